@@ -1,0 +1,178 @@
+//! The checked program: plain data that knows nothing of syntax or of tries.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU32, Ordering};
+
+use crate::source::Span;
+use crate::value::{Type, Value};
+
+/// Names a relation in every version of a database.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub(crate) struct RelationId(pub u32);
+
+/// Hands out relation ids. Clones share the counter, so two forks never pick the same id.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct RelationIds(Arc<AtomicU32>);
+
+impl RelationIds {
+    pub fn fresh(&self) -> RelationId {
+        RelationId(self.0.fetch_add(1, Ordering::Relaxed))
+    }
+}
+
+/// An index into [`Rule::variables`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub(crate) struct Var(pub u32);
+
+/// What one piece of program text adds to a program.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Unit {
+    pub relations: Vec<Relation>,
+    /// Clauses without a body whose arguments are all literals. Any other clause is a rule.
+    pub facts: Vec<Fact>,
+    pub rules: Vec<Rule>,
+    pub directives: Vec<Directive>,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Relation {
+    pub id: RelationId,
+    pub name: String,
+    pub columns: Vec<Column>,
+    pub span: Span,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Column {
+    pub name: String,
+    pub ty: Type,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Fact {
+    pub relation: RelationId,
+    pub values: Vec<Value>,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Directive {
+    pub kind: DirectiveKind,
+    pub relation: RelationId,
+    pub span: Span,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum DirectiveKind {
+    Input,
+    Output,
+    PrintSize,
+}
+
+/// One head and a conjunction, in which every variable is grounded.
+#[derive(Clone, Debug)]
+pub(crate) struct Rule {
+    pub head: RelationId,
+    pub arguments: Vec<Expr>,
+    pub body: Vec<Term>,
+    /// The variables of the head, the body and every aggregate in it.
+    pub variables: Vec<Variable>,
+    /// The whole clause, which several rules share if it has `;` or several heads.
+    pub span: Span,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Variable {
+    /// `None` if the checker made the variable up.
+    pub name: Option<String>,
+    pub ty: Type,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Term {
+    pub kind: TermKind,
+    pub span: Span,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) enum TermKind {
+    Positive(Atom),
+    Negative(Atom),
+    /// Both sides have one type. `=` grounds a lone variable on either side.
+    Compare(Comparison, Expr, Expr),
+    Aggregate(Aggregate),
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Atom {
+    pub relation: RelationId,
+    pub arguments: Vec<Argument>,
+}
+
+/// Any other expression in a body atom becomes a fresh variable and an equation.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) enum Argument {
+    Var(Var),
+    Constant(Value),
+    Wildcard,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub(crate) enum Comparison {
+    Eq,
+    Ne,
+    Lt,
+    Le,
+    Gt,
+    Ge,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) enum Expr {
+    Var(Var),
+    Constant(Value),
+    Call(Box<Call>),
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Call {
+    pub functor: Functor,
+    /// The type of the result.
+    pub ty: Type,
+    pub arguments: Vec<Expr>,
+    pub span: Span,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub(crate) enum Functor {
+    Add,
+    Subtract,
+    Multiply,
+    Divide,
+    Remainder,
+    Power,
+    Negate,
+}
+
+/// `result = fold target : { body }`.
+///
+/// The fold sees each distinct binding of the body's own variables once; wildcards do not count.
+/// Where the dialect counts every row of a lone atom, the checker has named its wildcards.
+#[derive(Clone, Debug)]
+pub(crate) struct Aggregate {
+    /// A variable that only this term grounds.
+    pub result: Var,
+    pub fold: Fold,
+    /// Absent for `count`.
+    pub target: Option<Expr>,
+    /// The variables grounded outside. All others in `target` and `body` occur nowhere else.
+    pub parameters: Vec<Var>,
+    pub body: Vec<Term>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub(crate) enum Fold {
+    Count,
+    Sum,
+    Min,
+    Max,
+}

@@ -1,0 +1,1 @@
+//! Persistent big-endian Patricia tries.
