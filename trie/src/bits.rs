@@ -1,0 +1,54 @@
+//! Arithmetic on 64-bit occupancy masks.
+
+/// The number of set bits.
+///
+/// The baseline x86-64 target lacks `popcnt`, and every step down a trie needs it. Asking at run
+/// time gives it to a plain `cargo install`.
+#[inline(always)]
+#[allow(unsafe_code)]
+pub fn count(mask: u64) -> usize {
+    #[cfg(all(target_arch = "x86_64", not(target_feature = "popcnt"), not(miri)))]
+    if std::arch::is_x86_feature_detected!("popcnt") {
+        let mut count = mask as usize;
+        // SAFETY: the processor has the instruction, which touches one register and the flags.
+        unsafe {
+            std::arch::asm!("popcnt {0}, {0}", inout(reg) count, options(pure, nomem, nostack))
+        };
+        return count;
+    }
+    mask.count_ones() as usize
+}
+
+/// The mask of `digit` alone. Only its low six bits count.
+#[inline(always)]
+pub fn bit(digit: u64) -> u64 {
+    1 << (digit & 63)
+}
+
+/// The position of `digit` in the packed array that `mask` describes.
+#[inline(always)]
+pub fn rank(mask: u64, digit: u64) -> usize {
+    count(mask & (bit(digit) - 1))
+}
+
+/// The lowest set bit's digit.
+#[inline(always)]
+pub fn lowest(mask: u64) -> u64 {
+    mask.trailing_zeros().into()
+}
+
+/// The highest set bit's digit.
+#[inline(always)]
+pub fn highest(mask: u64) -> u64 {
+    mask.ilog2().into()
+}
+
+/// The digits of the set bits, ascending.
+#[inline(always)]
+pub fn digits(mut mask: u64) -> impl Iterator<Item = u64> {
+    std::iter::from_fn(move || {
+        let digit = (mask != 0).then(|| lowest(mask))?;
+        mask &= mask - 1;
+        Some(digit)
+    })
+}

@@ -1,0 +1,189 @@
+//! The one traversal behind union, intersection and difference.
+
+use super::{Head, Item, Node};
+use crate::bits;
+use crate::block::{Block, Kind};
+
+/// What a merge does with keys that only one side has.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Side {
+    /// They are in the result.
+    Keep,
+    /// They are not.
+    Omit,
+}
+
+/// What a merge does with a subtree that both sides share.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Shared {
+    /// It is in the result, unvisited: right if combining a value with itself gives that value.
+    Keep,
+    /// It is dropped, unvisited: right if combining a value with itself gives nothing.
+    Omit,
+    /// Its values are combined like any others, as addition needs.
+    Visit,
+}
+
+/// What becomes of an entry that both sides have.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Merged<V> {
+    /// The left value stays, so the subtree that holds it may be shared with the result.
+    Left,
+    /// This value takes its place.
+    New(V),
+    /// The key is not in the result.
+    Omit,
+}
+
+#[derive(Clone, Copy)]
+pub struct Policy {
+    pub left: Side,
+    pub right: Side,
+    pub shared: Shared,
+}
+
+impl Policy {
+    pub const UNION: Self = Self {
+        left: Side::Keep,
+        right: Side::Keep,
+        shared: Shared::Keep,
+    };
+    pub const INTERSECTION: Self = Self {
+        left: Side::Omit,
+        right: Side::Omit,
+        shared: Shared::Keep,
+    };
+    pub const DIFFERENCE: Self = Self {
+        left: Side::Keep,
+        right: Side::Omit,
+        shared: Shared::Omit,
+    };
+}
+
+impl<V> Merged<V> {
+    #[inline]
+    pub(crate) fn map<W>(self, convert: impl FnOnce(V) -> W) -> Merged<W> {
+        match self {
+            Self::Left => Merged::Left,
+            Self::New(value) => Merged::New(convert(value)),
+            Self::Omit => Merged::Omit,
+        }
+    }
+
+    #[inline]
+    pub(crate) fn resolve(self, left: &V) -> Option<V>
+    where
+        V: Clone,
+    {
+        match self {
+            Self::Left => Some(left.clone()),
+            Self::New(value) => Some(value),
+            Self::Omit => None,
+        }
+    }
+}
+
+/// Merges two trees, visiting only the subtrees that overlap and are not shared.
+pub fn merge<V: Item>(
+    left: &Node<V>,
+    right: &Node<V>,
+    policy: Policy,
+    combine: &mut impl FnMut(u64, &V, &V) -> Merged<V>,
+) -> Merged<Node<V>> {
+    match policy.shared {
+        Shared::Keep if left.ptr_eq(right) => return Merged::Left,
+        Shared::Omit if left.ptr_eq(right) => return Merged::Omit,
+        _ => {}
+    }
+    let span = left.head().spanning(right.head());
+    if let (Kind::Leaf(ours), Kind::Leaf(theirs), 0) = (left.items(), right.items(), span.shift()) {
+        let (ours, theirs) = ((left.head().mask, ours), (right.head().mask, theirs));
+        merge_entries(span, ours, theirs, policy, |digit, a, b| {
+            combine(span.prefix() | digit, a, b)
+        })
+        .map(Node::leaf)
+    } else {
+        let (ours, theirs) = (left.children_at(&span), right.children_at(&span));
+        merge_entries(span, ours, theirs, policy, |_, a, b| {
+            merge(a, b, policy, combine)
+        })
+        .map(Node::from_children)
+    }
+}
+
+/// Merges two packed arrays. Nothing is allocated unless the result is new and not empty.
+#[inline]
+fn merge_entries<T: Item>(
+    span: Head,
+    (left_mask, left): (u64, &[T]),
+    (right_mask, right): (u64, &[T]),
+    policy: Policy,
+    mut combine: impl FnMut(u64, &T, &T) -> Merged<T>,
+) -> Merged<Block<Head, T>> {
+    let only = |side, mask: u64, other: u64| if side == Side::Keep { mask & !other } else { 0 };
+    let from_right = only(policy.right, right_mask, left_mask);
+    let mut from_left = only(policy.left, left_mask, right_mask);
+    let mut common = bits::digits(left_mask & right_mask);
+    let mut outcome = |digit| {
+        combine(
+            digit,
+            &left[bits::rank(left_mask, digit)],
+            &right[bits::rank(right_mask, digit)],
+        )
+    };
+
+    let first_new = common.find_map(|digit| match outcome(digit) {
+        Merged::New(entry) => Some((digit, entry)),
+        Merged::Left => {
+            from_left |= bits::bit(digit);
+            None
+        }
+        Merged::Omit => None,
+    });
+    if first_new.is_none() && from_right == 0 {
+        if from_left == left_mask {
+            return Merged::Left;
+        } else if from_left == 0 {
+            return Merged::Omit;
+        }
+    }
+
+    let undecided = first_new
+        .as_ref()
+        .map_or(0, |(digit, _)| left_mask & right_mask & u64::MAX << digit);
+    let mut first_new = first_new.map(|(_, entry)| Merged::New(entry));
+    let possible = from_left | from_right | undecided;
+    Merged::New(Block::build(span, bits::count(possible), |merged| {
+        for digit in bits::digits(possible) {
+            let entry = if from_right & bits::bit(digit) != 0 {
+                Some(right[bits::rank(right_mask, digit)].clone())
+            } else if from_left & bits::bit(digit) != 0 {
+                Some(left[bits::rank(left_mask, digit)].clone())
+            } else {
+                first_new
+                    .take()
+                    .unwrap_or_else(|| outcome(digit))
+                    .resolve(&left[bits::rank(left_mask, digit)])
+            };
+            if let Some(entry) = entry {
+                merged.append(digit, entry);
+            }
+        }
+    }))
+}
+
+impl super::Word {
+    /// The merge of two words of a set.
+    #[inline]
+    pub fn merge(self, other: Self, policy: Policy) -> Merged<Self> {
+        let keep = |kept: bool, members: u64| if kept { members } else { 0 };
+        let word = keep(policy.left == Side::Keep, self.0 & !other.0)
+            | keep(policy.right == Side::Keep, other.0 & !self.0)
+            | keep(policy.shared != Shared::Omit, self.0 & other.0);
+        match word {
+            0 => Merged::Omit,
+            _ if word == self.0 => Merged::Left,
+            _ => Merged::New(Self(word)),
+        }
+    }
+}

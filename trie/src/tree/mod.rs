@@ -1,0 +1,19 @@
+//! The Patricia tree that every collection in this crate is made of.
+//!
+//! A tree is an `Option<Node<V>>` from 64-bit keys to items.
+
+mod absorb;
+mod build;
+mod merge;
+mod node;
+mod search;
+mod update;
+mod validate;
+
+pub use absorb::Absorb;
+pub use build::{Builder, graft};
+pub use merge::{Merged, Policy, Shared, Side, merge};
+pub use node::{Head, Item, Node, Word};
+pub use search::{Finger, MemberFinger};
+pub use update::{detach_leaf, remove};
+pub use validate::Violation;

@@ -1,0 +1,140 @@
+//! Seeking in one column, and stepping through whole tuples.
+
+use super::run::Run;
+use super::view::Shape;
+use super::{TupleSet, View};
+use crate::tree::{Finger, MemberFinger};
+
+/// Seeks forward among the keys of a [`View`].
+#[derive(Clone, Copy)]
+pub struct ColumnCursor<'a>(State<'a>);
+
+#[derive(Clone, Copy)]
+enum State<'a> {
+    Run {
+        run: Run<'a>,
+        at: u16,
+    },
+    Bits(MemberFinger<'a>),
+    Nested {
+        children: Finger<'a, TupleSet>,
+        child: &'a TupleSet,
+    },
+}
+
+static NOTHING: TupleSet = TupleSet::new();
+
+impl<'a> View<'a> {
+    /// A cursor before the first key.
+    #[inline]
+    pub fn cursor(&self) -> ColumnCursor<'a> {
+        ColumnCursor(match self.0 {
+            Shape::Run(Run { arity: 0, .. }) => State::Run {
+                run: Run::EMPTY,
+                at: 0,
+            },
+            Shape::Run(run) => State::Run { run, at: 0 },
+            Shape::Bits(node) => State::Bits(MemberFinger::new(node)),
+            Shape::Nested(_, node) => State::Nested {
+                children: Finger::new(node),
+                child: &NOTHING,
+            },
+        })
+    }
+}
+
+impl<'a> ColumnCursor<'a> {
+    /// Moves to the least key of at least `key`, and returns it. `key` must not be less than in the
+    /// call before. O(depth), and O(1) for a near key.
+    #[inline]
+    pub fn seek(&mut self, key: u64) -> Option<u64> {
+        match &mut self.0 {
+            State::Run { run, at } => {
+                *at = run.lower_bound(*at, key)?;
+                Some(run.key(*at))
+            }
+            State::Bits(members) => members.seek(key),
+            State::Nested { children, child } => {
+                let found;
+                (found, *child) = children.seek(key)?;
+                Some(found)
+            }
+        }
+    }
+
+    /// The [child](View::child) of the key that the last seek found.
+    #[inline]
+    pub fn child(&self) -> View<'a> {
+        match &self.0 {
+            State::Run {
+                run: Run { rows: 0, .. },
+                ..
+            } => View::EMPTY,
+            State::Run { run, at } => View(Shape::Run(run.group(*at))),
+            State::Bits(_) => View::UNIT,
+            State::Nested { child, .. } => child.view(),
+        }
+    }
+
+    /// Moves all cursors to the least key of at least `key` that they share, and returns it.
+    ///
+    /// Each cursor leaps to the greatest key seen so far, so the cost follows the number of times
+    /// that the sets alternate, not their sizes.
+    #[inline]
+    pub fn leapfrog(cursors: &mut [Self], mut key: u64) -> Option<u64> {
+        let count = cursors.len();
+        let (mut agreed, mut turn) = (0, 0);
+        loop {
+            let found = cursors.get_mut(turn)?.seek(key)?;
+            agreed = if found == key { agreed + 1 } else { 1 };
+            key = found;
+            if agreed == count {
+                return Some(key);
+            }
+            turn = if turn + 1 == count { 0 } else { turn + 1 };
+        }
+    }
+}
+
+/// The tuples of a [`TupleSet`], in order. Each is lent, so this is not an [`Iterator`].
+#[derive(Clone, Debug)]
+pub struct Tuples {
+    /// The subtrie of each column under the current tuple, and the next key to look for in it.
+    path: Vec<(TupleSet, Option<u64>)>,
+    tuple: Vec<u64>,
+}
+
+impl Tuples {
+    pub(super) fn new(set: TupleSet) -> Self {
+        Self {
+            tuple: vec![0; set.arity()],
+            path: vec![(set, Some(0))],
+        }
+    }
+
+    /// Moves to the next tuple and lends it.
+    pub fn advance(&mut self) -> Option<&[u64]> {
+        if self.tuple.is_empty() {
+            return self
+                .path
+                .pop()
+                .filter(|(set, _)| !set.is_empty())
+                .map(|_| &[][..]);
+        }
+        loop {
+            let column = self.path.len().checked_sub(1)?;
+            let (set, from) = &mut self.path[column];
+            let mut cursor = set.view().cursor();
+            let Some(key) = from.and_then(|from| cursor.seek(from)) else {
+                self.path.pop();
+                continue;
+            };
+            (self.tuple[column], *from) = (key, key.checked_add(1));
+            if column + 1 == self.tuple.len() {
+                return Some(&self.tuple);
+            }
+            let child = cursor.child().to_set();
+            self.path.push((child, Some(0)));
+        }
+    }
+}

@@ -1,0 +1,253 @@
+//! Changing a set in place.
+
+use super::run::{self, Run};
+use super::{Repr, TupleSet, build};
+use crate::bits;
+use crate::block::Block;
+use crate::tree::{self, Absorb, Item, Node, Word};
+
+impl TupleSet {
+    /// Adds a tuple, and tells whether it is new. If it is not, nothing is copied. O(depth).
+    pub fn insert(&mut self, tuple: &[u64]) -> bool {
+        self.expect_arity(tuple.len());
+        match &mut self.0 {
+            Repr::Empty => *self = Self::singleton(tuple),
+            Repr::Unit => return false,
+            Repr::One(key) if *key == tuple[0] => return false,
+            Repr::One(key) => {
+                let pair = [tuple[0].min(*key), tuple[0].max(*key)];
+                self.0 = Repr::Run(1, 2, Block::build((), 3, |run| run.insert_slice(0, &pair)));
+            }
+            Repr::Run(arity, rows, cells) => {
+                let Err(index) = Run::new(*arity, *rows, cells.items()).search(tuple) else {
+                    return false;
+                };
+                cells.edit().insert_slice(index * tuple.len(), tuple);
+                *rows += 1;
+                if usize::from(*rows) > run::capacity(tuple.len()) {
+                    *self = build::from_sorted(cells.items(), tuple.len(), 0);
+                }
+            }
+            Repr::Bits(node) => {
+                let member = Word(bits::bit(tuple[0]));
+                let add = |word: &mut Word| word.absorb::<false>(&member).0;
+                return node.upsert(tuple[0] >> 6, &|word| member.is_subset(word), add, || {
+                    member
+                }) > 0;
+            }
+            Repr::Nested(_, node) => {
+                let rest = &tuple[1..];
+                let add = |child: &mut Self| child.insert(rest).into();
+                return node.upsert(tuple[0], &|child| child.contains(rest), add, || {
+                    Self::singleton(rest)
+                }) > 0;
+            }
+        }
+        true
+    }
+
+    /// Removes a tuple, and tells whether it was there. If it was not, nothing is copied. O(depth).
+    pub fn remove(&mut self, tuple: &[u64]) -> bool {
+        let present = tuple.len() == self.arity() && self.contains(tuple);
+        if present {
+            self.remove_present(tuple);
+        }
+        present
+    }
+
+    fn remove_present(&mut self, tuple: &[u64]) {
+        *self = match std::mem::take(&mut self.0) {
+            Repr::Empty | Repr::Unit | Repr::One(_) | Repr::Run(_, 1, _) => Self::new(),
+            Repr::Run(arity, rows, mut cells) => {
+                let (Ok(index) | Err(index)) = Run::new(arity, rows, cells.items()).search(tuple);
+                cells
+                    .edit()
+                    .remove_range(index * tuple.len()..(index + 1) * tuple.len());
+                Self(Repr::Run(arity, rows - 1, cells))
+            }
+            Repr::Bits(node) => {
+                let mut words = Some(node);
+                tree::remove(&mut words, tuple[0] >> 6, |word| {
+                    word.0 &= !bits::bit(tuple[0]);
+                    1
+                });
+                Self::from_words(words)
+            }
+            Repr::Nested(arity, node) => {
+                let mut children = Some(node);
+                tree::remove(&mut children, tuple[0], |child| {
+                    child.remove_present(&tuple[1..]);
+                    1
+                });
+                Self::from_children(arity, children)
+            }
+        };
+    }
+
+    /// Adds `prefix` followed by each of `suffixes`, and returns the suffixes of the new tuples.
+    /// Subtries that are new as a whole are shared, not copied.
+    pub fn absorb(&mut self, prefix: &[u64], suffixes: &Self) -> Self {
+        self.add_under::<true>(prefix, suffixes)
+            .1
+            .unwrap_or_default()
+    }
+
+    /// Like [`TupleSet::absorb`], but only counts the new tuples, which is cheaper.
+    pub fn add_all(&mut self, prefix: &[u64], suffixes: &Self) -> u64 {
+        self.add_under::<false>(prefix, suffixes).0
+    }
+
+    fn add_under<const REPORT: bool>(
+        &mut self,
+        prefix: &[u64],
+        suffixes: &Self,
+    ) -> (u64, Option<Self>) {
+        if suffixes.is_empty() {
+            return (0, None);
+        }
+        let Some((&key, rest)) = prefix.split_first() else {
+            return Absorb::absorb::<REPORT>(self, suffixes);
+        };
+        let arity = prefix.len() + suffixes.arity();
+        self.expect_arity(arity);
+        if let (Some(run), false) = (
+            suffixes.as_run(),
+            matches!(self.0, Repr::Nested(..)) && arity > prefix.len(),
+        ) {
+            let mut scratch = [0; 8];
+            let mut spilled = if arity > scratch.len() {
+                vec![0; arity]
+            } else {
+                Vec::new()
+            };
+            let tuple = scratch.get_mut(..arity).unwrap_or(&mut spilled);
+            tuple[..prefix.len()].copy_from_slice(prefix);
+            return suffixes.report::<REPORT>(run, |suffix| {
+                tuple[prefix.len()..].copy_from_slice(suffix);
+                self.insert(tuple)
+            });
+        }
+        let create = || {
+            let mut child = Self::new();
+            child.add_under::<false>(rest, suffixes);
+            child
+        };
+        match &mut self.0 {
+            Repr::Empty => {
+                self.0 = Repr::Nested(run::checked_arity(arity), Node::singleton(key, create()))
+            }
+            Repr::Run(_, _, cells) => {
+                *self = build::nested(cells.items(), arity, 0);
+                return self.add_under::<REPORT>(prefix, suffixes);
+            }
+            Repr::Nested(_, node) => {
+                let mut existed = None;
+                let is_complete =
+                    |child: &Self| suffixes.is_subset(&child.view().under(rest).to_set());
+                let grow =
+                    |child: &mut Self| existed.insert(child.add_under::<REPORT>(rest, suffixes)).0;
+                if node.upsert(key, &is_complete, grow, create) == 0 {
+                    return (0, None);
+                } else if let Some(outcome) = existed {
+                    return outcome;
+                }
+            }
+            Repr::Unit | Repr::One(_) | Repr::Bits(_) => {
+                unreachable!("the prefix and the suffixes each have a column")
+            }
+        }
+        (suffixes.len(), REPORT.then(|| suffixes.clone()))
+    }
+
+    /// Offers each row of `run`, which is this set, to `insert`, and reports those that were new.
+    #[inline]
+    fn report<const REPORT: bool>(
+        &self,
+        run: Run<'_>,
+        insert: impl FnMut(&[u64]) -> bool,
+    ) -> (u64, Option<Self>) {
+        let new = run.choose(insert);
+        let added = bits::count(new) as u64;
+        (
+            added,
+            (REPORT && added > 0).then(|| {
+                if added == self.len() {
+                    self.clone()
+                } else {
+                    run.select(new)
+                }
+            }),
+        )
+    }
+
+    /// Takes out and returns some neighbouring keys with all their tuples: the least key of at
+    /// least `from` (or, unless `ascending`, the greatest of at most `from`), and perhaps those
+    /// around it if they have few tuples. A set of one column, or a small one, is taken whole.
+    ///
+    /// Also returns the key that was found. A work list that sweeps with this keeps large subtries
+    /// together, yet does not pay for a step per tuple on sparse data.
+    pub fn take_batch(&mut self, from: u64, ascending: bool) -> Option<(u64, Self)> {
+        const SPARSE_LEAF: u64 = 256;
+        let Repr::Nested(arity, node) = &self.0 else {
+            return (!self.is_empty()).then(|| (from, std::mem::take(self)));
+        };
+        let arity = *arity;
+        let (key, _) = if ascending {
+            tree::Finger::new(node).seek(from)
+        } else {
+            node.last_until(from)
+        }?;
+        let is_sparse = node
+            .leaf_at(key)
+            .is_some_and(|(leaf, _)| leaf.weight() <= SPARSE_LEAF);
+        let Repr::Nested(_, node) = std::mem::take(&mut self.0) else {
+            unreachable!("matched above")
+        };
+        let mut children = Some(node);
+        let batch = if is_sparse {
+            tree::detach_leaf(&mut children, key)
+        } else {
+            tree::remove(&mut children, key, |child| child.len())
+                .map(|child| Node::singleton(key, child))
+        };
+        *self = Self::from_children(arity, children);
+        Some((key, Self::from_children(arity, batch)))
+    }
+}
+
+impl Absorb for TupleSet {
+    fn absorb<const REPORT: bool>(&mut self, other: &Self) -> (u64, Option<Self>) {
+        if other.is_empty() {
+            return (0, None);
+        }
+        self.expect_arity(other.arity());
+        match (&mut self.0, &other.0) {
+            (Repr::Bits(ours), Repr::Bits(theirs)) => {
+                let (added, fresh) = ours.absorb::<REPORT>(theirs);
+                (added, fresh.map(|fresh| Self::from_words(Some(fresh))))
+            }
+            (Repr::Nested(_, ours), Repr::Nested(arity, theirs)) => {
+                let (added, fresh) = ours.absorb::<REPORT>(theirs);
+                (added, fresh.map(|fresh| Self(Repr::Nested(*arity, fresh))))
+            }
+            (Repr::Empty, _) => {
+                *self = other.clone();
+                (other.len(), REPORT.then(|| other.clone()))
+            }
+            _ => match other.as_run() {
+                Some(run) => other.report::<REPORT>(run, |row| self.insert(row)),
+                None if other.is_subset(self) => (0, None),
+                None => {
+                    let (before, fresh) = (self.len(), REPORT.then(|| other.difference(self)));
+                    let few = std::mem::replace(self, other.clone());
+                    self.add_all(&[], &few);
+                    (self.len() - before, fresh)
+                }
+            },
+        }
+    }
+
+    fn is_subset(&self, other: &Self) -> bool {
+        Self::is_subset(self, other)
+    }
+}
