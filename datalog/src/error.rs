@@ -1,8 +1,18 @@
 //! Errors as values.
 
+mod excerpt;
+
 use std::fmt;
 
+use codespan_reporting::diagnostic::{self as report, Label, Severity};
+use codespan_reporting::files::SimpleFile;
+use codespan_reporting::term::{self, Chars, Config};
+
+use self::excerpt::{Excerpt, printable};
 use crate::source::Span;
+
+/// The most diagnostics that one [`Error`] keeps.
+pub(crate) const MAX_DIAGNOSTICS: usize = 20;
 
 /// What kind of thing went wrong.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -19,25 +29,29 @@ pub enum ErrorKind {
 }
 
 /// One message, with its place if it has one.
+///
+/// It displays as plain text with the line at fault and a caret, and no final newline.
 #[derive(Clone, Debug)]
 pub struct Diagnostic {
     message: String,
-    span: Option<Span>,
+    help: Vec<String>,
+    excerpt: Option<Box<Excerpt>>,
+    is_warning: bool,
 }
 
 impl Diagnostic {
     pub(crate) fn new(message: impl Into<String>) -> Self {
         Self {
             message: message.into(),
-            span: None,
+            help: Vec::new(),
+            excerpt: None,
+            is_warning: false,
         }
     }
 
     pub(crate) fn at(span: &Span, message: impl Into<String>) -> Self {
-        Self {
-            message: message.into(),
-            span: Some(span.clone()),
-        }
+        let (line, marked) = span.in_line();
+        Self::new(message).showing(Excerpt::new(span.source.name(), span.line(), line, marked))
     }
 
     /// A message about the text `line` of a data file, found at line `number` and byte `offset`.
@@ -48,20 +62,88 @@ impl Diagnostic {
         offset: usize,
         message: impl Into<String>,
     ) -> Self {
-        let _ = line;
-        Self::new(format!(
-            "{file}:{number}:{}: {}",
-            offset + 1,
-            message.into()
-        ))
+        let offset = String::from_utf8_lossy(&line[..offset.min(line.len())]).len();
+        let line = String::from_utf8_lossy(line);
+        let line = line.trim_end_matches(['\r', '\n']);
+        Self::new(message).showing(Excerpt::new(file, number, line, offset..offset))
+    }
+
+    fn showing(mut self, excerpt: Excerpt) -> Self {
+        self.excerpt = Some(Box::new(excerpt));
+        self
+    }
+
+    pub(crate) fn warning(mut self) -> Self {
+        self.is_warning = true;
+        self
+    }
+
+    /// Adds a line of advice below the message.
+    pub(crate) fn help(mut self, text: impl Into<String>) -> Self {
+        self.help.push(text.into());
+        self
+    }
+
+    /// What is wrong, without the place.
+    pub fn message(&self) -> &str {
+        &self.message
+    }
+
+    /// The name of the program or fact file at fault.
+    pub fn file(&self) -> Option<&str> {
+        self.excerpt.as_ref().map(|excerpt| excerpt.file.as_str())
+    }
+
+    /// The line at fault, from 1.
+    pub fn line(&self) -> Option<usize> {
+        self.excerpt.as_ref().map(|excerpt| excerpt.line)
+    }
+
+    /// The column at fault, in characters from 1.
+    pub fn column(&self) -> Option<usize> {
+        self.excerpt.as_ref().map(|excerpt| excerpt.column)
+    }
+
+    /// Whether the work went on in spite of this message.
+    pub fn is_warning(&self) -> bool {
+        self.is_warning
+    }
+}
+
+impl fmt::Display for Diagnostic {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let severity = if self.is_warning {
+            Severity::Warning
+        } else {
+            Severity::Error
+        };
+        let report = report::Diagnostic::new(severity)
+            .with_message(&self.message)
+            .with_notes_iter(self.help.iter().map(|text| format!("help: {text}")));
+        let config = Config {
+            chars: Chars::ascii(),
+            ..Config::default()
+        };
+        let text = match &self.excerpt {
+            Some(excerpt) => {
+                let report = report.with_label(Label::primary((), excerpt.marked.clone()));
+                term::emit_into_string(&config, &**excerpt, &report)
+            }
+            None => term::emit_into_string(&config, &SimpleFile::new("", ""), &report),
+        };
+        let text = text.map_err(|_| fmt::Error)?;
+        f.write_str(&text.trim_end().chars().map(printable).collect::<String>())
     }
 }
 
 /// A failure, described by one or more [`Diagnostic`]s.
+///
+/// It displays them with blank lines between, and no final newline.
 #[derive(Clone, Debug)]
 pub struct Error {
     kind: ErrorKind,
     diagnostics: Vec<Diagnostic>,
+    is_truncated: bool,
 }
 
 impl Error {
@@ -69,22 +151,46 @@ impl Error {
         Self {
             kind,
             diagnostics: vec![diagnostic],
+            is_truncated: false,
         }
+    }
+
+    /// Fails if there are any `diagnostics`. It draws at most one more than it keeps.
+    pub(crate) fn if_any(
+        kind: ErrorKind,
+        diagnostics: impl IntoIterator<Item = Diagnostic>,
+    ) -> Result<(), Self> {
+        let mut rest = diagnostics.into_iter();
+        let diagnostics: Vec<_> = rest.by_ref().take(MAX_DIAGNOSTICS).collect();
+        if diagnostics.is_empty() {
+            return Ok(());
+        }
+        Err(Self {
+            kind,
+            is_truncated: diagnostics.len() == MAX_DIAGNOSTICS && rest.next().is_some(),
+            diagnostics,
+        })
     }
 
     /// What kind of thing went wrong.
     pub fn kind(&self) -> ErrorKind {
         self.kind
     }
+
+    /// The messages: at least one, and only the first few of very many.
+    pub fn diagnostics(&self) -> &[Diagnostic] {
+        &self.diagnostics
+    }
 }
 
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        for diagnostic in &self.diagnostics {
-            if let Some(span) = &diagnostic.span {
-                write!(f, "{span:?}: ")?;
-            }
-            writeln!(f, "{}", diagnostic.message)?;
+        for (index, diagnostic) in self.diagnostics.iter().enumerate() {
+            let gap = if index == 0 { "" } else { "\n\n" };
+            write!(f, "{gap}{diagnostic}")?;
+        }
+        if self.is_truncated {
+            f.write_str("\n\nfurther errors are not shown")?;
         }
         Ok(())
     }

@@ -13,8 +13,12 @@ pub(crate) struct Source {
 }
 
 impl Source {
+    /// Drops a byte-order mark, so that columns agree with an editor's.
     pub fn new(name: impl Into<String>, text: impl Into<String>) -> Arc<Self> {
-        let text = text.into();
+        let mut text = text.into();
+        if text.starts_with('\u{feff}') {
+            text.remove(0);
+        }
         let breaks = text.match_indices('\n').map(|(at, _)| at + 1);
         let line_starts = std::iter::once(0).chain(breaks).collect();
         Arc::new(Self {
@@ -50,6 +54,13 @@ impl Span {
         self.source
             .line_starts
             .partition_point(|&start| start <= self.bytes.start)
+    }
+
+    /// The line on which the span starts, and the span's bytes counted from there.
+    pub fn in_line(&self) -> (&str, Range<usize>) {
+        let start = self.source.line_starts[self.line() - 1];
+        let line = self.source.text[start..].lines().next().unwrap_or("");
+        (line, self.bytes.start - start..self.bytes.end - start)
     }
 }
 
