@@ -52,3 +52,15 @@ pub fn digits(mut mask: u64) -> impl Iterator<Item = u64> {
         Some(digit)
     })
 }
+
+/// The mask of all digits from `digit` on, which may lie past the last.
+#[inline(always)]
+pub fn at_least(digit: u64) -> u64 {
+    if digit < 64 { u64::MAX << digit } else { 0 }
+}
+
+/// The mask of all digits up to `digit`, which may lie past the last.
+#[inline(always)]
+pub fn at_most(digit: u64) -> u64 {
+    u64::MAX >> 63u64.saturating_sub(digit)
+}

@@ -35,29 +35,36 @@ pub enum Merged<V> {
     Omit,
 }
 
-#[derive(Clone, Copy)]
+/// What a [merge](crate::Map::merge) does with the parts that it need not look into.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Policy {
-    pub left: Side,
-    pub right: Side,
-    pub shared: Shared,
+    pub(crate) left: Side,
+    pub(crate) right: Side,
+    pub(crate) shared: Shared,
 }
 
 impl Policy {
-    pub const UNION: Self = Self {
-        left: Side::Keep,
-        right: Side::Keep,
-        shared: Shared::Keep,
-    };
-    pub const INTERSECTION: Self = Self {
-        left: Side::Omit,
-        right: Side::Omit,
-        shared: Shared::Keep,
-    };
-    pub const DIFFERENCE: Self = Self {
-        left: Side::Keep,
-        right: Side::Omit,
-        shared: Shared::Omit,
-    };
+    /// Keeps the keys of either side alone, and shared subtrees.
+    pub const UNION: Self = Self::new(Side::Keep, Side::Keep, Shared::Keep);
+    /// Keeps shared subtrees, but no key of one side alone.
+    pub const INTERSECTION: Self = Self::new(Side::Omit, Side::Omit, Shared::Keep);
+    /// Keeps the keys of the left side alone, but no shared subtree.
+    pub const DIFFERENCE: Self = Self::new(Side::Keep, Side::Omit, Shared::Omit);
+
+    /// A policy for the keys of the left side alone, those of the right, and shared subtrees.
+    pub const fn new(left: Side, right: Side, shared: Shared) -> Self {
+        Self {
+            left,
+            right,
+            shared,
+        }
+    }
+
+    /// The same policy, except for shared subtrees.
+    #[must_use]
+    pub const fn with_shared(self, shared: Shared) -> Self {
+        Self { shared, ..self }
+    }
 }
 
 impl<V> Merged<V> {
@@ -80,6 +87,22 @@ impl<V> Merged<V> {
             Self::New(value) => Some(value),
             Self::Omit => None,
         }
+    }
+}
+
+/// [`merge`] for trees that may be empty.
+#[inline]
+pub fn merge_trees<V: Item>(
+    left: &Option<Node<V>>,
+    right: &Option<Node<V>>,
+    policy: Policy,
+    mut combine: impl FnMut(u64, &V, &V) -> Merged<V>,
+) -> Option<Node<V>> {
+    match (left, right) {
+        (Some(left), Some(right)) => merge(left, right, policy, &mut combine).resolve(left),
+        (Some(_), None) if policy.left == Side::Keep => left.clone(),
+        (None, Some(_)) if policy.right == Side::Keep => right.clone(),
+        _ => None,
     }
 }
 

@@ -164,3 +164,12 @@ impl<V: Item> Node<V> {
         }));
     }
 }
+
+/// Whether two trees are both empty or have the same root.
+#[inline]
+pub fn ptr_eq<V>(left: &Option<Node<V>>, right: &Option<Node<V>>) -> bool {
+    match (left, right) {
+        (Some(left), Some(right)) => left.ptr_eq(right),
+        _ => left.is_none() && right.is_none(),
+    }
+}

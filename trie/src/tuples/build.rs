@@ -7,7 +7,7 @@ use super::view::Shape;
 use super::{Repr, TupleSet, View, run, sort};
 use crate::bits;
 use crate::block::Block;
-use crate::tree::{Builder, Word};
+use crate::tree::{self, Builder};
 
 /// Bounds the memory that unsorted rows take, and keeps a batch in the cache while it is sorted.
 const BATCH_CELLS: usize = 1 << 18;
@@ -156,23 +156,11 @@ pub(super) fn from_sorted(cells: &[u64], stride: usize, column: usize) -> TupleS
         });
         TupleSet(Repr::Run(arity as u16, count as u16, run))
     } else if arity == 1 {
-        from_words(rows.map(|row| (row[column] >> 6, bits::bit(row[column]))))
+        let words = rows.map(|row| (row[column] >> 6, bits::bit(row[column])));
+        TupleSet::from_words(tree::from_words(words))
     } else {
         nested(cells, stride, column)
     }
-}
-
-/// The set of one column whose words come with ascending indexes, perhaps in several parts each.
-pub(super) fn from_words(parts: impl Iterator<Item = (u64, u64)>) -> TupleSet {
-    let mut builder = Builder::new();
-    let mut parts = parts.peekable();
-    while let Some((index, mut word)) = parts.next() {
-        while let Some((_, more)) = parts.next_if(|&(next, _)| next == index) {
-            word |= more;
-        }
-        builder.push(index, Word(word));
-    }
-    TupleSet::from_words(builder.finish())
 }
 
 /// Like [`from_sorted`] for two or more columns, but never a run.

@@ -31,6 +31,18 @@ impl TupleSet {
             .unwrap_or_default()
     }
 
+    /// The same tuples, stored in the subtries of `old` wherever those are equal to this set's.
+    ///
+    /// A set that was computed afresh shares nothing with its earlier version, so each later diff
+    /// would read both whole. This reads them once, and later diffs cost what differs.
+    #[must_use]
+    pub fn share_with(&self, old: &Self) -> Self {
+        // Neither step copies a subtrie of `old` that it does not change.
+        let mut shared = old.intersection(self);
+        shared.add_all(&[], self);
+        shared
+    }
+
     /// Whether every tuple is also in `other`.
     pub fn is_subset(&self, other: &Self) -> bool {
         match (&self.0, &other.0) {

@@ -1,8 +1,11 @@
 //! Seeking in one column, and stepping through whole tuples.
 
+use std::fmt;
+
 use super::run::Run;
 use super::view::Shape;
 use super::{TupleSet, View};
+use crate::leapfrog::{self, Seek};
 use crate::tree::{Finger, MemberFinger};
 
 /// Seeks forward among the keys of a [`View`].
@@ -81,18 +84,23 @@ impl<'a> ColumnCursor<'a> {
     /// Each cursor leaps to the greatest key seen so far, so the cost follows the number of times
     /// that the sets alternate, not their sizes.
     #[inline]
-    pub fn leapfrog(cursors: &mut [Self], mut key: u64) -> Option<u64> {
-        let count = cursors.len();
-        let (mut agreed, mut turn) = (0, 0);
-        loop {
-            let found = cursors.get_mut(turn)?.seek(key)?;
-            agreed = if found == key { agreed + 1 } else { 1 };
-            key = found;
-            if agreed == count {
-                return Some(key);
-            }
-            turn = if turn + 1 == count { 0 } else { turn + 1 };
-        }
+    pub fn leapfrog(cursors: &mut [Self], key: u64) -> Option<u64> {
+        leapfrog::first_common(cursors, key)
+    }
+}
+
+impl Seek for ColumnCursor<'_> {
+    type Key = u64;
+
+    #[inline]
+    fn seek_code(&mut self, code: u64) -> Option<u64> {
+        self.seek(code)
+    }
+}
+
+impl fmt::Debug for ColumnCursor<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("ColumnCursor").finish_non_exhaustive()
     }
 }
 

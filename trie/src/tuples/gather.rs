@@ -7,7 +7,7 @@ use super::view::Shape;
 use super::{ColumnCursor, TupleSet, View, build, run};
 use crate::bits;
 use crate::block::Block;
-use crate::tree::{Head, Node, Word, graft};
+use crate::tree::{self, Head, Node, Word, graft};
 
 /// Enough pages for a million neighbouring keys.
 const PAGES: usize = 256;
@@ -282,7 +282,8 @@ impl Gather {
         }
         if !self.overflow.is_empty() {
             self.overflow.sort_unstable();
-            set.add_all(&[], &build::from_words(self.overflow.drain(..)));
+            let spilled = tree::from_words(self.overflow.drain(..));
+            set.add_all(&[], &TupleSet::from_words(spilled));
         }
         set
     }

@@ -4,7 +4,7 @@ use super::run::{self, Run};
 use super::{Repr, TupleSet, build};
 use crate::bits;
 use crate::block::Block;
-use crate::tree::{self, Absorb, Item, Node, Word};
+use crate::tree::{self, Absorb, Item, Node};
 
 impl TupleSet {
     /// Adds a tuple, and tells whether it is new. If it is not, nothing is copied. O(depth).
@@ -28,13 +28,7 @@ impl TupleSet {
                     *self = build::from_sorted(cells.items(), tuple.len(), 0);
                 }
             }
-            Repr::Bits(node) => {
-                let member = Word(bits::bit(tuple[0]));
-                let add = |word: &mut Word| word.absorb::<false>(&member).0;
-                return node.upsert(tuple[0] >> 6, &|word| member.is_subset(word), add, || {
-                    member
-                }) > 0;
-            }
+            Repr::Bits(node) => return node.add_member(tuple[0]),
             Repr::Nested(_, node) => {
                 let rest = &tuple[1..];
                 let add = |child: &mut Self| child.insert(rest).into();
@@ -67,10 +61,7 @@ impl TupleSet {
             }
             Repr::Bits(node) => {
                 let mut words = Some(node);
-                tree::remove(&mut words, tuple[0] >> 6, |word| {
-                    word.0 &= !bits::bit(tuple[0]);
-                    1
-                });
+                tree::remove_member(&mut words, tuple[0]);
                 Self::from_words(words)
             }
             Repr::Nested(arity, node) => {

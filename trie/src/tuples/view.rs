@@ -77,9 +77,7 @@ impl<'a> View<'a> {
                     .filter(|&start| run.key(start) == key)?;
                 Some(Self(Shape::Run(run.group(start))))
             }
-            Shape::Bits(node) => {
-                (node.get(key >> 6)?.0 & bits::bit(key) != 0).then_some(Self::UNIT)
-            }
+            Shape::Bits(node) => node.has_member(key).then_some(Self::UNIT),
             Shape::Nested(_, node) => node.get(key).map(TupleSet::view),
         }
     }
