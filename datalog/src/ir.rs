@@ -176,3 +176,62 @@ pub(crate) enum Fold {
     Min,
     Max,
 }
+
+impl Fold {
+    /// Whether it matters how many bindings there are, and not just which targets.
+    pub fn counts_bindings(self) -> bool {
+        matches!(self, Self::Count | Self::Sum)
+    }
+}
+
+impl Comparison {
+    /// The comparison with its sides swapped.
+    pub fn mirrored(self) -> Self {
+        match self {
+            Self::Lt => Self::Gt,
+            Self::Le => Self::Ge,
+            Self::Gt => Self::Lt,
+            Self::Ge => Self::Le,
+            Self::Eq | Self::Ne => self,
+        }
+    }
+
+    #[inline]
+    pub fn holds<T: PartialOrd>(self, left: T, right: T) -> bool {
+        match self {
+            Self::Eq => left == right,
+            Self::Ne => left != right,
+            Self::Lt => left < right,
+            Self::Le => left <= right,
+            Self::Gt => left > right,
+            Self::Ge => left >= right,
+        }
+    }
+}
+
+impl std::fmt::Display for Comparison {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str(match self {
+            Self::Eq => "=",
+            Self::Ne => "!=",
+            Self::Lt => "<",
+            Self::Le => "<=",
+            Self::Gt => ">",
+            Self::Ge => ">=",
+        })
+    }
+}
+
+impl Rule {
+    /// Visits each atom with its term, those inside aggregates too.
+    pub fn for_each_atom<'a>(&'a self, mut visit: impl FnMut(&'a Atom, &'a Term)) {
+        let mut terms: Vec<&Term> = self.body.iter().rev().collect();
+        while let Some(term) = terms.pop() {
+            match &term.kind {
+                TermKind::Positive(atom) | TermKind::Negative(atom) => visit(atom, term),
+                TermKind::Aggregate(aggregate) => terms.extend(aggregate.body.iter().rev()),
+                TermKind::Compare(..) => {}
+            }
+        }
+    }
+}

@@ -1,0 +1,301 @@
+//! The interpreter of plans: a leapfrog triejoin, one register at a time.
+
+use std::ops::ControlFlow::{self, Break, Continue};
+use std::ops::RangeInclusive;
+
+use smallvec::SmallVec;
+use trielog_trie::{ColumnCursor, Gather, TupleSet, View};
+
+use super::functor::{self, Accumulator, Fault};
+use super::monitor::Meter;
+use super::sink::Sink;
+use crate::codec::Interner;
+use crate::ir::Comparison;
+use crate::plan::{Bounds, Reg, Step, TermId};
+
+/// Why loops end early.
+pub(super) enum Leave {
+    /// A witness was found.
+    Found,
+    /// The tail is empty, so nothing under it can emit.
+    NoTail,
+    /// The meter says stop.
+    Halt,
+}
+
+type Flow = ControlFlow<Leave>;
+
+/// The state of one run of a plan.
+pub(super) struct Machine<'a, 'm> {
+    pub registers: &'m mut [u64],
+    pub slots: &'m mut [View<'a>],
+    pub memories: &'m mut [TupleSet],
+    pub interner: &'a Interner,
+    pub sink: &'m mut Sink,
+    pub gather: &'m mut Gather,
+    pub meter: &'m mut dyn Meter,
+    /// The steps that may be taken before the meter is asked again.
+    pub allowance: u64,
+    pub tail: Option<TupleSet>,
+    pub accumulator: Option<Accumulator>,
+    /// The terms at which a functor had no value.
+    pub failed: Vec<TermId>,
+    /// The last fault that a [`Step::Fails`] found.
+    pub fault: Option<Fault<'a>>,
+}
+
+impl<'a> Machine<'a, '_> {
+    pub fn run(&mut self, mut steps: &'a [Step]) -> Flow {
+        while let Some((step, rest)) = steps.split_first() {
+            steps = rest;
+            match step {
+                Step::Scan { reg, slots, bounds } => return self.scan(*reg, slots, bounds, rest),
+                Step::Probe(slot, reg) => match self.slots[*slot].child(self.registers[reg.0]) {
+                    Some(child) => self.slots[slot + 1] = child,
+                    None => break,
+                },
+                Step::Absent(slot, prefix) if self.under(*slot, prefix).is_some() => break,
+                Step::Absent(..) => {}
+                Step::Compare(comparison, ty, left, right) => {
+                    if !functor::compare(
+                        *comparison,
+                        *ty,
+                        self.registers[left.0],
+                        self.registers[right.0],
+                        self.interner,
+                    ) {
+                        break;
+                    }
+                }
+                Step::FixTail => {
+                    self.tail = None;
+                    return match self.run(rest) {
+                        Break(Leave::NoTail) => Continue(()),
+                        flow => flow,
+                    };
+                }
+                Step::Found => return Break(Leave::Found),
+                Step::GatherOne(reg) => self.gather.add_key(self.registers[reg.0]),
+                Step::Gather {
+                    all,
+                    none,
+                    except,
+                    bounds,
+                } => match (&all[..], none.len() + except.len() + bounds.len()) {
+                    ([slot], 0) => self.gather.add(self.slots[*slot]),
+                    _ => self.gather_common(all, none, except, bounds),
+                },
+                Step::EmitRow(regs) => self.sink.add_row(regs, self.registers),
+                Step::EmitSlot(prefix, slot) => {
+                    self.sink
+                        .add_view(prefix, self.registers, self.slots[*slot])
+                }
+                Step::EmitTail(prefix, steps) => return self.emit_tail(prefix, steps),
+                _ => {
+                    if !self.passes(step)? {
+                        break;
+                    }
+                }
+            }
+        }
+        Continue(())
+    }
+
+    /// The rarer steps. They are kept apart so that `run` has a small frame.
+    #[inline(never)]
+    fn passes(&mut self, step: &'a Step) -> ControlFlow<Leave, bool> {
+        Continue(match step {
+            Step::NotEmpty(slot) => !self.slots[*slot].is_empty(),
+            Step::Let {
+                term,
+                reg,
+                expr,
+                is_check,
+            } => match functor::evaluate(expr, self.registers, self.interner) {
+                Ok(key) => self.assign(*reg, key, *is_check),
+                Err(_) => {
+                    if !self.failed.contains(term) {
+                        self.failed.push(*term);
+                    }
+                    false
+                }
+            },
+            Step::Fails(expr) => {
+                let fault = functor::evaluate(expr, self.registers, self.interner).err();
+                self.fault = fault.or(self.fault);
+                fault.is_some()
+            }
+            Step::Aggregate {
+                result,
+                is_check,
+                fold,
+                ty,
+                steps,
+            } => {
+                let outer = self.accumulator.replace(Accumulator::new(*fold, *ty));
+                self.run(steps)?;
+                let value =
+                    std::mem::replace(&mut self.accumulator, outer).and_then(Accumulator::finish);
+                value.is_some_and(|key| self.assign(*result, key, *is_check))
+            }
+            Step::Fold(target) => {
+                let target = target.map_or(0, |reg| self.registers[reg.0]);
+                self.accumulator
+                    .iter_mut()
+                    .for_each(|accumulator| accumulator.add(target));
+                true
+            }
+            Step::Tally(slot) => {
+                self.accumulator
+                    .iter_mut()
+                    .for_each(|accumulator| accumulator.tally(self.slots[*slot].len()));
+                true
+            }
+            Step::Exists(steps) => match self.run(steps) {
+                Break(Leave::Found) => true,
+                Break(leave) => return Break(leave),
+                Continue(()) => false,
+            },
+            Step::Forget(memory) => {
+                self.memories[*memory] = TupleSet::new();
+                true
+            }
+            Step::Distinct(memory, keys) => {
+                let keys: SmallVec<[u64; 4]> =
+                    keys.iter().map(|reg| self.registers[reg.0]).collect();
+                self.memories[*memory].insert(&keys)
+            }
+            _ => unreachable!("`run` takes the other steps"),
+        })
+    }
+
+    #[inline]
+    fn assign(&mut self, reg: Reg, key: u64, is_check: bool) -> bool {
+        if !is_check {
+            self.registers[reg.0] = key;
+        }
+        self.registers[reg.0] == key
+    }
+
+    #[inline]
+    fn under(&self, slot: usize, prefix: &[Reg]) -> Option<View<'a>> {
+        let view = prefix.iter().try_fold(self.slots[slot], |view, reg| {
+            view.child(self.registers[reg.0])
+        })?;
+        (!view.is_empty()).then_some(view)
+    }
+
+    /// Binds a register to a key of a scan, and runs the rest of the join.
+    #[inline(always)]
+    fn visit(&mut self, reg: Reg, key: u64, rest: &'a [Step]) -> Flow {
+        if self.allowance == 0 {
+            self.allowance = self.meter.renew().map_or(Break(Leave::Halt), Continue)?;
+        }
+        self.allowance -= 1;
+        self.registers[reg.0] = key;
+        self.run(rest)
+    }
+
+    #[inline(never)]
+    fn scan(&mut self, reg: Reg, slots: &[usize], bounds: &Bounds, rest: &'a [Step]) -> Flow {
+        let cursor = |slot: &usize| self.slots[*slot].cursor();
+        match slots {
+            &[slot] if bounds.is_empty() => {
+                let view = self.slots[slot];
+                view.try_for_each_child(|key, child| {
+                    self.slots[slot + 1] = child;
+                    self.visit(reg, key, rest)
+                })
+            }
+            [a, b] => self.leapfrog(reg, slots, &mut [cursor(a), cursor(b)], bounds, rest),
+            _ => {
+                let mut cursors: SmallVec<[_; 3]> = slots.iter().map(cursor).collect();
+                self.leapfrog(reg, slots, &mut cursors, bounds, rest)
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn leapfrog(
+        &mut self,
+        reg: Reg,
+        slots: &[usize],
+        cursors: &mut [ColumnCursor<'a>],
+        bounds: &Bounds,
+        rest: &'a [Step],
+    ) -> Flow {
+        let Some((mut from, last)) = self.range(bounds).map(RangeInclusive::into_inner) else {
+            return Continue(());
+        };
+        while let Some(key) = ColumnCursor::leapfrog(cursors, from).filter(|&key| key <= last) {
+            for (slot, cursor) in slots.iter().zip(&*cursors) {
+                self.slots[slot + 1] = cursor.child();
+            }
+            self.visit(reg, key, rest)?;
+            if key == last {
+                break;
+            }
+            from = key + 1;
+        }
+        Continue(())
+    }
+
+    #[inline]
+    fn range(&self, bounds: &Bounds) -> Option<RangeInclusive<u64>> {
+        let (mut first, mut last) = (0, u64::MAX);
+        for (comparison, reg) in bounds {
+            let key = self.registers[reg.0];
+            match comparison {
+                Comparison::Lt => last = last.min(key.checked_sub(1)?),
+                Comparison::Le => last = last.min(key),
+                Comparison::Gt => first = first.max(key.checked_add(1)?),
+                Comparison::Ge => first = first.max(key),
+                Comparison::Eq | Comparison::Ne => unreachable!("these are not bounds"),
+            }
+        }
+        (first <= last).then_some(first..=last)
+    }
+
+    #[inline(never)]
+    fn gather_common(
+        &mut self,
+        all: &[usize],
+        none: &[(usize, Vec<Reg>)],
+        except: &[Reg],
+        bounds: &Bounds,
+    ) {
+        let Some(range) = self.range(bounds) else {
+            return;
+        };
+        let all: SmallVec<[View<'_>; 4]> = all.iter().map(|&slot| self.slots[slot]).collect();
+        if none.is_empty() && except.is_empty() {
+            return self.gather.add_common(&all, &[], range);
+        }
+        let except: SmallVec<[TupleSet; 2]> = except
+            .iter()
+            .map(|reg| TupleSet::singleton(&[self.registers[reg.0]]))
+            .collect();
+        let none = none
+            .iter()
+            .filter_map(|(slot, prefix)| self.under(*slot, prefix));
+        let none: SmallVec<[View<'_>; 4]> = none.chain(except.iter().map(TupleSet::view)).collect();
+        self.gather.add_common(&all, &none, range);
+    }
+
+    #[inline(never)]
+    fn emit_tail(&mut self, prefix: &[Reg], steps: &'a [Step]) -> Flow {
+        if self.tail.is_none() {
+            let flow = self.run(steps);
+            // Finishing also empties the scratch space, which must happen after a halt too.
+            self.tail = Some(self.gather.finish());
+            flow?;
+        }
+        match &self.tail {
+            Some(tail) if !tail.is_empty() => {
+                self.sink.add_shared(prefix, self.registers, tail);
+                Continue(())
+            }
+            _ => Break(Leave::NoTail),
+        }
+    }
+}

@@ -1,0 +1,127 @@
+//! Holds what a join derives, until the join no longer reads the tables.
+
+use std::convert::Infallible;
+use std::ops::ControlFlow;
+
+use trielog_trie::{TupleBuilder, TupleSet, View};
+
+use crate::plan::Reg;
+
+/// Up to this many cells or sets are added to the relation one by one. More are first built into
+/// a trie of their own, which removes repeats and is faster in bulk.
+const MOST_LOOSE: usize = 1024;
+/// A set this small is cheaper as rows.
+const FEW: u64 = 2;
+
+#[derive(Default)]
+pub(super) struct Sink {
+    arity: usize,
+    rows: Vec<u64>,
+    prefixes: Vec<u64>,
+    sets: Vec<TupleSet>,
+    bulk: TupleBuilder,
+    has_bulk: bool,
+}
+
+impl Sink {
+    #[inline]
+    pub fn add_row(&mut self, regs: &[Reg], registers: &[u64]) {
+        if regs.is_empty() {
+            return self.add_set(regs, registers, TupleSet::singleton(&[]));
+        }
+        self.arity = regs.len();
+        self.rows.extend(regs.iter().map(|reg| registers[reg.0]));
+        if self.rows.len() >= MOST_LOOSE {
+            self.spill();
+        }
+    }
+
+    #[inline]
+    pub fn add_view(&mut self, prefix: &[Reg], registers: &[u64], suffixes: View<'_>) {
+        if suffixes.len() > FEW {
+            return self.add_set(prefix, registers, suffixes.to_set());
+        }
+        let ControlFlow::Continue(()) = suffixes.try_for_each(|suffix| {
+            self.arity = prefix.len() + suffix.len();
+            self.rows.extend(prefix.iter().map(|reg| registers[reg.0]));
+            self.rows.extend(suffix.iter().copied());
+            ControlFlow::<Infallible>::Continue(())
+        });
+        if self.rows.len() >= MOST_LOOSE {
+            self.spill();
+        }
+    }
+
+    #[inline]
+    pub fn add_shared(&mut self, prefix: &[Reg], registers: &[u64], suffixes: &TupleSet) {
+        if suffixes.len() > FEW {
+            self.add_set(prefix, registers, suffixes.clone());
+        } else {
+            self.add_view(prefix, registers, suffixes.view());
+        }
+    }
+
+    #[inline]
+    fn add_set(&mut self, prefix: &[Reg], registers: &[u64], suffixes: TupleSet) {
+        self.arity = prefix.len() + suffixes.arity();
+        self.prefixes
+            .extend(prefix.iter().map(|reg| registers[reg.0]));
+        self.sets.push(suffixes);
+        if self.sets.len() >= MOST_LOOSE {
+            self.spill();
+        }
+    }
+
+    fn spill(&mut self) {
+        let mut bulk = std::mem::take(&mut self.bulk);
+        self.drain_rows(|row| bulk.push(row));
+        self.drain_sets(|prefix, suffixes| bulk.push_all(prefix, suffixes));
+        (self.bulk, self.has_bulk) = (bulk, true);
+    }
+
+    #[inline]
+    fn drain_rows(&mut self, mut visit: impl FnMut(&[u64])) {
+        let mut rest = &self.rows[..];
+        while let Some((row, after)) = rest.split_at_checked(self.arity.max(1)) {
+            visit(row);
+            rest = after;
+        }
+        self.rows.clear();
+    }
+
+    #[inline]
+    fn drain_sets(&mut self, mut visit: impl FnMut(&[u64], &TupleSet)) {
+        let mut rest = &self.prefixes[..];
+        for suffixes in self.sets.drain(..) {
+            let prefix;
+            (prefix, rest) = rest.split_at(self.arity - suffixes.arity());
+            visit(prefix, &suffixes);
+        }
+        self.prefixes.clear();
+    }
+
+    #[inline]
+    pub fn is_empty(&self) -> bool {
+        self.rows.is_empty() && self.sets.is_empty() && !self.has_bulk
+    }
+
+    /// Takes everything out as one set.
+    pub fn take(&mut self) -> TupleSet {
+        self.spill();
+        self.has_bulk = false;
+        self.bulk.finish()
+    }
+
+    /// Moves everything into `full`, and what was not there yet into `pending` as well.
+    #[inline]
+    pub fn absorb_into(&mut self, full: &mut TupleSet, pending: &mut TupleSet) {
+        if self.has_bulk {
+            pending.add_all(&[], &full.absorb(&[], &self.take()));
+            return;
+        }
+        self.drain_rows(|row| _ = full.insert(row) && pending.insert(row));
+        self.drain_sets(|prefix, suffixes| {
+            _ = pending.add_all(prefix, &full.absorb(prefix, suffixes))
+        });
+    }
+}

@@ -1,0 +1,43 @@
+//! Every spelling of a number that a fact file may use.
+
+use std::num::{IntErrorKind, ParseIntError};
+
+use crate::value::{Cell, Type};
+
+/// Why a field does not fit its column.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Misfit {
+    Malformed,
+    OutOfRange,
+}
+
+impl From<ParseIntError> for Misfit {
+    fn from(error: ParseIntError) -> Self {
+        match error.kind() {
+            IntErrorKind::PosOverflow | IntErrorKind::NegOverflow => Self::OutOfRange,
+            _ => Self::Malformed,
+        }
+    }
+}
+
+/// Reads one field as a value of the given type.
+pub fn parse(field: &[u8], ty: Type) -> Result<Cell<'_>, Misfit> {
+    let text = || str::from_utf8(field.trim_ascii()).map_err(|_| Misfit::Malformed);
+    Ok(match ty {
+        Type::Symbol => Cell::Symbol(field),
+        Type::Number => Cell::Number(text()?.parse()?),
+        Type::Unsigned => Cell::Unsigned(unsigned(text()?)?),
+    })
+}
+
+fn unsigned(text: &str) -> Result<u64, Misfit> {
+    let wide = match text.split_at_checked(2) {
+        Some(("0x" | "0b", digits)) if digits.starts_with(['+', '-']) => {
+            return Err(Misfit::Malformed);
+        }
+        Some(("0x", digits)) => i128::from_str_radix(digits, 16)?,
+        Some(("0b", digits)) => i128::from_str_radix(digits, 2)?,
+        _ => text.parse()?,
+    };
+    u64::try_from(wide).map_err(|_| Misfit::OutOfRange)
+}

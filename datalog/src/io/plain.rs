@@ -1,0 +1,62 @@
+//! The fast path for rows as programs write them. It may decline any row, and reports nothing.
+
+use crate::value::{Cell, Type};
+
+/// Reads the row at the start of `text` into `cells`, and returns the text after it.
+#[inline(always)]
+pub fn row<'a>(mut text: &'a [u8], types: &[Type], cells: &mut [Cell<'a>]) -> Option<&'a [u8]> {
+    let last = types.len().checked_sub(1)?;
+    for (column, (ty, cell)) in types.iter().zip(cells).enumerate() {
+        (*cell, text) = match (ty, text) {
+            (Type::Symbol, _) => {
+                let end = memchr::memchr3(b'\t', b'\n', b'\r', text)?;
+                let (symbol, rest) = text.split_at(end);
+                // A blank symbol may be part of a blank line.
+                if symbol.iter().all(u8::is_ascii_whitespace) {
+                    return None;
+                }
+                (Cell::Symbol(symbol), rest)
+            }
+            (Type::Number, [b'-', text @ ..]) => {
+                let (n, rest) = digits(text)?;
+                (Cell::Number(0i64.checked_sub_unsigned(n)?), rest)
+            }
+            (Type::Number, _) => {
+                let (n, rest) = digits(text)?;
+                (Cell::Number(n.try_into().ok()?), rest)
+            }
+            (Type::Unsigned, _) => {
+                let (n, rest) = digits(text)?;
+                (Cell::Unsigned(n), rest)
+            }
+        };
+        text = match (column == last, text) {
+            (false, [b'\t', rest @ ..]) => rest,
+            (true, [b'\n', rest @ ..] | [b'\r', b'\n', rest @ ..]) => rest,
+            _ => return None,
+        };
+    }
+    Some(text)
+}
+
+/// Reads a run of decimal digits. The first eight are taken in one word, because a loop over
+/// numbers of mixed lengths would mispredict its end for most of them.
+#[inline(always)]
+fn digits(text: &[u8]) -> Option<(u64, &[u8])> {
+    const EACH_BYTE: u64 = u64::MAX / 0xff;
+    let word = u64::from_le_bytes(*text.first_chunk()?) ^ (EACH_BYTE * u64::from(b'0'));
+    // Digits are now 0 to 9. Adding 0x76 sets the top bit of a larger byte, and a carry can only
+    // spoil bytes after the first such one.
+    let others = (word | word.wrapping_add(EACH_BYTE * 0x76)) & (EACH_BYTE * 0x80);
+    let length = others.trailing_zeros() / 8;
+    let word = word.checked_shl(64 - 8 * length)?;
+    let pairs = (word * 10 + (word >> 8)) & 0x00ff_00ff_00ff_00ff;
+    let quads = (pairs * 100 + (pairs >> 16)) & 0x0000_ffff_0000_ffff;
+    let mut n = (quads.wrapping_mul(10_000) + (quads >> 32)) & 0xffff_ffff;
+    let mut rest = &text[length as usize..];
+    while let [digit @ b'0'..=b'9', after @ ..] = rest {
+        n = n.checked_mul(10)?.checked_add(u64::from(digit - b'0'))?;
+        rest = after;
+    }
+    Some((n, rest))
+}

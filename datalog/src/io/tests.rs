@@ -1,0 +1,199 @@
+use std::io::{self, Read};
+
+use super::RowWriter;
+use super::blocks::MAX_LINE;
+use super::read::read_stream;
+use crate::ir::{Column, Relation, RelationId};
+use crate::source::{Source, Span};
+use crate::value::Type::{self, Number, Symbol, Unsigned};
+use crate::value::{Cell, Value};
+
+type Rows = Vec<Vec<Value>>;
+
+/// A relation `r` whose columns are `a`, `b`, and so on.
+fn relation(types: &[Type]) -> Relation {
+    let column = |(&ty, name): (&Type, char)| Column {
+        name: name.into(),
+        ty,
+    };
+    Relation {
+        id: RelationId(0),
+        name: "r".into(),
+        columns: types.iter().zip('a'..).map(column).collect(),
+        span: Span {
+            source: Source::new("p.dl", ""),
+            bytes: 0..0,
+        },
+    }
+}
+
+fn read(types: &[Type], input: impl Read) -> Result<(Rows, Vec<String>), String> {
+    let (mut rows, mut warnings) = (Rows::new(), Vec::new());
+    let keep = |row: &[Cell<'_>]| rows.push(row.iter().map(|cell| cell.to_value()).collect());
+    read_stream(input, "r.facts", &relation(types), &mut warnings, keep)
+        .map_err(|error| error.to_string())?;
+    Ok((rows, warnings.iter().map(ToString::to_string).collect()))
+}
+
+fn write(types: &[Type], rows: &Rows) -> (Vec<u8>, Vec<String>) {
+    let (mut text, mut warnings) = (Vec::new(), Vec::new());
+    let mut writer = RowWriter::new(&mut text, &relation(types));
+    for row in rows {
+        let cells: Vec<_> = row.iter().map(Value::cell).collect();
+        writer.row(&cells).unwrap();
+    }
+    writer.finish(&mut warnings).unwrap();
+    (text, warnings.iter().map(ToString::to_string).collect())
+}
+
+/// Yields a few bytes at a time, as a pipe may.
+struct Trickle<'a>(&'a [u8], usize);
+
+impl Read for Trickle<'_> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let count = buffer.len().min(self.1);
+        self.0.read(&mut buffer[..count])
+    }
+}
+
+#[test]
+fn files_as_people_save_them_read_like_the_clean_one() {
+    let expected = vec![
+        vec![Value::Number(1), "x y".into()],
+        vec![Value::Number(-20), "é".into()],
+    ];
+    for text in [
+        "1\tx y\n-20\té\n",
+        "1\tx y\n-20\té",
+        "1\tx y\r\n-20\té\r\n",
+        "1\tx y\r\r\n-20\té\r",
+        "\u{feff}1\tx y\n-20\té\n",
+        "\n1\tx y\n\r\n \n\t\n-20\té\n\n\n",
+        " +01 \tx y\t\n-20\té\t\t\n",
+    ] {
+        for step in [1, 2, 5, 100] {
+            let found = read(&[Number, Symbol], Trickle(text.as_bytes(), step));
+            assert_eq!(found, Ok((expected.clone(), vec![])), "{text:?}");
+        }
+    }
+    for empty in ["", "\u{feff}"] {
+        assert_eq!(read(&[Symbol], empty.as_bytes()), Ok((vec![], vec![])));
+    }
+}
+
+#[test]
+fn doubtful_lines_are_kept_with_one_warning() {
+    let cases: [(&[Type], &str, &str, &str, &str); 6] = [
+        (&[Symbol], "x\n\n\n", "x\n\n\n", ":2:1", "blank line"),
+        (&[], "\n", "()\n", ":1:1", "blank line"),
+        (&[Symbol; 2], "x\ty\n\n\t\n", "x\ty\n\t\n", ":3:1", "blank"),
+        (&[Number], "1\n2\t3\n4\t5\n", "1\n2\n4\n", ":2:3", "ignored"),
+        (&[], "()\nfalse\n", "()\n()\n", ":2:1", "ignored"),
+        (&[Symbol], "A\nx\na\n", "A\nx\na\n", ":1:1", "header"),
+    ];
+    for (types, text, kept, place, cause) in cases {
+        let (rows, warnings) = read(types, text.as_bytes()).unwrap();
+        assert_eq!(write(types, &rows).0, kept.as_bytes());
+        assert!(
+            matches!(&warnings[..], [only] if only.contains(place) && only.contains(cause)),
+            "{text:?}: {warnings:?}"
+        );
+    }
+}
+
+#[test]
+fn a_bad_line_is_named_with_its_likely_cause() {
+    let cases: &[(Type, &[u8], &str, &str)] = &[
+        (Number, b"1,2\n", "1:1", "commas"),
+        (Symbol, b"x;1,5\n", "1:6", "semicolons"),
+        (Number, b"1\t2\n3  4\n", "2:1", "spaces"),
+        (Number, b"1\t2\n\n3\n", "3:2", "this line has 1"),
+        (Number, b"\nfrom\tto\n1\t2\n", "2:1", "header"),
+        (Symbol, b"Edges of 2020\nx\t2\n", "1:14", "title"),
+        (Number, b"# nodes\n1\t2\n", "1:1", "comment"),
+        (Number, b"1\t2,5\n", "1:3", "decimal comma"),
+        (Number, b"1\t2.0\n", "1:3", "whole number"),
+        (Number, b"1\t\"2\"\n", "1:3", "quotes"),
+        (Number, b"1\t\t2\n", "1:3", "missing values"),
+        (Number, b"1\tNA\n", "1:3", "`symbol`"),
+        (Number, b"1\t0x1\n", "1:3", "`unsigned`"),
+        (Number, b"1\t9223372036854775808\n", "1:3", "out of range"),
+        (Unsigned, b"-1\t2\n", "1:1", "out of range"),
+        (Unsigned, b"0x+1\t2\n", "1:1", "digits of that base"),
+        (Symbol, b"\xff\xfex\0\t\0", "1:1", "UTF-16"),
+        (Symbol, b"x\0\t\0", "1:1", "UTF-16"),
+        (Symbol, b"\x1f\x8b\x08", "1:1", "gzip"),
+        (Symbol, b"x\t1\ry\t2\r", "1:4", "carriage return"),
+    ];
+    for &(first, text, place, cause) in cases {
+        let error = read(&[first, Number], text).unwrap_err();
+        let place = format!("r.facts:{place}");
+        assert!(error.contains(&place) && error.contains(cause), "{error}");
+    }
+}
+
+#[test]
+fn unsigned_takes_other_bases() {
+    let (rows, _) = read(&[Unsigned; 3], &b"0xFFFFffffFFFFffff\t0b101\t010"[..]).unwrap();
+    assert_eq!(rows, [[u64::MAX, 5, 10].map(Value::Unsigned)]);
+}
+
+#[test]
+fn lines_are_read_up_to_the_limit_and_refused_past_it() {
+    let lines = |length| b"x\n".chain(io::repeat(b'y').take(length));
+    let (rows, _) = read(&[Symbol], lines(MAX_LINE as u64)).unwrap();
+    assert!(rows[1][0].cell() == Cell::Symbol(&vec![b'y'; MAX_LINE]));
+    for length in [MAX_LINE as u64 + 1, u64::MAX] {
+        let error = read(&[Symbol], lines(length)).unwrap_err();
+        assert!(error.contains("r.facts:2:") && error.contains("16 MiB"));
+    }
+}
+
+#[test]
+fn the_fast_path_agrees_with_the_full_one() {
+    let mut fields: Vec<Vec<u8>> = Vec::new();
+    for n in [1 << 63, 1 << 64, 10i128.pow(8)] {
+        let near = [n - 1, n, n + 1, 1 - n, -n, -n - 1];
+        fields.extend(near.map(|n| n.to_string().into_bytes()));
+    }
+    for byte in (0..=u8::MAX).filter(|byte| !b"\t\n".contains(byte)) {
+        fields.extend((0..10).map(|at| [&b"987654321"[..at], &[byte]].concat()));
+    }
+    for ty in [Number, Unsigned, Symbol] {
+        for field in &fields {
+            let text = [b"1\t1\n", &field[..], b"\t1\n1\t1\n1\t1\n"].concat();
+            let second = |(rows, _): (Rows, _)| rows[1][0].clone();
+            let found = read(&[ty, Number], &text[..]).map(second).ok();
+            let expected = super::number::parse(field, ty).map(Cell::to_value).ok();
+            assert_eq!(found, expected, "{ty} {field:?}");
+        }
+    }
+}
+
+#[test]
+fn written_rows_read_back_across_blocks() {
+    let types = [Number, Symbol, Unsigned];
+    let row = |i: u64| {
+        let bits = i.wrapping_mul(0x9e37_79b9_7f4a_7c15);
+        let symbol = Value::Symbol(b"\xe9\" ".repeat(i as usize % 7).into());
+        let shift = i % 64;
+        vec![
+            (bits as i64 >> shift).into(),
+            symbol,
+            (bits >> shift).into(),
+        ]
+    };
+    let rows: Rows = (0..20_000).map(row).collect();
+    let (text, warnings) = write(&types, &rows);
+    assert!(warnings.is_empty());
+    assert!(read(&types, &text[..]) == Ok((rows, vec![])));
+}
+
+#[test]
+fn symbols_that_would_not_read_back_get_one_warning() {
+    for symbol in ["a\tb", "a\nb", "a\r", "\u{feff}a"] {
+        let (text, warnings) = write(&[Symbol], &vec![vec![symbol.into()]; 2]);
+        assert_eq!(text, format!("{symbol}\n{symbol}\n").as_bytes());
+        assert!(matches!(&warnings[..], [only] if only.contains("`r` will not read back")));
+    }
+}

@@ -1,0 +1,149 @@
+//! A plan in words, for `--plan`.
+
+use super::query::{Query, Reg};
+use super::step::{Bounds, Plan, Source, Step};
+use crate::ir::RelationId;
+
+impl Plan {
+    /// Two lines: each atom with its columns in the order of its index, and the loops of the join.
+    pub fn describe(&self, query: &Query, name: &dyn Fn(RelationId) -> String) -> String {
+        let words = Words {
+            plan: self,
+            query,
+            name,
+        };
+        let sources: Vec<String> = self
+            .sources
+            .iter()
+            .map(|source| words.source(source))
+            .collect();
+        format!("read {}\n{}", sources.join(", "), words.steps(&self.steps))
+    }
+}
+
+struct Words<'a> {
+    plan: &'a Plan,
+    query: &'a Query,
+    name: &'a dyn Fn(RelationId) -> String,
+}
+
+impl Words<'_> {
+    fn source(&self, source: &Source) -> String {
+        let arguments = self.query.term(source.term).operands();
+        let regs = source.order.as_ref().map_or_else(
+            || arguments.clone(),
+            |order| order.iter().map(|&column| arguments[column]).collect(),
+        );
+        let kind = if source.order.is_some() {
+            "an index of "
+        } else {
+            ""
+        };
+        format!(
+            "{}[{}] ({kind}{})",
+            self.atom(source.slot),
+            self.regs(&regs),
+            source.len
+        )
+    }
+
+    fn atom(&self, slot: usize) -> String {
+        let source = self.plan.sources.iter().rfind(|source| source.slot <= slot);
+        source.map_or_else(String::new, |source| {
+            format!(
+                "{}{}",
+                if source.is_delta { "Δ" } else { "" },
+                (self.name)(source.relation)
+            )
+        })
+    }
+
+    fn atoms(&self, slots: &[usize]) -> String {
+        slots
+            .iter()
+            .map(|&slot| self.atom(slot))
+            .collect::<Vec<_>>()
+            .join(" ∩ ")
+    }
+
+    fn regs(&self, regs: &[Reg]) -> String {
+        regs.iter()
+            .map(|reg| &*self.query.registers[reg.0].name)
+            .collect::<Vec<_>>()
+            .join(", ")
+    }
+
+    fn bounds(&self, bounds: &Bounds) -> String {
+        bounds
+            .iter()
+            .map(|(comparison, reg)| format!(" {comparison} {}", self.regs(&[*reg])))
+            .collect()
+    }
+
+    fn steps(&self, steps: &[Step]) -> String {
+        steps
+            .iter()
+            .filter_map(|step| self.step(step))
+            .collect::<Vec<_>>()
+            .join("; ")
+    }
+
+    fn step(&self, step: &Step) -> Option<String> {
+        let name = |reg: &Reg| self.regs(&[*reg]);
+        Some(match step {
+            Step::Scan { reg, slots, bounds } => format!(
+                "for {}{} in {}",
+                name(reg),
+                self.bounds(bounds),
+                self.atoms(slots)
+            ),
+            Step::Probe(slot, reg) => format!("find {} in {}", name(reg), self.atom(*slot)),
+            Step::NotEmpty(slot) => format!("if any {}", self.atom(*slot)),
+            Step::Absent(slot, prefix) => {
+                format!("unless {}[{}]", self.atom(*slot), self.regs(prefix))
+            }
+            Step::Compare(comparison, _, a, b) => {
+                format!("if {} {comparison} {}", name(a), name(b))
+            }
+            Step::Let { reg, is_check, .. } => format!(
+                "{} {}",
+                if *is_check { "check" } else { "compute" },
+                name(reg)
+            ),
+            Step::Aggregate { result, steps, .. } => {
+                format!("fold {} from {{ {} }}", name(result), self.steps(steps))
+            }
+            Step::Exists(steps) => format!("if any {{ {} }}", self.steps(steps)),
+            Step::Distinct(_, keys) => format!("once per ({})", self.regs(keys)),
+            Step::Tally(slot) => format!("count {}", self.atom(*slot)),
+            Step::Gather {
+                all,
+                none,
+                except,
+                bounds,
+            } => {
+                let less = none
+                    .iter()
+                    .map(|(slot, _)| self.atom(*slot))
+                    .chain(except.iter().map(name));
+                let less: String = less.map(|set| format!(" − {set}")).collect();
+                format!("take {}{less}{}", self.atoms(all), self.bounds(bounds))
+            }
+            Step::GatherOne(reg) => format!("take {}", name(reg)),
+            Step::EmitRow(regs) => format!("emit [{}]", self.regs(regs)),
+            Step::EmitSlot(prefix, slot) => format!(
+                "emit [{}] with the rest of {}",
+                self.regs(prefix),
+                self.atom(*slot)
+            ),
+            Step::EmitTail(prefix, steps) => format!(
+                "emit [{}] with {{ {} }}",
+                self.regs(prefix),
+                self.steps(steps)
+            ),
+            Step::Fails(_) | Step::Forget(_) | Step::FixTail | Step::Found | Step::Fold(_) => {
+                return None;
+            }
+        })
+    }
+}

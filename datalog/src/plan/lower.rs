@@ -1,0 +1,266 @@
+//! From a checked rule to a [`Query`].
+
+use std::sync::Arc;
+
+use super::Layout;
+use super::query::{Aggregate, Atom, Call, Expr, Query, Reg, Register, Term, TermId};
+use crate::codec::{Encoding, Interner};
+use crate::ir::{self, Argument, Comparison, RelationId, TermKind, Var};
+use crate::value::Value;
+
+pub(crate) fn lower<'a>(
+    rule: &'a ir::Rule,
+    layout: &'a dyn Fn(RelationId) -> &'a Layout,
+    interner: &'a Interner,
+) -> Query {
+    let mut lowering = Lowering {
+        rule,
+        layout,
+        interner,
+        aliases: (0..rule.variables.len() as u32).map(Var).collect(),
+        homes: vec![None; rule.variables.len()],
+        query: Query {
+            head: Vec::new(),
+            body: Vec::new(),
+            terms: Vec::new(),
+            registers: Vec::new(),
+        },
+    };
+    lowering.unify_equal_variables();
+    lowering.terms(&rule.body);
+    let head = layout(rule.head);
+    for (&column, &encoding) in head.order.iter().zip(&head.encodings) {
+        let reg = lowering.operand(&rule.arguments[column], encoding);
+        lowering.query.head.push(reg);
+    }
+    lowering.query
+}
+
+struct Lowering<'a> {
+    rule: &'a ir::Rule,
+    layout: &'a dyn Fn(RelationId) -> &'a Layout,
+    interner: &'a Interner,
+    /// A union-find of the variables that the body equates.
+    aliases: Vec<Var>,
+    /// The register of each variable, in the encoding of its first use.
+    homes: Vec<Option<Reg>>,
+    /// Its body is that of the innermost aggregate being lowered.
+    query: Query,
+}
+
+impl Lowering<'_> {
+    /// One variable can be leapfrogged over all its atoms, where two would be scanned and compared.
+    fn unify_equal_variables(&mut self) {
+        for term in &self.rule.body {
+            if let TermKind::Compare(Comparison::Eq, ir::Expr::Var(a), ir::Expr::Var(b)) =
+                &term.kind
+            {
+                let (a, b) = (self.root(*a), self.root(*b));
+                self.aliases[a.max(b).0 as usize] = a.min(b);
+            }
+        }
+    }
+
+    fn root(&self, mut var: Var) -> Var {
+        while self.aliases[var.0 as usize] != var {
+            var = self.aliases[var.0 as usize];
+        }
+        var
+    }
+
+    /// Lowers terms in an order of our own, so that the author's cannot break the planner's ties.
+    fn terms(&mut self, terms: &[ir::Term]) {
+        let mut sorted: Vec<&ir::Term> = terms.iter().collect();
+        sorted.sort_by_key(|term| match &term.kind {
+            TermKind::Positive(atom) => (0, Some(atom.relation), term.span.text()),
+            TermKind::Compare(..) => (1, None, term.span.text()),
+            TermKind::Negative(atom) => (2, Some(atom.relation), term.span.text()),
+            TermKind::Aggregate(_) => (3, None, term.span.text()),
+        });
+        for term in sorted {
+            let lowered = match &term.kind {
+                TermKind::Positive(atom) => Term::Present(self.atom(atom)),
+                TermKind::Negative(atom) => Term::Absent(self.atom(atom)),
+                TermKind::Compare(comparison, left, right) => {
+                    self.compare(*comparison, left, right)
+                }
+                TermKind::Aggregate(aggregate) => Term::Aggregate(self.aggregate(aggregate)),
+            };
+            self.query.push(lowered);
+        }
+    }
+
+    fn atom(&mut self, atom: &ir::Atom) -> Atom {
+        let layout = (self.layout)(atom.relation);
+        let argument = |(&column, &encoding): (&usize, &Encoding)| match &atom.arguments[column] {
+            Argument::Var(var) => self.variable(*var, encoding),
+            Argument::Constant(value) => self.constant(value, encoding),
+            Argument::Wildcard => self.register("_", encoding, None),
+        };
+        let arguments = layout
+            .order
+            .iter()
+            .zip(&layout.encodings)
+            .map(argument)
+            .collect();
+        Atom {
+            relation: atom.relation,
+            arguments,
+            is_delta: false,
+        }
+    }
+
+    fn compare(&mut self, comparison: Comparison, left: &ir::Expr, right: &ir::Expr) -> Term {
+        let plain = Encoding::plain(match left {
+            ir::Expr::Var(var) => self.rule.variables[var.0 as usize].ty,
+            ir::Expr::Constant(value) => value.ty(),
+            ir::Expr::Call(call) => call.ty,
+        });
+        match (comparison, left, right) {
+            (Comparison::Eq, call @ ir::Expr::Call(_), other)
+            | (Comparison::Eq, other, call @ ir::Expr::Call(_)) => {
+                Term::Let(self.operand(other, plain), self.expr(call))
+            }
+            (Comparison::Eq | Comparison::Ne, ir::Expr::Var(var), _)
+            | (Comparison::Eq | Comparison::Ne, _, ir::Expr::Var(var)) => {
+                let encoding = self
+                    .home(*var)
+                    .map_or(plain, |home| self.query.registers[home.0].encoding);
+                Term::Compare(
+                    comparison,
+                    self.operand(left, encoding),
+                    self.operand(right, encoding),
+                )
+            }
+            _ => Term::Compare(
+                comparison,
+                self.operand(left, plain),
+                self.operand(right, plain),
+            ),
+        }
+    }
+
+    fn aggregate(&mut self, aggregate: &ir::Aggregate) -> Aggregate {
+        let parameters = aggregate
+            .parameters
+            .iter()
+            .map(|&var| self.home_or_plain(var))
+            .collect();
+        let plain = Encoding::plain(self.rule.variables[aggregate.result.0 as usize].ty);
+        let result = self.variable(aggregate.result, plain);
+        let outer = std::mem::take(&mut self.query.body);
+        self.terms(&aggregate.body);
+        let target = aggregate
+            .target
+            .as_ref()
+            .map(|target| self.operand(target, plain));
+        let body: Vec<TermId> = std::mem::replace(&mut self.query.body, outer);
+        let counts_bindings = aggregate.fold.counts_bindings();
+        let atoms = aggregate.body.iter().filter_map(|term| match &term.kind {
+            TermKind::Positive(atom) if counts_bindings => Some(&atom.arguments),
+            _ => None,
+        });
+        let distinct = atoms.flatten().filter_map(|argument| match argument {
+            Argument::Var(var) => self.home(*var),
+            _ => None,
+        });
+        Aggregate {
+            result,
+            fold: aggregate.fold,
+            target,
+            parameters,
+            distinct: distinct.collect(),
+            body,
+        }
+    }
+
+    fn operand(&mut self, expr: &ir::Expr, encoding: Encoding) -> Reg {
+        match expr {
+            ir::Expr::Var(var) => self.variable(*var, encoding),
+            ir::Expr::Constant(value) => self.constant(value, encoding),
+            ir::Expr::Call(call) => {
+                let result = self.register(call.span.text(), Encoding::plain(call.ty), None);
+                let term = Term::Let(result, self.expr(expr));
+                self.query.push(term);
+                self.recoded(result, encoding)
+            }
+        }
+    }
+
+    fn expr(&mut self, expr: &ir::Expr) -> Expr {
+        match expr {
+            ir::Expr::Var(var) => {
+                let plain = Encoding::plain(self.rule.variables[var.0 as usize].ty);
+                Expr::Reg(self.variable(*var, plain))
+            }
+            ir::Expr::Constant(value) => {
+                Expr::Reg(self.constant(value, Encoding::plain(value.ty())))
+            }
+            ir::Expr::Call(call) => Expr::Call(Arc::new(Call {
+                functor: call.functor,
+                ty: call.ty,
+                arguments: call
+                    .arguments
+                    .iter()
+                    .map(|argument| self.expr(argument))
+                    .collect(),
+                span: call.span.clone(),
+            })),
+        }
+    }
+
+    fn home(&self, var: Var) -> Option<Reg> {
+        self.homes[self.root(var).0 as usize]
+    }
+
+    fn home_or_plain(&mut self, var: Var) -> Reg {
+        let plain = Encoding::plain(self.rule.variables[var.0 as usize].ty);
+        self.home(var).unwrap_or_else(|| self.variable(var, plain))
+    }
+
+    fn variable(&mut self, var: Var, encoding: Encoding) -> Reg {
+        if let Some(home) = self.home(var) {
+            return self.recoded(home, encoding);
+        }
+        let index = self.root(var).0 as usize;
+        let name = self.rule.variables[index]
+            .name
+            .clone()
+            .unwrap_or_else(|| format!("_{index}"));
+        let home = self.register(&name, encoding, None);
+        self.homes[index] = Some(home);
+        home
+    }
+
+    /// A register that holds the value of `reg` in `encoding`. Either can be bound from the other.
+    fn recoded(&mut self, reg: Reg, to: Encoding) -> Reg {
+        let Register {
+            name,
+            encoding: from,
+            ..
+        } = self.query.registers[reg.0].clone();
+        if from == to {
+            return reg;
+        }
+        let twin = self.register(&format!("{name}'"), to, None);
+        self.query
+            .push(Term::Let(twin, Expr::Recode(reg, from, to)));
+        self.query
+            .push(Term::Let(reg, Expr::Recode(twin, to, from)));
+        twin
+    }
+
+    fn constant(&mut self, value: &Value, encoding: Encoding) -> Reg {
+        let key = self.interner.write().encode(value.cell(), encoding);
+        self.register(&value.to_string(), encoding, Some(key))
+    }
+
+    fn register(&mut self, name: &str, encoding: Encoding, constant: Option<u64>) -> Reg {
+        self.query.registers.push(Register {
+            name: name.into(),
+            encoding,
+            constant,
+        });
+        Reg(self.query.registers.len() - 1)
+    }
+}

@@ -1,0 +1,246 @@
+//! A rule restated on keys and stored columns.
+
+use std::sync::Arc;
+
+use crate::codec::Encoding;
+use crate::ir::{Comparison, Fold, Functor, RelationId};
+use crate::source::Span;
+use crate::value::Type;
+
+/// A register, which holds the key of a variable or of a constant during a join.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub(crate) struct Reg(pub usize);
+
+/// An index into [`Query::terms`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub(crate) struct TermId(pub usize);
+
+#[derive(Clone, Debug)]
+pub(crate) struct Query {
+    /// The columns of the result, in stored order.
+    pub head: Vec<Reg>,
+    pub body: Vec<TermId>,
+    /// The terms of the body and of every aggregate in it.
+    pub terms: Vec<Term>,
+    pub registers: Vec<Register>,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Register {
+    pub name: Arc<str>,
+    pub encoding: Encoding,
+    /// The key that it holds from the start, if it is a constant.
+    pub constant: Option<u64>,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) enum Term {
+    Present(Atom),
+    Absent(Atom),
+    /// An `Eq` binds either side once the other is bound.
+    Compare(Comparison, Reg, Reg),
+    /// Binds the register, or checks it if something else has bound it.
+    Let(Reg, Expr),
+    /// Holds if the expression has no value.
+    Fails(Expr),
+    Aggregate(Aggregate),
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Atom {
+    pub relation: RelationId,
+    /// In stored order. Each wildcard has a register of its own.
+    pub arguments: Vec<Reg>,
+    /// Whether the atom reads the tuples that a run is given, in place of its relation.
+    pub is_delta: bool,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) enum Expr {
+    Reg(Reg),
+    /// The key of a register's value in another encoding: from, to.
+    Recode(Reg, Encoding, Encoding),
+    Call(Arc<Call>),
+}
+
+#[derive(Debug)]
+pub(crate) struct Call {
+    pub functor: Functor,
+    pub ty: Type,
+    pub arguments: Vec<Expr>,
+    pub span: Span,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Aggregate {
+    pub result: Reg,
+    pub fold: Fold,
+    pub target: Option<Reg>,
+    pub parameters: Vec<Reg>,
+    /// The fold sees each distinct binding of these once.
+    pub distinct: Vec<Reg>,
+    pub body: Vec<TermId>,
+}
+
+impl Expr {
+    pub fn for_each_reg(&self, visit: &mut impl FnMut(Reg)) {
+        match self {
+            Self::Reg(reg) | Self::Recode(reg, ..) => visit(*reg),
+            Self::Call(call) => call
+                .arguments
+                .iter()
+                .for_each(|argument| argument.for_each_reg(visit)),
+        }
+    }
+}
+
+impl Term {
+    pub fn atom(&self) -> Option<&Atom> {
+        match self {
+            Self::Present(atom) | Self::Absent(atom) => Some(atom),
+            _ => None,
+        }
+    }
+
+    /// The register that the term computes from the others.
+    pub fn result(&self) -> Option<Reg> {
+        match self {
+            Self::Let(result, _) | Self::Aggregate(Aggregate { result, .. }) => Some(*result),
+            _ => None,
+        }
+    }
+
+    /// The registers that the term shares with its neighbours, apart from its result.
+    pub fn operands(&self) -> Vec<Reg> {
+        match self {
+            Self::Present(atom) | Self::Absent(atom) => atom.arguments.clone(),
+            Self::Compare(_, left, right) => vec![*left, *right],
+            Self::Let(_, expr) | Self::Fails(expr) => {
+                let mut regs = Vec::new();
+                expr.for_each_reg(&mut |reg| regs.push(reg));
+                regs
+            }
+            Self::Aggregate(aggregate) => aggregate.parameters.clone(),
+        }
+    }
+}
+
+impl Query {
+    pub fn term(&self, id: TermId) -> &Term {
+        &self.terms[id.0]
+    }
+
+    /// Adds a term to the body.
+    pub fn push(&mut self, term: Term) {
+        self.body.push(TermId(self.terms.len()));
+        self.terms.push(term);
+    }
+
+    /// The same query, in which the positive atom `id` reads the delta.
+    pub fn with_delta(&self, id: TermId) -> Self {
+        let mut query = self.clone();
+        if let Term::Present(atom) = &mut query.terms[id.0] {
+            atom.is_delta = true;
+        }
+        query
+    }
+
+    /// The terms of the body and, depth first, of its aggregates.
+    pub fn all_terms(&self) -> Vec<TermId> {
+        let mut all = Vec::new();
+        let mut todo: Vec<TermId> = self.body.iter().rev().copied().collect();
+        while let Some(id) = todo.pop() {
+            all.push(id);
+            if let Term::Aggregate(aggregate) = self.term(id) {
+                todo.extend(aggregate.body.iter().rev());
+            }
+        }
+        all
+    }
+
+    /// Marks the registers that stand once in an atom and nowhere else.
+    pub fn wildcards(&self) -> Vec<bool> {
+        let mut uses: Vec<usize> = self
+            .registers
+            .iter()
+            .map(|register| if register.constant.is_some() { 2 } else { 0 })
+            .collect();
+        self.head.iter().for_each(|reg| uses[reg.0] += 2);
+        for term in self.all_terms().into_iter().map(|id| self.term(id)) {
+            let weight = if term.atom().is_some() { 1 } else { 2 };
+            term.operands()
+                .iter()
+                .chain(&term.result())
+                .for_each(|reg| uses[reg.0] += weight);
+            if let Term::Aggregate(aggregate) = term {
+                aggregate
+                    .distinct
+                    .iter()
+                    .chain(&aggregate.target)
+                    .for_each(|reg| uses[reg.0] += 2);
+            }
+        }
+        uses.into_iter().map(|count| count == 1).collect()
+    }
+
+    /// The query that has an answer if the expression of the `Let` term `failed` has no value for
+    /// a binding that satisfies every term that does not depend on it.
+    ///
+    /// A plan may reach a functor before the guard that protects it. So a failure only drops its
+    /// binding, and this query decides afterwards whether it is an error.
+    pub fn failing_at(&self, failed: TermId) -> Self {
+        let mut query = self.clone();
+        query.head.clear();
+        query.body = self.opened_down_to(&self.body, failed).unwrap_or_default();
+        if let Term::Let(_, expr) = self.term(failed) {
+            query.terms[failed.0] = Term::Fails(expr.clone());
+        }
+        let wildcards = self.wildcards();
+        let mut is_grounded: Vec<bool> = self
+            .registers
+            .iter()
+            .map(|register| register.constant.is_some())
+            .collect();
+        let mut waiting = std::mem::take(&mut query.body);
+        loop {
+            let before = waiting.len();
+            waiting.retain(|&id| {
+                let term = &query.terms[id.0];
+                let operands = term.operands();
+                let is_ready = match term {
+                    Term::Present(_) => true,
+                    Term::Compare(Comparison::Eq, a, b) => is_grounded[a.0] || is_grounded[b.0],
+                    _ => operands
+                        .iter()
+                        .all(|reg| is_grounded[reg.0] || wildcards[reg.0]),
+                };
+                if is_ready {
+                    operands
+                        .iter()
+                        .chain(&term.result())
+                        .for_each(|reg| is_grounded[reg.0] = true);
+                    query.body.push(id);
+                }
+                !is_ready
+            });
+            if waiting.len() == before {
+                return query;
+            }
+        }
+    }
+
+    /// `body`, with each aggregate around `inner` replaced by its own body.
+    fn opened_down_to(&self, body: &[TermId], inner: TermId) -> Option<Vec<TermId>> {
+        if body.contains(&inner) {
+            return Some(body.to_vec());
+        }
+        body.iter().find_map(|&id| {
+            let Term::Aggregate(aggregate) = self.term(id) else {
+                return None;
+            };
+            let mut opened = self.opened_down_to(&aggregate.body, inner)?;
+            opened.extend(body.iter().filter(|&&other| other != id));
+            Some(opened)
+        })
+    }
+}

@@ -1,0 +1,93 @@
+//! Statistics of a set of tuples, from a sample.
+
+use std::sync::{Mutex, PoisonError};
+
+use ahash::AHashMap;
+use trielog_trie::TupleSet;
+
+const MOST_ROWS: u64 = 2048;
+
+/// A set of stored columns. Those past the 64th are taken to tell no tuples apart.
+pub(super) type Columns = u64;
+
+pub(super) fn column_bit(column: usize) -> Columns {
+    if column < 64 { 1 << column } else { 0 }
+}
+
+#[derive(Debug)]
+pub(crate) struct Sample {
+    population: u64,
+    arity: usize,
+    cells: Vec<u64>,
+    known: Mutex<AHashMap<Columns, f64>>,
+}
+
+impl Sample {
+    /// Draws about 3√n of n tuples, which is enough for groups of two to collide.
+    pub fn of(set: &TupleSet) -> Self {
+        let population = set.len();
+        let size = (3 * population.isqrt())
+            .clamp(64, MOST_ROWS)
+            .min(population);
+        // A fixed scramble keeps plans the same from run to run.
+        let scramble = |n: u64| {
+            let n = (n + 1).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+            (n ^ n >> 29).wrapping_mul(0xbf58_476d_1ce4_e5b9) >> 8
+        };
+        let position = |n| {
+            if size == population {
+                n
+            } else {
+                scramble(n) % population
+            }
+        };
+        let mut positions: Vec<u64> = (0..size).map(position).collect();
+        positions.sort_unstable();
+        positions.dedup();
+        let mut cells = Vec::new();
+        for position in positions {
+            set.view().nth(position, &mut cells);
+        }
+        Self {
+            population,
+            arity: set.arity(),
+            cells,
+            known: Mutex::default(),
+        }
+    }
+
+    /// Whether the sample can still stand for a later state of its set.
+    pub fn suits(&self, set: &TupleSet) -> bool {
+        set.len() <= 2 * self.population && self.population <= 2 * set.len()
+    }
+
+    /// How many tuples agree with a random tuple on `columns`, itself included. Unlike the mean
+    /// size of a group, this weighs a hub as heavily as a join will.
+    pub(super) fn group_size(&self, columns: Columns) -> f64 {
+        if columns == 0 || self.cells.len() < 2 * self.arity.max(1) {
+            return self.population.max(1) as f64;
+        }
+        let mut known = self.known.lock().unwrap_or_else(PoisonError::into_inner);
+        *known.entry(columns).or_insert_with(|| {
+            let fingerprint = |row: &[u64]| {
+                let chosen = row
+                    .iter()
+                    .enumerate()
+                    .filter(|(column, _)| columns & column_bit(*column) != 0);
+                chosen.fold(0u64, |hash, (_, &key)| {
+                    (hash ^ key)
+                        .wrapping_mul(0x9e37_79b9_7f4a_7c15)
+                        .rotate_left(31)
+                })
+            };
+            let mut rows: Vec<u64> = self.cells.chunks(self.arity).map(fingerprint).collect();
+            rows.sort_unstable();
+            let pairs = |n: usize| (n * (n - 1) / 2) as f64;
+            let collisions: f64 = rows
+                .chunk_by(|a, b| a == b)
+                .map(|group| pairs(group.len()))
+                .sum();
+            1.0 + (self.population - 1) as f64 * collisions / pairs(rows.len())
+        })
+    }
+}

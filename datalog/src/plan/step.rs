@@ -1,0 +1,98 @@
+//! A plan: the steps that the evaluator runs.
+
+use std::sync::Arc;
+
+use super::query::{Expr, Reg, TermId};
+use crate::ir::{Comparison, Fold, RelationId};
+use crate::value::Type;
+
+/// An order of the stored columns of a relation.
+pub(crate) type Order = Arc<[usize]>;
+
+/// The join of one query. Each step runs for every binding that the steps before it produce.
+///
+/// A *slot* holds a view of an atom below some of its columns; the next slot is one column deeper.
+#[derive(Debug)]
+pub(crate) struct Plan {
+    pub sources: Vec<Source>,
+    pub steps: Vec<Step>,
+    /// The registers as they are at the start.
+    pub registers: Vec<u64>,
+    pub slots: usize,
+    /// The number of sets that [`Step::Distinct`] keeps.
+    pub memories: usize,
+}
+
+/// What an atom reads, into which slot.
+#[derive(Debug)]
+pub(crate) struct Source {
+    pub term: TermId,
+    pub relation: RelationId,
+    pub is_delta: bool,
+    /// `None` is the primary order.
+    pub order: Option<Order>,
+    pub slot: usize,
+    /// The size that the plan was made for.
+    pub len: u64,
+}
+
+/// Comparisons of a scanned register, on their left, with others.
+pub(crate) type Bounds = Vec<(Comparison, Reg)>;
+
+#[derive(Debug)]
+pub(crate) enum Step {
+    /// Binds `reg` to each key that all `slots` have, and descends in them.
+    Scan {
+        reg: Reg,
+        slots: Vec<usize>,
+        bounds: Bounds,
+    },
+    /// Descends in a slot, if it has the key.
+    Probe(usize, Reg),
+    NotEmpty(usize),
+    Absent(usize, Vec<Reg>),
+    Compare(Comparison, Type, Reg, Reg),
+    /// Binds the register, or compares with it if `is_check`.
+    Let {
+        term: TermId,
+        reg: Reg,
+        expr: Expr,
+        is_check: bool,
+    },
+    Fails(Expr),
+    Aggregate {
+        result: Reg,
+        is_check: bool,
+        fold: Fold,
+        ty: Type,
+        steps: Vec<Step>,
+    },
+    Exists(Vec<Step>),
+    /// Empties a memory.
+    Forget(usize),
+    /// Goes on if the memory did not hold the keys yet.
+    Distinct(usize, Vec<Reg>),
+    /// From here on, the set of [`Step::EmitTail`] is the same.
+    FixTail,
+
+    /// Ends an [`Step::Exists`].
+    Found,
+    /// Ends an aggregate with its target.
+    Fold(Option<Reg>),
+    /// Ends a count with all tuples of a slot.
+    Tally(usize),
+    /// Ends a tail with the keys in `all`, less those under the prefixes in `none` and `except`.
+    Gather {
+        all: Vec<usize>,
+        none: Vec<(usize, Vec<Reg>)>,
+        except: Vec<Reg>,
+        bounds: Bounds,
+    },
+    /// Ends a tail with one key.
+    GatherOne(Reg),
+    EmitRow(Vec<Reg>),
+    /// Emits a prefix before each tuple of a slot.
+    EmitSlot(Vec<Reg>, usize),
+    /// Emits a prefix before each key that the steps gather. They run when first needed.
+    EmitTail(Vec<Reg>, Vec<Step>),
+}

@@ -1,0 +1,91 @@
+//! Which relations the outputs of a program need.
+
+use ahash::{AHashMap, AHashSet};
+
+use super::Compiled;
+use crate::ir::{self, DirectiveKind, RelationId, TermKind};
+
+impl Compiled {
+    /// The relations that directives of `kind` name, in order and without repeats.
+    pub fn directed(&self, kind: DirectiveKind) -> impl Iterator<Item = RelationId> {
+        let mut seen = AHashSet::new();
+        let directives = self
+            .directives
+            .iter()
+            .filter(move |directive| directive.kind == kind);
+        directives
+            .map(|directive| directive.relation)
+            .filter(move |&id| seen.insert(id))
+    }
+
+    /// The relations that are written or counted.
+    pub fn results(&self) -> impl Iterator<Item = RelationId> {
+        self.directed(DirectiveKind::Output)
+            .chain(self.directed(DirectiveKind::PrintSize))
+    }
+
+    /// The relations that can affect the results, if facts come only from the text and the inputs.
+    pub fn demanded(&self) -> AHashSet<RelationId> {
+        let barren = self.barren();
+        let mut demanded = AHashSet::new();
+        let mut frontier: Vec<RelationId> = self.results().collect();
+        while let Some(id) = frontier.pop() {
+            if demanded.insert(id) {
+                let rules = self[id].rules.iter().map(|rule| &rule.source);
+                for rule in
+                    rules.filter(|rule| !positive_atoms(rule).any(|read| barren.contains(&read)))
+                {
+                    rule.for_each_atom(|atom, _| frontier.push(atom.relation));
+                }
+            }
+        }
+        demanded
+    }
+
+    /// The relations with no facts, no input and no rule that could fire.
+    fn barren(&self) -> AHashSet<RelationId> {
+        let mut sources: AHashMap<RelationId, usize> = self
+            .nodes()
+            .map(|node| {
+                (
+                    node.relation.id(),
+                    node.rules.len() + usize::from(!node.facts.is_empty()),
+                )
+            })
+            .collect();
+        self.directed(DirectiveKind::Input)
+            .for_each(|id| *sources.entry(id).or_default() += 1);
+        let mut readers = AHashMap::<RelationId, Vec<usize>>::new();
+        for (index, rule) in self.rules.iter().enumerate() {
+            positive_atoms(&rule.source).for_each(|id| readers.entry(id).or_default().push(index));
+        }
+        let mut frontier: Vec<RelationId> = sources
+            .iter()
+            .filter(|(_, count)| **count == 0)
+            .map(|(id, _)| *id)
+            .collect();
+        let (mut barren, mut dead_rules) = (AHashSet::new(), AHashSet::new());
+        while let Some(id) = frontier.pop() {
+            barren.insert(id);
+            for index in readers
+                .remove(&id)
+                .into_iter()
+                .flatten()
+                .filter(|&index| dead_rules.insert(index))
+            {
+                let head = self.rules[index].head.id();
+                let left = sources.entry(head).or_default();
+                *left -= 1;
+                frontier.extend((*left == 0).then_some(head));
+            }
+        }
+        barren
+    }
+}
+
+fn positive_atoms(rule: &ir::Rule) -> impl Iterator<Item = RelationId> {
+    rule.body.iter().filter_map(|term| match &term.kind {
+        TermKind::Positive(atom) => Some(atom.relation),
+        _ => None,
+    })
+}

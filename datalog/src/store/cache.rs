@@ -1,0 +1,81 @@
+//! What the versions of one relation have worked out for each other.
+
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use trielog_trie::TupleSet;
+
+use crate::plan::{Order, Sample};
+
+/// Without this, each discarded fork would build the same index again.
+#[derive(Default)]
+pub(super) struct Cache(Mutex<Contents>);
+
+#[derive(Default)]
+struct Contents {
+    sample: Option<Arc<Sample>>,
+    indexes: Vec<Entry>,
+}
+
+#[derive(Clone)]
+struct Entry {
+    order: Order,
+    /// The facts, in primary order, of which `tuples` is the index.
+    basis: TupleSet,
+    tuples: TupleSet,
+}
+
+impl Entry {
+    /// Whether patching is likely to be cheaper than building.
+    fn is_near(&self, facts: &TupleSet) -> bool {
+        self.basis.len().abs_diff(facts.len()) <= facts.len() / 2
+    }
+}
+
+impl Cache {
+    fn lock(&self) -> MutexGuard<'_, Contents> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub fn sample(&self, facts: &TupleSet) -> Arc<Sample> {
+        let sample = &mut self.lock().sample;
+        sample.take_if(|sample| !sample.suits(facts));
+        sample
+            .get_or_insert_with(|| Arc::new(Sample::of(facts)))
+            .clone()
+    }
+
+    pub fn orders(&self, facts: &TupleSet) -> Vec<Order> {
+        let contents = self.lock();
+        contents
+            .indexes
+            .iter()
+            .filter(|entry| entry.is_near(facts))
+            .map(|entry| entry.order.clone())
+            .collect()
+    }
+
+    /// `facts` in `order`, patched from another version's index if there is one.
+    pub fn index(&self, facts: &TupleSet, order: &Order) -> TupleSet {
+        let known = self
+            .lock()
+            .indexes
+            .iter()
+            .find(|entry| entry.order == *order && entry.is_near(facts))
+            .cloned();
+        let tuples = known.map_or_else(
+            || facts.permuted(order),
+            |Entry { basis, tuples, .. }| {
+                let kept = tuples.difference(&basis.difference(facts).permuted(order));
+                kept.union(&facts.difference(&basis).permuted(order))
+            },
+        );
+        let indexes = &mut self.lock().indexes;
+        indexes.retain(|entry| entry.order != *order);
+        indexes.push(Entry {
+            order: order.clone(),
+            basis: facts.clone(),
+            tuples: tuples.clone(),
+        });
+        tuples
+    }
+}
