@@ -1,0 +1,57 @@
+//! The command line.
+
+use std::num::NonZeroUsize;
+use std::path::{Path, PathBuf};
+
+const STATUS: &str = "Exit status: 0 on success, 1 for a fault in the program, its facts or a file, \
+                      2 for a wrong call.";
+
+/// Runs a Datalog program written in Soufflé's language.
+#[derive(Debug, clap::Parser)]
+#[command(name = "trielog", version, args_override_self = true, after_help = STATUS)]
+pub struct Args {
+    /// The program to run
+    #[arg(value_name = "PROGRAM.dl")]
+    pub program: PathBuf,
+
+    /// Read each `.input` relation from DIR/NAME.facts
+    #[arg(short = 'F', long, value_name = "DIR", default_value = ".")]
+    pub fact_dir: PathBuf,
+
+    /// Write each `.output` relation to DIR/NAME.csv, or with `-` to standard output
+    #[arg(short = 'D', long, value_name = "DIR", default_value = ".")]
+    output_dir: PathBuf,
+
+    /// A number of threads, or `auto`; accepted, but evaluation runs on one thread
+    #[arg(short = 'j', long, value_name = "N", value_parser = jobs)]
+    jobs: Option<Jobs>,
+
+    /// Print no warnings
+    #[arg(short = 'w', long)]
+    pub no_warn: bool,
+
+    /// Print each rule's join orders and indexes on standard error
+    #[arg(long)]
+    pub plan: bool,
+
+    /// Print each rule's time and new facts on standard error
+    #[arg(long)]
+    pub profile: bool,
+}
+
+impl Args {
+    /// The folder for the outputs, unless they go to standard output.
+    pub fn output_dir(&self) -> Option<&Path> {
+        (self.output_dir.as_os_str() != "-").then_some(&self.output_dir)
+    }
+}
+
+/// A number of threads, or `None` for as many as the machine has.
+type Jobs = Option<NonZeroUsize>;
+
+fn jobs(text: &str) -> Result<Jobs, &'static str> {
+    match text {
+        "auto" => Ok(None),
+        _ => (text.parse().map(Some)).map_err(|_| "expected a number from 1, or `auto`"),
+    }
+}

@@ -1,0 +1,74 @@
+//! Output files, which appear whole or not at all.
+
+use std::fs::{self, File};
+use std::io::ErrorKind;
+use std::path::Path;
+
+use tempfile::TempDir;
+use trielog::{Database, Relation};
+
+use crate::console::Console;
+use crate::failure::Failure;
+use crate::stream;
+
+pub struct OutputFiles<'a> {
+    dir: &'a Path,
+    relations: &'a [Relation],
+}
+
+impl<'a> OutputFiles<'a> {
+    /// Fails now if writing is bound to fail later, so that no evaluation is wasted.
+    pub fn check(dir: &'a Path, relations: &'a [Relation]) -> Result<Self, Failure> {
+        let unusable = Failure::output_dir(dir);
+        if !fs::metadata(dir).map_err(&unusable)?.is_dir() {
+            return Err(unusable(ErrorKind::NotADirectory.into()));
+        }
+        for relation in relations {
+            let path = dir.join(file_name(relation));
+            let cause = match fs::metadata(&path) {
+                Ok(found) if found.is_dir() => ErrorKind::IsADirectory.into(),
+                Err(cause) if cause.kind() != ErrorKind::NotFound => cause,
+                _ => continue,
+            };
+            return Err(Failure::OutputFile(path, cause));
+        }
+        let files = Self { dir, relations };
+        if !relations.is_empty() {
+            // Not kept, so that an interrupted evaluation leaves nothing behind.
+            files.staging()?;
+        }
+        Ok(files)
+    }
+
+    /// Writes every file aside, and only then moves them into place.
+    pub fn write(&self, db: &mut Database, console: &Console) -> Result<(), Failure> {
+        if self.relations.is_empty() {
+            return Ok(());
+        }
+        let staging = self.staging()?;
+        for relation in self.relations {
+            let name = file_name(relation);
+            let path = self.dir.join(&name);
+            let unwritable = Failure::output_file(&path);
+            console.status(format_args!("writing {}", path.display()));
+            let file = File::create(staging.path().join(name)).map_err(&unwritable)?;
+            console.warn(&stream::write_rows(db, relation, file, unwritable)?);
+        }
+        for name in self.relations.iter().map(file_name) {
+            let path = self.dir.join(&name);
+            fs::rename(staging.path().join(name), &path).map_err(Failure::output_file(&path))?;
+        }
+        Ok(())
+    }
+
+    /// A scratch folder on the outputs' file system, where a rename is atomic.
+    fn staging(&self) -> Result<TempDir, Failure> {
+        // The cause's own text would name the scratch folder, which means nothing to the user.
+        TempDir::with_prefix_in(".trielog-", self.dir)
+            .map_err(|cause| Failure::OutputDir(self.dir.to_owned(), cause.kind().into()))
+    }
+}
+
+fn file_name(relation: &Relation) -> String {
+    format!("{}.csv", relation.name())
+}

@@ -1,0 +1,61 @@
+//! The text of `--plan` and `--profile`, without a final line end.
+
+use std::cmp::Reverse;
+use std::time::Duration;
+
+use trielog::{Report, RuleReport};
+
+/// Each rule that ran, in the order of the text, above the plans that were made for it.
+pub fn plans(report: &Report) -> String {
+    let mut lines = Vec::new();
+    for rule in report.rules() {
+        lines.push(heading(rule));
+        for plan in rule.plans() {
+            let marks = ["  - "].into_iter().chain(std::iter::repeat("    "));
+            lines.extend(
+                marks
+                    .zip(plan.lines())
+                    .map(|(mark, line)| format!("{mark}{line}")),
+            );
+        }
+    }
+    if lines.is_empty() {
+        return "no rule ran".to_owned();
+    }
+    lines.join("\n")
+}
+
+/// A table of the rules that ran, slowest first, and their total.
+pub fn profile(report: &Report) -> String {
+    let row = |time: Duration, derived: u64, runs: u64, what: &str| {
+        format!(
+            "{:>9.3} {derived:>12} {runs:>9}  {what}",
+            time.as_secs_f64()
+        )
+    };
+    let mut rules: Vec<&RuleReport> = report.rules().collect();
+    rules.sort_by_key(|rule| Reverse(rule.time()));
+
+    let mut lines = vec![format!(
+        "{:>9} {:>12} {:>9}  rule",
+        "seconds", "new facts", "runs"
+    )];
+    for rule in &rules {
+        lines.push(row(
+            rule.time(),
+            rule.derived(),
+            rule.runs(),
+            &heading(rule),
+        ));
+    }
+    let time = rules.iter().map(|rule| rule.time()).sum();
+    let runs = rules.iter().map(|rule| rule.runs()).sum();
+    lines.push(row(time, report.derived(), runs, "total"));
+    lines.join("\n")
+}
+
+/// The place and the text of a rule, on one line.
+fn heading(rule: &RuleReport) -> String {
+    let lines: Vec<&str> = rule.text().lines().map(str::trim).collect();
+    format!("{}: {}", rule.location(), lines.join(" "))
+}
