@@ -60,19 +60,12 @@ impl Field for Symbol {
     }
 }
 
-macro_rules! number_field {
-    ($number:ty) => {
-        impl Field for $number {
-            fn parse(text: &str, _: &mut Symbols) -> Result<Self> {
-                text.parse()
-                    .with_context(|| format!("`{text}` is no {}", stringify!($number)))
-            }
-        }
-    };
+impl Field for u32 {
+    fn parse(text: &str, _: &mut Symbols) -> Result<Self> {
+        text.parse()
+            .with_context(|| format!("`{text}` is not an unsigned 32-bit number"))
+    }
 }
-
-number_field!(u32);
-number_field!(i64);
 
 /// A tuple that one line can hold.
 pub trait Row: Ord + Sized {

@@ -1,40 +1,28 @@
 //! Queries on a graph read from `edge.facts`.
 
-use std::hash::Hash;
-
 use anyhow::Result;
 use ascent::ascent;
 
 use crate::Sizes;
-use crate::facts::Facts;
+use crate::facts::{Facts, Symbol};
 
 ascent! {
-    struct Closure<Node: Clone + Eq + Hash>;
-    relation edge(Node, Node);
-    relation path(Node, Node);
+    struct Closure;
+    relation edge(Symbol, Symbol);
+    relation path(Symbol, Symbol);
 
     path(x, y) <-- edge(x, y);
     path(x, z) <-- path(x, y), edge(y, z);
 }
 
-/// Transitive closure, on 32-bit nodes unless one needs more.
+/// Transitive closure. Nodes are interned, so that 64-bit ones also take 32 bits.
 pub fn closure(facts: &mut Facts) -> Result<Sizes> {
-    let wide: Vec<(i64, i64)> = facts.read("edge")?;
-    let narrow: Option<Vec<(u32, u32)>> = wide
-        .iter()
-        .map(|&(x, y)| Some((x.try_into().ok()?, y.try_into().ok()?)))
-        .collect();
-    let paths = narrow.map_or_else(|| count_paths(wide), count_paths);
-    Ok(vec![("path", paths)])
-}
-
-fn count_paths<Node: Clone + Eq + Hash>(edge: Vec<(Node, Node)>) -> usize {
     let mut program = Closure {
-        edge,
+        edge: facts.read("edge")?,
         ..Default::default()
     };
     program.run();
-    program.path.len()
+    Ok(vec![("path", program.path.len())])
 }
 
 ascent! {
