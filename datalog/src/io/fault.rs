@@ -83,7 +83,7 @@ impl<'a> Line<'a> {
             self.fields().count()
         );
         let separator = self.other_separator();
-        let cause = separator.as_deref().or_else(|| self.not_a_row());
+        let cause = (self.open_quote().or(separator.as_deref())).or_else(|| self.not_a_row());
         self.error(self.text.len(), message, cause)
     }
 
@@ -100,7 +100,8 @@ impl<'a> Line<'a> {
             return self.error(at, message, Some(&range));
         }
         let separator = self.other_separator();
-        let cause = (separator.as_deref())
+        let cause = (self.open_quote().or(separator.as_deref()))
+            .or_else(|| self.is_title().then_some(HEADER))
             .or_else(|| misspelled_number(field.trim_ascii()))
             .or_else(|| self.not_a_row())
             .unwrap_or("to keep text in this column, declare it as `symbol`");
@@ -117,6 +118,11 @@ impl<'a> Line<'a> {
     pub fn extra_columns(&self, at: usize) -> Diagnostic {
         let message = format!("{}; further ones are ignored", self.expected_columns());
         self.warning(at, message, "only the first such line is reported")
+    }
+
+    pub fn padded_symbol(&self, field: &[u8], at: usize) -> Diagnostic {
+        let message = format!("the blanks around {} are part of the symbol", quoted(field));
+        self.warning(at, message, "remove them unless they are meant")
     }
 
     pub fn header_as_tuple(&self) -> Diagnostic {
@@ -153,6 +159,23 @@ impl<'a> Line<'a> {
         ))
     }
 
+    /// Advice if a quoted field was cut short at a tab or a line break.
+    fn open_quote(&self) -> Option<&'static str> {
+        let is_open = |field: &[u8]| matches!(field, [b'"', rest @ ..] if !rest.contains(&b'"'));
+        self.fields()
+            .any(is_open)
+            .then_some("fact files have no quoting, so a value cannot hold a tab or a line break")
+    }
+
+    /// Whether this is a spreadsheet's title: words in the first cell, and the others empty.
+    fn is_title(&self) -> bool {
+        let mut fields = self.fields();
+        self.is_first_row
+            && fields.next().is_some_and(|first| !is_numeric(first))
+            && self.text.ends_with(b"\t\t")
+            && fields.all(<[u8]>::is_empty)
+    }
+
     fn is_comment(&self) -> bool {
         matches!(self.text, [b'#' | b'%', ..] | [b'/', b'/', ..])
     }
@@ -160,9 +183,10 @@ impl<'a> Line<'a> {
     fn not_a_row(&self) -> Option<&'static str> {
         if self.is_comment() {
             Some("this looks like a comment; remove it, as fact files have none")
-        } else if self.repeats_column_names() || self.is_first_row && !self.fields().any(is_numeric)
-        {
+        } else if self.repeats_column_names() {
             Some(HEADER)
+        } else if self.is_first_row && !self.fields().any(is_numeric) {
+            Some("if this is a header or title row, remove it, as fact files have none")
         } else {
             None
         }
@@ -189,8 +213,14 @@ impl<'a> Line<'a> {
 fn is_numeric(text: &[u8]) -> bool {
     let is_mark = |c| "+-−.,'’_eE \u{a0}\u{202f}".contains(c);
     let text = String::from_utf8_lossy(text);
-    text.contains(|c: char| c.is_ascii_digit())
-        && text.chars().all(|c| c.is_ascii_digit() || is_mark(c))
+    text.contains(char::is_numeric) && text.chars().all(|c| c.is_numeric() || is_mark(c))
+}
+
+/// Whether the text is what spreadsheets and data tools write where they have no number.
+fn is_placeholder(text: &[u8]) -> bool {
+    let words = ["-", "?", "\\N", "#N/A", "N/A", "NA", "NaN", "None", "null"];
+    matches!(text, [b'#', .., b'!' | b'?'])
+        || (words.iter()).any(|word| text.eq_ignore_ascii_case(word.as_bytes()))
 }
 
 fn misspelled_number(field: &[u8]) -> Option<&'static str> {
@@ -202,7 +232,14 @@ fn misspelled_number(field: &[u8]) -> Option<&'static str> {
         [b'0', b'x' | b'b', ..] => {
             "only `unsigned` takes `0x` or `0b`, and then digits of that base"
         }
+        [b'(', inner @ .., b')'] | [inner @ .., b'-'] if is_numeric(inner) => {
+            "write a negative number with `-` before its digits"
+        }
+        _ if is_placeholder(field) => {
+            "fact files have no missing values; give a number or remove the line"
+        }
         _ if !is_numeric(field) => return None,
+        _ if !field.is_ascii() => "write a whole number with only the ASCII digits and `-`",
         _ if field.contains(&b',') => {
             "the comma may be a decimal comma, group thousands, or separate columns; \
              write whole numbers in plain digits, with tabs between them"

@@ -11,8 +11,8 @@ pub fn row<'a>(mut text: &'a [u8], types: &[Type], cells: &mut [Cell<'a>]) -> Op
             (Type::Symbol, _) => {
                 let end = memchr::memchr3(b'\t', b'\n', b'\r', text)?;
                 let (symbol, rest) = text.split_at(end);
-                // A blank symbol may be part of a blank line.
-                if symbol.iter().all(u8::is_ascii_whitespace) {
+                // An empty symbol may be part of a blank line, and a padded one earns a warning.
+                if symbol.first()?.is_ascii_whitespace() || symbol.last()?.is_ascii_whitespace() {
                     return None;
                 }
                 (Cell::Symbol(symbol), rest)

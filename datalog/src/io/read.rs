@@ -40,6 +40,7 @@ pub(super) fn read_stream(
         past_first_row: false,
         warned_of_blank: false,
         warned_of_extra: false,
+        warned_of_padding: false,
     };
     let mut blocks = Blocks::new(input);
     let mut number = 0;
@@ -96,6 +97,7 @@ struct Reader<'a> {
     past_first_row: bool,
     warned_of_blank: bool,
     warned_of_extra: bool,
+    warned_of_padding: bool,
 }
 
 impl<'a> Reader<'a> {
@@ -137,7 +139,10 @@ impl<'a> Reader<'a> {
         number: usize,
         text: &'t [u8],
         cells: &mut [Cell<'t>],
-    ) -> Result<bool, Error> {
+    ) -> Result<bool, Error>
+    where
+        'a: 't,
+    {
         let line = self.line(number, text);
         let columns = &self.relation.columns;
         let is_blank = text.trim_ascii().is_empty();
@@ -158,6 +163,10 @@ impl<'a> Reader<'a> {
             let field = fields.next().ok_or_else(|| line.too_few_columns())?;
             *cell = number::parse(field, column.ty)
                 .map_err(|misfit| line.bad_field(column, field, offset, misfit))?;
+            let is_padded = column.ty == Type::Symbol && field.trim_ascii().len() < field.len();
+            if is_padded && !is_blank && !std::mem::replace(&mut self.warned_of_padding, true) {
+                self.warnings.push(line.padded_symbol(field, offset));
+            }
             offset += field.len() + 1;
         }
 

@@ -83,12 +83,13 @@ fn files_as_people_save_them_read_like_the_clean_one() {
 
 #[test]
 fn doubtful_lines_are_kept_with_one_warning() {
-    let cases: [(&[Type], &str, &str, &str, &str); 6] = [
+    let cases: [(&[Type], &str, &str, &str, &str); 7] = [
         (&[Symbol], "x\n\n\n", "x\n\n\n", ":2:1", "blank line"),
         (&[], "\n", "()\n", ":1:1", "blank line"),
         (&[Symbol; 2], "x\ty\n\n\t\n", "x\ty\n\t\n", ":3:1", "blank"),
         (&[Number], "1\n2\t3\n4\t5\n", "1\n2\n4\n", ":2:3", "ignored"),
         (&[], "()\nfalse\n", "()\n()\n", ":2:1", "ignored"),
+        (&[Symbol], "x\ny \n z\n", "x\ny \n z\n", ":2:1", "`y `"),
         (&[Symbol], "A\nx\na\n", "A\nx\na\n", ":1:1", "header"),
     ];
     for (types, text, kept, place, cause) in cases {
@@ -115,7 +116,15 @@ fn a_bad_line_is_named_with_its_likely_cause() {
         (Number, b"1\t2.0\n", "1:3", "whole number"),
         (Number, b"1\t\"2\"\n", "1:3", "quotes"),
         (Number, b"1\t\t2\n", "1:3", "missing values"),
-        (Number, b"1\tNA\n", "1:3", "`symbol`"),
+        (Number, b"1\tmany\n", "1:3", "`symbol`"),
+        (Symbol, b"x\tNA\n", "1:3", "missing values"),
+        (Number, b"#DIV/0!\t2\n", "1:1", "missing values"),
+        (Number, b"1\t(2)\n", "1:3", "negative"),
+        (Number, "1\t−2\n".as_bytes(), "1:3", "ASCII"),
+        (Number, "1\t２\n".as_bytes(), "1:3", "ASCII"),
+        (Symbol, b"\"x y\nz\"\t2\n", "1:5", "line break"),
+        (Symbol, b"\"x\ty\"\t2\n", "1:4", "a tab"),
+        (Symbol, b"Edges\t\t\nx\t2\n", "1:7", "title"),
         (Number, b"1\t0x1\n", "1:3", "`unsigned`"),
         (Number, b"1\t9223372036854775808\n", "1:3", "out of range"),
         (Unsigned, b"-1\t2\n", "1:1", "out of range"),
@@ -175,7 +184,7 @@ fn written_rows_read_back_across_blocks() {
     let types = [Number, Symbol, Unsigned];
     let row = |i: u64| {
         let bits = i.wrapping_mul(0x9e37_79b9_7f4a_7c15);
-        let symbol = Value::Symbol(b"\xe9\" ".repeat(i as usize % 7).into());
+        let symbol = Value::Symbol(b"\xe9 \"".repeat(i as usize % 7).into());
         let shift = i % 64;
         vec![
             (bits as i64 >> shift).into(),
