@@ -4,6 +4,7 @@ use std::cmp::Ordering;
 
 use super::{Repr, TupleSet};
 use crate::block::Block;
+use crate::{bits, tree};
 
 /// The most rows in a run. It is small because a change copies the run and a diff reads it all.
 #[inline]
@@ -88,11 +89,16 @@ impl<'a> Run<'a> {
 
     /// Copies the rows whose bit is set in `chosen`.
     pub fn select(self, chosen: u64) -> TupleSet {
-        let mut rows = crate::bits::digits(chosen).map(|index| self.row(index as u16));
-        TupleSet(match (self.arity, crate::bits::count(chosen)) {
+        let mut rows = bits::digits(chosen).map(|index| self.row(index as u16));
+        TupleSet(match (self.arity, bits::count(chosen)) {
             (_, 0) => Repr::Empty,
             (0, _) => Repr::Unit,
             (1, 1) => Repr::One(rows.next().map_or(0, |row| row[0])),
+            // The last column of a wider run may be too long for a run of its own.
+            (1, count) if count > capacity(1) => {
+                let words = rows.map(|row| (row[0] >> 6, bits::bit(row[0])));
+                return TupleSet::from_words(tree::from_words(words));
+            }
             (arity, count) => {
                 let cells = Block::build((), usize::from(arity) * count, |run| {
                     run.extend(rows.flatten().copied())
