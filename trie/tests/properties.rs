@@ -37,3 +37,13 @@ fn check<V: model::Version>() {
 fn tuple_sets_match_their_model() {
     check::<model::tuples::Tuples>();
 }
+
+#[test]
+fn maps_match_their_model() {
+    check::<model::maps::Maps>();
+}
+
+#[test]
+fn sets_match_their_model() {
+    check::<model::sets::Sets>();
+}

@@ -3,7 +3,10 @@
 //! Every version is compared with its model after every operation, so a write to a shared node
 //! shows in the version that should not have changed.
 
-pub mod keys;
+mod keys;
+pub mod maps;
+mod order;
+pub mod sets;
 pub mod tuples;
 
 use arbitrary::{Arbitrary, Unstructured};
