@@ -58,7 +58,6 @@ pub(crate) struct Fact {
 pub(crate) struct Directive {
     pub kind: DirectiveKind,
     pub relation: RelationId,
-    pub span: Span,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -76,7 +75,16 @@ pub(crate) struct Rule {
     pub body: Vec<Term>,
     /// The variables of the head, the body and every aggregate in it.
     pub variables: Vec<Variable>,
+    pub plans: Vec<PlanHint>,
     /// The whole clause, which several rules share if it has `;` or several heads.
+    pub span: Span,
+}
+
+/// An entry of a `.plan`, which is checked but not followed.
+#[derive(Clone, Debug)]
+pub(crate) struct PlanHint {
+    /// Which of the recursive atoms reads the new facts.
+    pub version: usize,
     pub span: Span,
 }
 
@@ -196,6 +204,18 @@ impl Comparison {
         }
     }
 
+    /// The comparison that holds when this one does not.
+    pub fn negated(self) -> Self {
+        match self {
+            Self::Eq => Self::Ne,
+            Self::Ne => Self::Eq,
+            Self::Lt => Self::Ge,
+            Self::Le => Self::Gt,
+            Self::Gt => Self::Le,
+            Self::Ge => Self::Lt,
+        }
+    }
+
     #[inline]
     pub fn holds<T: PartialOrd>(self, left: T, right: T) -> bool {
         match self {
@@ -231,6 +251,43 @@ impl Rule {
                 TermKind::Positive(atom) | TermKind::Negative(atom) => visit(atom, term),
                 TermKind::Aggregate(aggregate) => terms.extend(aggregate.body.iter().rev()),
                 TermKind::Compare(..) => {}
+            }
+        }
+    }
+}
+
+impl Expr {
+    fn visit_variables(&mut self, visit: &mut dyn FnMut(&mut Var)) {
+        match self {
+            Self::Var(var) => visit(var),
+            Self::Constant(_) => {}
+            Self::Call(call) => call.arguments.iter_mut().for_each(|argument| argument.visit_variables(visit)),
+        }
+    }
+}
+
+impl Aggregate {
+    /// Visits each use of a variable in the target and the body.
+    pub fn visit_inner_variables(&mut self, visit: &mut dyn FnMut(&mut Var)) {
+        self.target.iter_mut().for_each(|target| target.visit_variables(visit));
+        for term in &mut self.body {
+            match &mut term.kind {
+                TermKind::Positive(atom) | TermKind::Negative(atom) => {
+                    for argument in &mut atom.arguments {
+                        if let Argument::Var(var) = argument {
+                            visit(var);
+                        }
+                    }
+                }
+                TermKind::Compare(_, left, right) => {
+                    left.visit_variables(visit);
+                    right.visit_variables(visit);
+                }
+                TermKind::Aggregate(inner) => {
+                    visit(&mut inner.result);
+                    inner.parameters.iter_mut().for_each(&mut *visit);
+                    inner.visit_inner_variables(visit);
+                }
             }
         }
     }

@@ -38,11 +38,7 @@ pub(crate) enum Cell<'a> {
 impl Value {
     /// The type of the columns that can hold this value.
     pub fn ty(&self) -> Type {
-        match self {
-            Self::Number(_) => Type::Number,
-            Self::Unsigned(_) => Type::Unsigned,
-            Self::Symbol(_) => Type::Symbol,
-        }
+        self.cell().ty()
     }
 
     pub(crate) fn cell(&self) -> Cell<'_> {
@@ -55,6 +51,14 @@ impl Value {
 }
 
 impl Cell<'_> {
+    pub fn ty(self) -> Type {
+        match self {
+            Self::Number(_) => Type::Number,
+            Self::Unsigned(_) => Type::Unsigned,
+            Self::Symbol(_) => Type::Symbol,
+        }
+    }
+
     pub fn to_value(self) -> Value {
         match self {
             Self::Number(n) => Value::Number(n),

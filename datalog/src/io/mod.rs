@@ -9,7 +9,6 @@ mod read;
 mod tests;
 mod write;
 
-#[allow(unused_imports)]
 pub(crate) use {read::read_facts, write::RowWriter};
 
 const BYTE_ORDER_MARK: &[u8] = b"\xef\xbb\xbf";

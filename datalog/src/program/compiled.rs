@@ -9,7 +9,7 @@ use trielog_trie::{Map, TupleBuilder, TupleSet};
 use super::{CompiledRule, Relation};
 use crate::check::{self, Scope};
 use crate::codec::Interner;
-use crate::error::Error;
+use crate::error::{Diagnostic, Error, ErrorKind};
 use crate::ir::{self, RelationId, RelationIds, Unit};
 use crate::plan::{self, Term, TermId};
 use crate::source::Source;
@@ -27,6 +27,7 @@ pub(crate) struct Compiled {
     pub rules: Vec<Arc<CompiledRule>>,
     pub strata: Vec<Stratum>,
     pub directives: Vec<ir::Directive>,
+    pub warnings: Vec<Diagnostic>,
 }
 
 /// A relation and its place in the program.
@@ -51,6 +52,8 @@ pub(crate) struct Stratum {
     pub is_recursive: bool,
     /// The lower strata that its rules read, in order.
     pub reads: Vec<StratumId>,
+    /// The higher strata that read it, in order.
+    pub readers: Vec<StratumId>,
 }
 
 impl Compiled {
@@ -70,6 +73,15 @@ impl Compiled {
 
     pub fn get(&self, id: RelationId) -> Option<&Node> {
         self.nodes.get(id.0)
+    }
+
+    /// Fails unless `relation` belongs to this program.
+    pub fn expect(&self, relation: &Relation) -> Result<(), Error> {
+        if self.get(relation.id()).is_some_and(|node| node.relation == *relation) {
+            return Ok(());
+        }
+        let message = format!("`{}` is a relation of another program", relation.name());
+        Err(Error::new(ErrorKind::Program, Diagnostic::new(message)))
     }
 
     fn with(mut self, unit: Unit) -> Result<Self, Error> {
@@ -102,6 +114,7 @@ impl Compiled {
         }
         self.directives.extend(unit.directives);
         self.link(strata);
+        self.warnings = self.empty_relations();
         Ok(self)
     }
 
@@ -153,7 +166,7 @@ impl Compiled {
                 relations,
                 base_rules: Vec::new(),
                 is_recursive: false,
-                reads: Vec::new(),
+                reads: Vec::new(), readers: Vec::new(),
             });
         }
         for rule in self.rules.clone() {
@@ -162,6 +175,11 @@ impl Compiled {
         for stratum in &mut self.strata {
             stratum.reads.sort_unstable();
             stratum.reads.dedup();
+        }
+        for reader in 0..self.strata.len() {
+            for read in self.strata[reader].reads.clone() {
+                self.strata[read.0].readers.push(StratumId(reader));
+            }
         }
     }
 

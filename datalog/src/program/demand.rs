@@ -3,6 +3,7 @@
 use ahash::{AHashMap, AHashSet};
 
 use super::Compiled;
+use crate::error::{Diagnostic, MAX_DIAGNOSTICS};
 use crate::ir::{self, DirectiveKind, RelationId, TermKind};
 
 impl Compiled {
@@ -40,6 +41,17 @@ impl Compiled {
             }
         }
         demanded
+    }
+
+    /// A warning for each relation that is used, but that nothing fills.
+    pub(super) fn empty_relations(&self) -> Vec<Diagnostic> {
+        let inputs: AHashSet<RelationId> = self.directed(DirectiveKind::Input).collect();
+        let mut used: AHashSet<RelationId> = self.results().collect();
+        self.rules.iter().for_each(|rule| rule.source.for_each_atom(|atom, _| _ = used.insert(atom.relation)));
+        let empty = self.nodes().filter(|node| node.rules.is_empty() && node.facts.is_empty()).map(|node| node.relation.declaration());
+        let suspect = empty.filter(|relation| used.contains(&relation.id) && !inputs.contains(&relation.id));
+        let warning = |relation: &ir::Relation| Diagnostic::at(&relation.span, format!("`{}` has no facts, rules or `.input`", relation.name)).warning();
+        suspect.take(MAX_DIAGNOSTICS).map(warning).collect()
     }
 
     /// The relations with no facts, no input and no rule that could fire.

@@ -49,8 +49,8 @@ impl Program {
                 Diagnostic::new(format!("relation `{name}` is not declared")),
             )
         };
-        let declaration = self.0.scope.relation(name).ok_or_else(undeclared)?;
-        Ok(self.0[declaration.id].relation.clone())
+        let id = self.0.scope.relation(name).ok_or_else(undeclared)?;
+        Ok(self.0[id].relation.clone())
     }
 
     /// All relations, in the order of their declarations.
@@ -80,6 +80,11 @@ impl Program {
     /// The `.printsize` relations.
     pub fn printed_sizes(&self) -> Vec<Relation> {
         self.directed(DirectiveKind::PrintSize)
+    }
+
+    /// What is legal but looks like a mistake.
+    pub fn warnings(&self) -> &[Diagnostic] {
+        &self.0.warnings
     }
 
     fn directed(&self, kind: DirectiveKind) -> Vec<Relation> {

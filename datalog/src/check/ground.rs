@@ -1,0 +1,143 @@
+//! Whether each variable gets a value, and where an aggregate's shared variables get theirs.
+
+use super::Checked;
+use crate::ir::{Aggregate, Argument, Comparison, Expr, Rule, Term, TermKind, Var, Variable};
+use crate::syntax::Place;
+
+/// Witnesses copy the body of their aggregate, which doubles it at each level of nesting.
+const MAX_VARIABLES: usize = 4000;
+
+/// Checks that all variables are grounded, and rewrites witnesses. `places` has their first uses.
+pub(super) fn ground(rule: &mut Rule, places: &[Place<'_>]) -> Checked<()> {
+    let mut grounding = Grounding { variables: &mut rule.variables, places: places.to_vec(), is_grounded: vec![false; places.len()] };
+    grounding.body(&mut rule.body)?;
+    let ungrounded = (0..places.len()).filter(|&index| !grounding.is_grounded[index]);
+    match ungrounded.min_by_key(|&index| rule.variables[index].name.is_none()) {
+        None => Ok(()),
+        Some(index) => {
+            let message = format!("nothing gives `{}` a value", rule.variables[index].name.as_deref().unwrap_or("_"));
+            Err(places[index].error(message).help("a variable must be an argument of a positive atom, or equal to something that has a value"))
+        }
+    }
+}
+
+struct Grounding<'r, 'a> {
+    variables: &'r mut Vec<Variable>,
+    places: Vec<Place<'a>>,
+    is_grounded: Vec<bool>,
+}
+
+impl Grounding<'_, '_> {
+    fn body(&mut self, body: &mut Vec<Term>) -> Checked<()> {
+        loop {
+            spread(body, &mut self.is_grounded);
+            let Some(position) = self.next_with_witnesses(body) else { break };
+            self.extract_witnesses(body, position)?;
+        }
+        for term in body {
+            if let TermKind::Aggregate(aggregate) = &mut term.kind
+                && self.is_grounded[aggregate.result.0 as usize]
+            {
+                self.body(&mut aggregate.body)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// An aggregate that waits for a variable which only its own body could ground.
+    fn next_with_witnesses(&self, body: &[Term]) -> Option<usize> {
+        let waiting = || body.iter().enumerate().filter_map(|(position, term)| match &term.kind {
+            TermKind::Aggregate(aggregate) if !all_of(&aggregate.parameters, &self.is_grounded) => Some((position, aggregate)),
+            _ => None,
+        });
+        let has_witnesses = |(_, aggregate): &(usize, &Aggregate)| {
+            let (mut inside, mut outside) = (self.is_grounded.clone(), self.is_grounded.clone());
+            spread_with_witnesses(&aggregate.body, &mut inside);
+            waiting().for_each(|(_, other)| outside[other.result.0 as usize] = true);
+            spread(body, &mut outside);
+            aggregate.parameters.iter().map(|var| var.0 as usize).all(|var| self.is_grounded[var] || inside[var] && !outside[var])
+        };
+        waiting().filter(has_witnesses).min_by_key(|(_, aggregate)| aggregate.fold.counts_bindings()).map(|(position, _)| position)
+    }
+
+    /// `m = max y : a(x, y)` with the witness `x` becomes `m = max y' : a(x', y'), a(x, y), y = m`.
+    fn extract_witnesses(&mut self, body: &mut Vec<Term>, position: usize) -> Checked<()> {
+        let Term { kind: TermKind::Aggregate(aggregate), span } = &mut body[position] else { unreachable!("the term is an aggregate") };
+        let at = self.places[aggregate.result.0 as usize];
+        let witness = aggregate.parameters.iter().find(|var| !self.is_grounded[var.0 as usize]).map_or(0, |var| var.0 as usize);
+        let (Some(target), false) = (aggregate.target.clone(), aggregate.fold.counts_bindings()) else {
+            let name = self.variables[witness].name.as_deref().unwrap_or("_");
+            let help = "only `min` and `max` pass variables out; to group by it, bind it outside too";
+            return Err(at.error(format!("`{name}` is used outside this aggregate, but gets its value only inside")).help(help));
+        };
+        let mut copied = aggregate.body.clone();
+        copied.push(Term { kind: TermKind::Compare(Comparison::Eq, Expr::Var(aggregate.result), target), span: span.clone() });
+        aggregate.parameters.retain(|var| self.is_grounded[var.0 as usize]);
+        let mut renamed: Vec<Option<Var>> = vec![None; self.variables.len()];
+        aggregate.parameters.iter().for_each(|&var| renamed[var.0 as usize] = Some(var));
+        aggregate.visit_inner_variables(&mut |var| *var = *renamed[var.0 as usize].get_or_insert_with(|| self.twin(*var)));
+        body.extend(copied);
+        if self.variables.len() > MAX_VARIABLES {
+            return Err(at.error("witnesses nest too deeply here").help("move an aggregate to a rule of its own"));
+        }
+        Ok(())
+    }
+
+    fn twin(&mut self, var: Var) -> Var {
+        self.variables.push(self.variables[var.0 as usize].clone());
+        self.places.push(self.places[var.0 as usize]);
+        self.is_grounded.push(false);
+        Var(self.variables.len() as u32 - 1)
+    }
+}
+
+fn all_of(variables: &[Var], is_grounded: &[bool]) -> bool {
+    variables.iter().all(|var| is_grounded[var.0 as usize])
+}
+
+fn has_value(expr: &Expr, is_grounded: &[bool]) -> bool {
+    match expr {
+        Expr::Var(var) => is_grounded[var.0 as usize],
+        Expr::Constant(_) => true,
+        Expr::Call(call) => call.arguments.iter().all(|argument| has_value(argument, is_grounded)),
+    }
+}
+
+/// Marks all that follows from the atoms and from what is grounded already.
+fn spread(body: &[Term], is_grounded: &mut [bool]) {
+    let mut has_changed = true;
+    while std::mem::take(&mut has_changed) {
+        let mut mark = |var: &Var, is_grounded: &mut [bool]| has_changed |= !std::mem::replace(&mut is_grounded[var.0 as usize], true);
+        for term in body {
+            match &term.kind {
+                TermKind::Positive(atom) => {
+                    for argument in &atom.arguments {
+                        if let Argument::Var(var) = argument {
+                            mark(var, is_grounded);
+                        }
+                    }
+                }
+                TermKind::Compare(Comparison::Eq, left, right) => {
+                    for (side, other) in [(left, right), (right, left)] {
+                        if let (Expr::Var(var), true) = (side, has_value(other, is_grounded)) {
+                            mark(var, is_grounded);
+                        }
+                    }
+                }
+                TermKind::Aggregate(aggregate) if all_of(&aggregate.parameters, is_grounded) => mark(&aggregate.result, is_grounded),
+                _ => {}
+            }
+        }
+    }
+}
+
+/// Like [`spread`], but lets inner aggregates pass their variables out.
+fn spread_with_witnesses(body: &[Term], is_grounded: &mut [bool]) {
+    spread(body, is_grounded);
+    for term in body {
+        if let TermKind::Aggregate(aggregate) = &term.kind {
+            spread_with_witnesses(&aggregate.body, is_grounded);
+            spread(body, is_grounded);
+        }
+    }
+}
