@@ -261,7 +261,10 @@ impl Expr {
         match self {
             Self::Var(var) => visit(var),
             Self::Constant(_) => {}
-            Self::Call(call) => call.arguments.iter_mut().for_each(|argument| argument.visit_variables(visit)),
+            Self::Call(call) => call
+                .arguments
+                .iter_mut()
+                .for_each(|argument| argument.visit_variables(visit)),
         }
     }
 }
@@ -269,7 +272,9 @@ impl Expr {
 impl Aggregate {
     /// Visits each use of a variable in the target and the body.
     pub fn visit_inner_variables(&mut self, visit: &mut dyn FnMut(&mut Var)) {
-        self.target.iter_mut().for_each(|target| target.visit_variables(visit));
+        self.target
+            .iter_mut()
+            .for_each(|target| target.visit_variables(visit));
         for term in &mut self.body {
             match &mut term.kind {
                 TermKind::Positive(atom) | TermKind::Negative(atom) => {

@@ -32,8 +32,14 @@ impl Scope {
     }
 
     fn find(&self, name: Name<'_>) -> Checked<&Signature> {
-        let undeclared = || name.at.error(format!("relation `{}` is not declared", name.text));
-        self.relations.get(name.text).map(Arc::as_ref).ok_or_else(undeclared)
+        let undeclared = || {
+            name.at
+                .error(format!("relation `{}` is not declared", name.text))
+        };
+        self.relations
+            .get(name.text)
+            .map(Arc::as_ref)
+            .ok_or_else(undeclared)
     }
 
     /// The relation of an atom that has the right number of arguments.
@@ -42,12 +48,20 @@ impl Scope {
         let (expected, found) = (signature.columns.len(), atom.arguments.len());
         if expected != found {
             let plural = if expected == 1 { "" } else { "s" };
-            return Err(atom.at.error(format!("`{}` takes {expected} argument{plural}, found {found}", atom.name.text)));
+            return Err(atom.at.error(format!(
+                "`{}` takes {expected} argument{plural}, found {found}",
+                atom.name.text
+            )));
         }
         Ok(signature)
     }
 
-    pub(super) fn declare_relations(&mut self, items: &[Item<'_>], ids: &RelationIds, unit: &mut Unit) -> Vec<Diagnostic> {
+    pub(super) fn declare_relations(
+        &mut self,
+        items: &[Item<'_>],
+        ids: &RelationIds,
+        unit: &mut Unit,
+    ) -> Vec<Diagnostic> {
         let declare = |item: &Item<'_>| match item {
             Item::Relation(declaration) => self.declare(declaration, ids, unit).err(),
             _ => None,
@@ -55,32 +69,65 @@ impl Scope {
         items.iter().filter_map(declare).collect()
     }
 
-    fn declare(&mut self, declaration: &Declaration<'_>, ids: &RelationIds, unit: &mut Unit) -> Checked<()> {
+    fn declare(
+        &mut self,
+        declaration: &Declaration<'_>,
+        ids: &RelationIds,
+        unit: &mut Unit,
+    ) -> Checked<()> {
         check_qualifiers(declaration)?;
         let columns = self.columns(declaration)?;
         for name in declaration.names {
             if self.relations.contains_key(name.text) {
-                return Err(name.at.error(format!("relation `{}` is already declared", name.text)));
+                return Err(name
+                    .at
+                    .error(format!("relation `{}` is already declared", name.text)));
             }
             let id = ids.fresh();
-            self.relations.insert(name.text.to_owned(), Arc::new(Signature { id, columns: columns.clone() }));
-            let columns = columns.iter().map(|(name, ty)| ir::Column { name: name.clone(), ty: ty.primitive }).collect();
-            unit.relations.push(ir::Relation { id, name: name.text.to_owned(), columns, span: name.at.span() });
-            let kinds = declaration.qualifiers.iter().filter_map(|qualifier| directive_kind(qualifier.text));
-            unit.directives.extend(kinds.map(|kind| ir::Directive { kind, relation: id }));
+            self.relations.insert(
+                name.text.to_owned(),
+                Arc::new(Signature {
+                    id,
+                    columns: columns.clone(),
+                }),
+            );
+            let columns = columns
+                .iter()
+                .map(|(name, ty)| ir::Column {
+                    name: name.clone(),
+                    ty: ty.primitive,
+                })
+                .collect();
+            unit.relations.push(ir::Relation {
+                id,
+                name: name.text.to_owned(),
+                columns,
+                span: name.at.span(),
+            });
+            let kinds = declaration
+                .qualifiers
+                .iter()
+                .filter_map(|qualifier| directive_kind(qualifier.text));
+            unit.directives
+                .extend(kinds.map(|kind| ir::Directive { kind, relation: id }));
         }
         Ok(())
     }
 
     fn columns(&self, declaration: &Declaration<'_>) -> Checked<Arc<[(String, Declared)]>> {
         if let Some(extra) = declaration.attributes.get(MAX_COLUMNS) {
-            return Err(extra.name.at.error(format!("a relation has at most {MAX_COLUMNS} columns")));
+            return Err(extra
+                .name
+                .at
+                .error(format!("a relation has at most {MAX_COLUMNS} columns")));
         }
         let mut names = AHashSet::new();
         let columns = declaration.attributes.iter().map(|attribute| {
             let name = attribute.name;
             if !names.insert(name.text) {
-                return Err(name.at.error(format!("there is already a column `{}`", name.text)));
+                return Err(name
+                    .at
+                    .error(format!("there is already a column `{}`", name.text)));
             } else if attribute.is_lattice {
                 return Err(attribute.ty.at.unsupported("lattice columns"));
             }
@@ -93,14 +140,17 @@ impl Scope {
         let mut counted = AHashSet::new();
         let mut add = |directive: &Directive<'_>| {
             let keyword = directive.keyword;
-            let kind = directive_kind(&keyword.text[1..]).ok_or_else(|| keyword.at.unsupported("`.limitsize`"))?;
+            let kind = directive_kind(&keyword.text[1..])
+                .ok_or_else(|| keyword.at.unsupported("`.limitsize`"))?;
             if let Some((key, _)) = directive.options.first() {
                 return Err(key.at.unsupported("options of directives"));
             }
             for &name in directive.relations {
                 let relation = self.find(name)?.id;
                 if kind == DirectiveKind::PrintSize && !counted.insert(relation) {
-                    return Err(name.at.error(format!("`{}` already has a `.printsize`", name.text)));
+                    return Err(name
+                        .at
+                        .error(format!("`{}` already has a `.printsize`", name.text)));
                 }
                 unit.directives.push(ir::Directive { kind, relation });
             }
@@ -125,9 +175,14 @@ fn directive_kind(word: &str) -> Option<DirectiveKind> {
 
 fn check_qualifiers(declaration: &Declaration<'_>) -> Checked<()> {
     for (position, &Name { text, at }) in declaration.qualifiers.iter().enumerate() {
-        let clashes = |earlier: &&Name<'_>| earlier.text == text || STORAGE.contains(&text) && STORAGE.contains(&earlier.text);
+        let clashes = |earlier: &&Name<'_>| {
+            earlier.text == text || STORAGE.contains(&text) && STORAGE.contains(&earlier.text)
+        };
         if let Some(earlier) = declaration.qualifiers[..position].iter().find(clashes) {
-            return Err(at.error(format!("the relation is already qualified as `{}`", earlier.text)));
+            return Err(at.error(format!(
+                "the relation is already qualified as `{}`",
+                earlier.text
+            )));
         } else if matches!(text, "inline" | "eqrel") {
             return Err(at.unsupported(&format!("`{text}` relations")));
         }

@@ -9,13 +9,20 @@ const MAX_VARIABLES: usize = 4000;
 
 /// Checks that all variables are grounded, and rewrites witnesses. `places` has their first uses.
 pub(super) fn ground(rule: &mut Rule, places: &[Place<'_>]) -> Checked<()> {
-    let mut grounding = Grounding { variables: &mut rule.variables, places: places.to_vec(), is_grounded: vec![false; places.len()] };
+    let mut grounding = Grounding {
+        variables: &mut rule.variables,
+        places: places.to_vec(),
+        is_grounded: vec![false; places.len()],
+    };
     grounding.body(&mut rule.body)?;
     let ungrounded = (0..places.len()).filter(|&index| !grounding.is_grounded[index]);
     match ungrounded.min_by_key(|&index| rule.variables[index].name.is_none()) {
         None => Ok(()),
         Some(index) => {
-            let message = format!("nothing gives `{}` a value", rule.variables[index].name.as_deref().unwrap_or("_"));
+            let message = format!(
+                "nothing gives `{}` a value",
+                rule.variables[index].name.as_deref().unwrap_or("_")
+            );
             Err(places[index].error(message).help("a variable must be an argument of a positive atom, or equal to something that has a value"))
         }
     }
@@ -31,7 +38,9 @@ impl Grounding<'_, '_> {
     fn body(&mut self, body: &mut Vec<Term>) -> Checked<()> {
         loop {
             spread(body, &mut self.is_grounded);
-            let Some(position) = self.next_with_witnesses(body) else { break };
+            let Some(position) = self.next_with_witnesses(body) else {
+                break;
+            };
             self.extract_witnesses(body, position)?;
         }
         for term in body {
@@ -46,39 +55,82 @@ impl Grounding<'_, '_> {
 
     /// An aggregate that waits for a variable which only its own body could ground.
     fn next_with_witnesses(&self, body: &[Term]) -> Option<usize> {
-        let waiting = || body.iter().enumerate().filter_map(|(position, term)| match &term.kind {
-            TermKind::Aggregate(aggregate) if !all_of(&aggregate.parameters, &self.is_grounded) => Some((position, aggregate)),
-            _ => None,
-        });
+        let waiting = || {
+            body.iter()
+                .enumerate()
+                .filter_map(|(position, term)| match &term.kind {
+                    TermKind::Aggregate(aggregate)
+                        if !all_of(&aggregate.parameters, &self.is_grounded) =>
+                    {
+                        Some((position, aggregate))
+                    }
+                    _ => None,
+                })
+        };
         let has_witnesses = |(_, aggregate): &(usize, &Aggregate)| {
             let (mut inside, mut outside) = (self.is_grounded.clone(), self.is_grounded.clone());
             spread_with_witnesses(&aggregate.body, &mut inside);
             waiting().for_each(|(_, other)| outside[other.result.0 as usize] = true);
             spread(body, &mut outside);
-            aggregate.parameters.iter().map(|var| var.0 as usize).all(|var| self.is_grounded[var] || inside[var] && !outside[var])
+            aggregate
+                .parameters
+                .iter()
+                .map(|var| var.0 as usize)
+                .all(|var| self.is_grounded[var] || inside[var] && !outside[var])
         };
-        waiting().filter(has_witnesses).min_by_key(|(_, aggregate)| aggregate.fold.counts_bindings()).map(|(position, _)| position)
+        waiting()
+            .filter(has_witnesses)
+            .min_by_key(|(_, aggregate)| aggregate.fold.counts_bindings())
+            .map(|(position, _)| position)
     }
 
     /// `m = max y : a(x, y)` with the witness `x` becomes `m = max y' : a(x', y'), a(x, y), y = m`.
     fn extract_witnesses(&mut self, body: &mut Vec<Term>, position: usize) -> Checked<()> {
-        let Term { kind: TermKind::Aggregate(aggregate), span } = &mut body[position] else { unreachable!("the term is an aggregate") };
+        let Term {
+            kind: TermKind::Aggregate(aggregate),
+            span,
+        } = &mut body[position]
+        else {
+            unreachable!("the term is an aggregate")
+        };
         let at = self.places[aggregate.result.0 as usize];
-        let witness = aggregate.parameters.iter().find(|var| !self.is_grounded[var.0 as usize]).map_or(0, |var| var.0 as usize);
-        let (Some(target), false) = (aggregate.target.clone(), aggregate.fold.counts_bindings()) else {
+        let witness = aggregate
+            .parameters
+            .iter()
+            .find(|var| !self.is_grounded[var.0 as usize])
+            .map_or(0, |var| var.0 as usize);
+        let (Some(target), false) = (aggregate.target.clone(), aggregate.fold.counts_bindings())
+        else {
             let name = self.variables[witness].name.as_deref().unwrap_or("_");
-            let help = "only `min` and `max` pass variables out; to group by it, bind it outside too";
-            return Err(at.error(format!("`{name}` is used outside this aggregate, but gets its value only inside")).help(help));
+            let help =
+                "only `min` and `max` pass variables out; to group by it, bind it outside too";
+            return Err(at
+                .error(format!(
+                    "`{name}` is used outside this aggregate, but gets its value only inside"
+                ))
+                .help(help));
         };
         let mut copied = aggregate.body.clone();
-        copied.push(Term { kind: TermKind::Compare(Comparison::Eq, Expr::Var(aggregate.result), target), span: span.clone() });
-        aggregate.parameters.retain(|var| self.is_grounded[var.0 as usize]);
+        copied.push(Term {
+            kind: TermKind::Compare(Comparison::Eq, Expr::Var(aggregate.result), target),
+            span: span.clone(),
+        });
+        aggregate
+            .parameters
+            .retain(|var| self.is_grounded[var.0 as usize]);
         let mut renamed: Vec<Option<Var>> = vec![None; self.variables.len()];
-        aggregate.parameters.iter().for_each(|&var| renamed[var.0 as usize] = Some(var));
-        aggregate.visit_inner_variables(&mut |var| *var = *renamed[var.0 as usize].get_or_insert_with(|| self.twin(*var)));
+        aggregate
+            .parameters
+            .iter()
+            .for_each(|&var| renamed[var.0 as usize] = Some(var));
+        aggregate.visit_inner_variables(&mut |var| {
+            *var = *renamed[var.0 as usize].get_or_insert_with(|| self.twin(*var))
+        });
         body.extend(copied);
         if self.variables.len() > MAX_VARIABLES {
-            return Err(at.error("witnesses nest too deeply here").help("move an aggregate to a rule of its own"));
+            return Err(at
+                .error("witnesses nest too deeply here")
+                .help("move an aggregate to a rule of its own"));
         }
         Ok(())
     }
@@ -99,7 +151,10 @@ fn has_value(expr: &Expr, is_grounded: &[bool]) -> bool {
     match expr {
         Expr::Var(var) => is_grounded[var.0 as usize],
         Expr::Constant(_) => true,
-        Expr::Call(call) => call.arguments.iter().all(|argument| has_value(argument, is_grounded)),
+        Expr::Call(call) => call
+            .arguments
+            .iter()
+            .all(|argument| has_value(argument, is_grounded)),
     }
 }
 
@@ -107,7 +162,9 @@ fn has_value(expr: &Expr, is_grounded: &[bool]) -> bool {
 fn spread(body: &[Term], is_grounded: &mut [bool]) {
     let mut has_changed = true;
     while std::mem::take(&mut has_changed) {
-        let mut mark = |var: &Var, is_grounded: &mut [bool]| has_changed |= !std::mem::replace(&mut is_grounded[var.0 as usize], true);
+        let mut mark = |var: &Var, is_grounded: &mut [bool]| {
+            has_changed |= !std::mem::replace(&mut is_grounded[var.0 as usize], true)
+        };
         for term in body {
             match &term.kind {
                 TermKind::Positive(atom) => {
@@ -124,7 +181,9 @@ fn spread(body: &[Term], is_grounded: &mut [bool]) {
                         }
                     }
                 }
-                TermKind::Aggregate(aggregate) if all_of(&aggregate.parameters, is_grounded) => mark(&aggregate.result, is_grounded),
+                TermKind::Aggregate(aggregate) if all_of(&aggregate.parameters, is_grounded) => {
+                    mark(&aggregate.result, is_grounded)
+                }
                 _ => {}
             }
         }

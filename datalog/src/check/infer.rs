@@ -22,7 +22,10 @@ impl Kinds {
     }
 
     fn first(self) -> Type {
-        PRIMITIVES.into_iter().find(|&ty| self.0 & Self::of(ty).0 != 0).expect("unification leaves a type")
+        PRIMITIVES
+            .into_iter()
+            .find(|&ty| self.0 & Self::of(ty).0 != 0)
+            .expect("unification leaves a type")
     }
 }
 
@@ -52,7 +55,11 @@ pub(super) struct Inference {
 
 impl Inference {
     pub fn new() -> Self {
-        Self { classes: UnionFind::new_empty(), kinds: Vec::new(), next: 0 }
+        Self {
+            classes: UnionFind::new_empty(),
+            kinds: Vec::new(),
+            next: 0,
+        }
     }
 
     pub fn rewind(&mut self) {

@@ -16,15 +16,19 @@ pub(crate) use declare::Scope;
 pub(crate) use stratify::stratify;
 
 use crate::error::{Diagnostic, Error, ErrorKind, MAX_DIAGNOSTICS};
+use crate::expand;
 use crate::ir::{self, RelationIds, Unit};
 use crate::source::Source;
 use crate::syntax::{self, Clause, Item};
-use crate::expand;
 
 type Checked<T> = Result<T, Diagnostic>;
 
 /// Checks text that may use the names in `scope`. Returns what it adds, and the wider scope.
-pub(crate) fn check(source: &Arc<Source>, scope: &Scope, ids: &RelationIds) -> Result<(Unit, Scope), Error> {
+pub(crate) fn check(
+    source: &Arc<Source>,
+    scope: &Scope,
+    ids: &RelationIds,
+) -> Result<(Unit, Scope), Error> {
     let arena = Bump::new();
     let items = syntax::parse(source, &arena)?;
     Error::if_any(ErrorKind::Program, items.iter().filter_map(unsupported))?;
@@ -55,14 +59,18 @@ fn unsupported(item: &Item<'_>) -> Option<Diagnostic> {
         Item::Instance(name, _) | Item::Override(name) => name.at.unsupported("components"),
         Item::Functor(functor) => functor.name.at.unsupported("`.functor`"),
         Item::Lattice(name, _) => name.at.unsupported("`.lattice`"),
-        Item::Pragma(key, _) if !key.text.starts_with("magic-transform") => key.at.unsupported("this pragma"),
+        Item::Pragma(key, _) if !key.text.starts_with("magic-transform") => {
+            key.at.unsupported("this pragma")
+        }
         Item::Clause(clause) if clause.dominant.is_some() => clause.at.unsupported("subsumption"),
         _ => return None,
     })
 }
 
 fn add_clause(clause: &Clause<'_>, scope: &Scope, unit: &mut Unit) -> Checked<()> {
-    let alternatives = clause.body.map_or(Ok(vec![Vec::new()]), |body| expand::alternatives(&body, clause.at))?;
+    let alternatives = clause.body.map_or(Ok(vec![Vec::new()]), |body| {
+        expand::alternatives(&body, clause.at)
+    })?;
     for head in clause.heads {
         for body in &alternatives {
             let rule = rule::check(clause, head, body, scope)?;
@@ -81,5 +89,8 @@ fn as_fact(rule: &ir::Rule) -> Option<ir::Fact> {
         _ => None,
     };
     let values = rule.arguments.iter().map(value).collect::<Option<_>>()?;
-    (rule.body.is_empty() && rule.plans.is_empty()).then_some(ir::Fact { relation: rule.head, values })
+    (rule.body.is_empty() && rule.plans.is_empty()).then_some(ir::Fact {
+        relation: rule.head,
+        values,
+    })
 }

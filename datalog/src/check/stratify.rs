@@ -8,15 +8,27 @@ use crate::error::{Diagnostic, Error, ErrorKind};
 use crate::ir::{RelationId, Rule, TermKind};
 
 /// Groups the relations that depend on each other. A group reads only itself and earlier ones.
-pub(crate) fn stratify(relations: &[RelationId], rules: &[&Rule], name: &dyn Fn(RelationId) -> String) -> Result<Vec<Vec<RelationId>>, Error> {
+pub(crate) fn stratify(
+    relations: &[RelationId],
+    rules: &[&Rule],
+    name: &dyn Fn(RelationId) -> String,
+) -> Result<Vec<Vec<RelationId>>, Error> {
     let mut reads = DiGraphMap::<RelationId, ()>::new();
-    relations.iter().for_each(|&relation| _ = reads.add_node(relation));
+    relations
+        .iter()
+        .for_each(|&relation| _ = reads.add_node(relation));
     for rule in rules {
         rule.for_each_atom(|atom, _| _ = reads.add_edge(rule.head, atom.relation, ()));
     }
     let mut strata = kosaraju_scc(&reads);
-    strata.iter_mut().for_each(|stratum| stratum.sort_unstable());
-    let stratum_of: AHashMap<RelationId, usize> = strata.iter().enumerate().flat_map(|(index, stratum)| stratum.iter().map(move |&id| (id, index))).collect();
+    strata
+        .iter_mut()
+        .for_each(|stratum| stratum.sort_unstable());
+    let stratum_of: AHashMap<RelationId, usize> = strata
+        .iter()
+        .enumerate()
+        .flat_map(|(index, stratum)| stratum.iter().map(move |&id| (id, index)))
+        .collect();
     let faults = rules.iter().filter_map(|rule| {
         let is_recursive = |relation| stratum_of[&relation] == stratum_of[&rule.head];
         bad_recursion(rule, &is_recursive, name).or_else(|| bad_plan(rule, &is_recursive))
@@ -24,7 +36,11 @@ pub(crate) fn stratify(relations: &[RelationId], rules: &[&Rule], name: &dyn Fn(
     Error::if_any(ErrorKind::Program, faults).map(|()| strata)
 }
 
-fn bad_recursion(rule: &Rule, is_recursive: &dyn Fn(RelationId) -> bool, name: &dyn Fn(RelationId) -> String) -> Option<Diagnostic> {
+fn bad_recursion(
+    rule: &Rule,
+    is_recursive: &dyn Fn(RelationId) -> bool,
+    name: &dyn Fn(RelationId) -> String,
+) -> Option<Diagnostic> {
     let mut fault = None;
     rule.for_each_atom(|atom, term| {
         let is_outermost = rule.body.as_ptr_range().contains(&std::ptr::from_ref(term));
@@ -36,7 +52,9 @@ fn bad_recursion(rule: &Rule, is_recursive: &dyn Fn(RelationId) -> bool, name: &
         };
         let (head, read) = (name(rule.head), name(atom.relation));
         let message = format!("`{head}` depends on itself through {through}");
-        let help = format!("`{read}` must be complete before this rule runs, but it is derived from `{head}`");
+        let help = format!(
+            "`{read}` must be complete before this rule runs, but it is derived from `{head}`"
+        );
         fault = Some(Diagnostic::at(&term.span, message).help(help));
     });
     fault
@@ -48,7 +66,10 @@ fn bad_plan(rule: &Rule, is_recursive: &dyn Fn(RelationId) -> bool) -> Option<Di
     let hint = rule.plans.iter().find(|hint| hint.version >= versions)?;
     let message = match versions {
         0 => "only a recursive rule can have a plan".to_owned(),
-        _ => format!("this rule's plans are numbered 0 to {}, one for each recursive atom", versions - 1),
+        _ => format!(
+            "this rule's plans are numbered 0 to {}, one for each recursive atom",
+            versions - 1
+        ),
     };
     Some(Diagnostic::at(&hint.span, message))
 }

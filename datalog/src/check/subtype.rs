@@ -27,16 +27,31 @@ pub(super) struct Flows<'a> {
 impl Flows<'_> {
     pub fn check(&self, types: &Types, variables: usize) -> Checked<()> {
         let mut classes = UnionFind::<u32>::new(variables);
-        self.equations.iter().for_each(|(a, b)| _ = classes.union(a.0, b.0));
+        self.equations
+            .iter()
+            .for_each(|(a, b)| _ = classes.union(a.0, b.0));
         let mut known = AHashMap::<u32, Declared>::new();
         for Use { var, name, column } in &self.sources {
-            let ty = known.entry(classes.find(var.0)).or_insert_with(|| (*column).clone());
-            let disjoint = || name.at.error(format!("`{}` cannot be both of type `{}` and of type `{}`", name.text, ty.name, column.name));
+            let ty = known
+                .entry(classes.find(var.0))
+                .or_insert_with(|| (*column).clone());
+            let disjoint = || {
+                name.at.error(format!(
+                    "`{}` cannot be both of type `{}` and of type `{}`",
+                    name.text, ty.name, column.name
+                ))
+            };
             *ty = types.meet(ty, column).ok_or_else(disjoint)?;
         }
         for Use { var, name, column } in &self.sinks {
-            if let Some(ty) = known.get(&classes.find(var.0)).filter(|ty| !types.is_subtype(ty, column)) {
-                return Err(name.at.error(format!("`{}` has type `{}`, which is not a subtype of `{}`", name.text, ty.name, column.name)));
+            if let Some(ty) = known
+                .get(&classes.find(var.0))
+                .filter(|ty| !types.is_subtype(ty, column))
+            {
+                return Err(name.at.error(format!(
+                    "`{}` has type `{}`, which is not a subtype of `{}`",
+                    name.text, ty.name, column.name
+                )));
             }
         }
         Ok(())

@@ -31,10 +31,23 @@ pub(super) struct Types {
 
 impl Default for Types {
     fn default() -> Self {
-        let mut types = Self { by_name: AHashMap::new(), parents: Vec::new() };
+        let mut types = Self {
+            by_name: AHashMap::new(),
+            parents: Vec::new(),
+        };
         for primitive in [Type::Number, Type::Unsigned, Type::Symbol] {
-            let (name, bases) = (Arc::<str>::from(primitive.to_string()), types.new_base(None));
-            types.by_name.insert(name.clone(), Declared { name, primitive, bases });
+            let (name, bases) = (
+                Arc::<str>::from(primitive.to_string()),
+                types.new_base(None),
+            );
+            types.by_name.insert(
+                name.clone(),
+                Declared {
+                    name,
+                    primitive,
+                    bases,
+                },
+            );
         }
         types
     }
@@ -50,11 +63,20 @@ impl Types {
 
     /// Adds the `.type` items, each after those that it is made of.
     pub fn define(&mut self, items: &[Item<'_>]) -> Vec<Diagnostic> {
-        let (mut faults, mut definitions, mut positions) = (Vec::new(), Vec::new(), AHashMap::new());
+        let (mut faults, mut definitions, mut positions) =
+            (Vec::new(), Vec::new(), AHashMap::new());
         for item in items {
-            let Item::Type(name, definition) = item else { continue };
-            if self.by_name.contains_key(name.text) || name.text == "float" || positions.contains_key(name.text) {
-                faults.push(name.at.error(format!("type `{}` is already declared", name.text)));
+            let Item::Type(name, definition) = item else {
+                continue;
+            };
+            if self.by_name.contains_key(name.text)
+                || name.text == "float"
+                || positions.contains_key(name.text)
+            {
+                faults.push(
+                    name.at
+                        .error(format!("type `{}` is already declared", name.text)),
+                );
             } else {
                 positions.insert(name.text, definitions.len());
                 definitions.push((*name, definition));
@@ -63,7 +85,10 @@ impl Types {
         let mut uses = DiGraphMap::<usize, ()>::new();
         for (position, (_, definition)) in definitions.iter().enumerate() {
             uses.add_node(position);
-            for part in parts(definition).iter().filter_map(|part| positions.get(part.text)) {
+            for part in parts(definition)
+                .iter()
+                .filter_map(|part| positions.get(part.text))
+            {
                 uses.add_edge(position, *part, ());
             }
         }
@@ -71,10 +96,15 @@ impl Types {
             let (name, definition) = definitions[cycle[0]];
             if cycle.len() > 1 || uses.contains_edge(cycle[0], cycle[0]) {
                 let names = cycle.iter().map(|&position| definitions[position].0);
-                faults.extend(names.map(|name| name.at.error(format!("type `{}` is defined by itself", name.text))));
+                faults.extend(names.map(|name| {
+                    name.at
+                        .error(format!("type `{}` is defined by itself", name.text))
+                }));
                 continue;
             }
-            let is_broken = |part: &Name<'_>| positions.contains_key(part.text) && !self.by_name.contains_key(part.text);
+            let is_broken = |part: &Name<'_>| {
+                positions.contains_key(part.text) && !self.by_name.contains_key(part.text)
+            };
             if !parts(definition).iter().any(is_broken) {
                 faults.extend(self.add(name, definition).err());
             }
@@ -85,14 +115,28 @@ impl Types {
     fn add(&mut self, name: Name<'_>, definition: &TypeDefinition<'_>) -> Checked<()> {
         let (primitive, bases) = match *definition {
             TypeDefinition::Subtype(parent) => match self.get(parent)? {
-                Declared { primitive, bases, .. } if bases.len() == 1 => (*primitive, self.new_base(Some(bases[0]))),
-                _ => return Err(parent.at.error(format!("`{}` is a union, which can have no subtype", parent.text))),
+                Declared {
+                    primitive, bases, ..
+                } if bases.len() == 1 => (*primitive, self.new_base(Some(bases[0]))),
+                _ => {
+                    return Err(parent.at.error(format!(
+                        "`{}` is a union, which can have no subtype",
+                        parent.text
+                    )));
+                }
             },
             TypeDefinition::Union(members) => self.union(members)?,
             TypeDefinition::Record(_) => return Err(name.at.unsupported("records")),
             TypeDefinition::Branches(_) => return Err(name.at.unsupported("algebraic data types")),
         };
-        self.by_name.insert(name.text.into(), Declared { name: name.text.into(), primitive, bases });
+        self.by_name.insert(
+            name.text.into(),
+            Declared {
+                name: name.text.into(),
+                primitive,
+                bases,
+            },
+        );
         Ok(())
     }
 
@@ -103,7 +147,9 @@ impl Types {
             let member = self.get(name)?;
             if member.primitive != first.primitive {
                 let (ours, theirs) = (first.primitive, member.primitive);
-                return Err(name.at.error(format!("a union cannot mix `{ours}` with `{theirs}`")));
+                return Err(name
+                    .at
+                    .error(format!("a union cannot mix `{ours}` with `{theirs}`")));
             }
             bases.extend(&*member.bases);
         }
@@ -116,7 +162,8 @@ impl Types {
     }
 
     fn covers(&self, ty: &Declared, base: Base) -> bool {
-        std::iter::successors(Some(base), |base| self.parents[base.0]).any(|ancestor| ty.bases.binary_search(&ancestor).is_ok())
+        std::iter::successors(Some(base), |base| self.parents[base.0])
+            .any(|ancestor| ty.bases.binary_search(&ancestor).is_ok())
     }
 
     pub fn is_subtype(&self, narrow: &Declared, wide: &Declared) -> bool {
@@ -125,12 +172,25 @@ impl Types {
 
     /// The values of both types, unless there are none.
     pub fn meet(&self, a: &Declared, b: &Declared) -> Option<Declared> {
-        if let Some((narrow, _)) = [(a, b), (b, a)].into_iter().find(|(narrow, wide)| self.is_subtype(narrow, wide)) {
+        if let Some((narrow, _)) = [(a, b), (b, a)]
+            .into_iter()
+            .find(|(narrow, wide)| self.is_subtype(narrow, wide))
+        {
             return Some(narrow.clone());
         }
-        let within = |part: &Declared, whole: &Declared| part.bases.iter().copied().filter(|&base| self.covers(whole, base)).collect::<Vec<_>>();
+        let within = |part: &Declared, whole: &Declared| {
+            part.bases
+                .iter()
+                .copied()
+                .filter(|&base| self.covers(whole, base))
+                .collect::<Vec<_>>()
+        };
         let bases = normalised([within(a, b), within(b, a)].concat());
-        (!bases.is_empty()).then(|| Declared { name: format!("{} and {}", a.name, b.name).into(), primitive: a.primitive, bases })
+        (!bases.is_empty()).then(|| Declared {
+            name: format!("{} and {}", a.name, b.name).into(),
+            primitive: a.primitive,
+            bases,
+        })
     }
 }
 

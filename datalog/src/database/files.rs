@@ -13,15 +13,24 @@ use crate::program::Relation;
 
 impl Database {
     /// Adds the rows of a tab-separated file as given facts, and returns warnings about it.
-    pub fn load(&mut self, relation: &Relation, path: impl AsRef<Path>) -> Result<Vec<Diagnostic>, Error> {
+    pub fn load(
+        &mut self,
+        relation: &Relation,
+        path: impl AsRef<Path>,
+    ) -> Result<Vec<Diagnostic>, Error> {
         let version = self.version_mut();
         version.program.expect(relation)?;
         let (mut builder, mut keys, mut warnings) = (TupleBuilder::new(), Vec::new(), Vec::new());
         let mut codes = version.program.interner.write();
-        read_facts(path.as_ref(), relation.declaration(), &mut warnings, |row| {
-            relation.encode(row, &mut codes, &mut keys);
-            builder.push(&keys);
-        })?;
+        read_facts(
+            path.as_ref(),
+            relation.declaration(),
+            &mut warnings,
+            |row| {
+                relation.encode(row, &mut codes, &mut keys);
+                builder.push(&keys);
+            },
+        )?;
         drop(codes);
         version.give(relation.id(), &builder.finish());
         Ok(warnings)
@@ -35,10 +44,19 @@ impl Database {
         let mut writer = RowWriter::new(out, relation.declaration());
         let stopped = facts.view().try_for_each(|keys| {
             relation.decode(keys, &codes, &mut row);
-            writer.row(&row).map_or_else(ControlFlow::Break, ControlFlow::Continue)
+            writer
+                .row(&row)
+                .map_or_else(ControlFlow::Break, ControlFlow::Continue)
         });
-        let written = stopped.break_value().map_or_else(|| writer.finish(&mut warnings), Err);
-        written.map_err(|cause| Error::new(ErrorKind::Io, Diagnostic::new(format!("cannot write `{}`: {cause}", relation.name()))))?;
+        let written = stopped
+            .break_value()
+            .map_or_else(|| writer.finish(&mut warnings), Err);
+        written.map_err(|cause| {
+            Error::new(
+                ErrorKind::Io,
+                Diagnostic::new(format!("cannot write `{}`: {cause}", relation.name())),
+            )
+        })?;
         Ok(warnings)
     }
 }

@@ -37,7 +37,11 @@ impl Database {
     }
 
     /// Adds many given facts, which is faster than adding each.
-    pub fn extend(&mut self, relation: &Relation, rows: impl IntoIterator<Item = Vec<Value>>) -> Result<(), Error> {
+    pub fn extend(
+        &mut self,
+        relation: &Relation,
+        rows: impl IntoIterator<Item = Vec<Value>>,
+    ) -> Result<(), Error> {
         let facts = self.encode(relation, rows)?;
         self.version_mut().give(relation.id(), &facts);
         Ok(())
@@ -63,7 +67,11 @@ impl Database {
     /// The facts of a relation, in an order that depends only on the calls made so far.
     pub fn rows(&self, relation: &Relation) -> Result<Rows, Error> {
         let facts = self.facts(relation)?;
-        Ok(Rows::new(&facts, relation.clone(), self.version().program.interner.clone()))
+        Ok(Rows::new(
+            &facts,
+            relation.clone(),
+            self.version().program.interner.clone(),
+        ))
     }
 
     fn facts(&self, relation: &Relation) -> Result<TupleSet, Error> {
@@ -73,7 +81,11 @@ impl Database {
         Ok(version.tables[relation.id()].full.clone())
     }
 
-    fn encode(&mut self, relation: &Relation, rows: impl IntoIterator<Item = Vec<Value>>) -> Result<TupleSet, Error> {
+    fn encode(
+        &mut self,
+        relation: &Relation,
+        rows: impl IntoIterator<Item = Vec<Value>>,
+    ) -> Result<TupleSet, Error> {
         let program = &self.version_mut().program;
         program.expect(relation)?;
         let (mut builder, mut keys) = (TupleBuilder::new(), Vec::new());

@@ -19,7 +19,12 @@ pub struct Rows {
 
 impl Rows {
     pub(super) fn new(facts: &TupleSet, relation: Relation, interner: Arc<Interner>) -> Self {
-        Self { tuples: facts.tuples(), left: facts.len(), relation, interner }
+        Self {
+            tuples: facts.tuples(),
+            left: facts.len(),
+            relation,
+            interner,
+        }
     }
 }
 
@@ -28,7 +33,8 @@ impl Iterator for Rows {
 
     fn next(&mut self) -> Option<Vec<Value>> {
         let (codes, mut cells) = (self.interner.read(), Vec::new());
-        self.relation.decode(self.tuples.advance()?, &codes, &mut cells);
+        self.relation
+            .decode(self.tuples.advance()?, &codes, &mut cells);
         self.left -= 1;
         Some(cells.into_iter().map(|cell| cell.to_value()).collect())
     }

@@ -32,7 +32,10 @@ impl Version {
         let mut stale = vec![self.program[relation].stratum; usize::from(added > 0)];
         while let Some(id) = stale.pop() {
             if self.is_evaluated(id) {
-                self.program[id].relations.iter().for_each(|&relation| self.tables[relation].is_evaluated = false);
+                self.program[id]
+                    .relations
+                    .iter()
+                    .for_each(|&relation| self.tables[relation].is_evaluated = false);
                 stale.extend(&self.program[id].readers);
             }
         }
@@ -40,9 +43,16 @@ impl Version {
     }
 
     /// Brings `relations` up to date, or changes nothing.
-    pub fn evaluate(&mut self, relations: &[RelationId], options: Options<'_>) -> Result<Report, Error> {
+    pub fn evaluate(
+        &mut self,
+        relations: &[RelationId],
+        options: Options<'_>,
+    ) -> Result<Report, Error> {
         let mut needed = BTreeSet::new();
-        let mut frontier: Vec<StratumId> = relations.iter().map(|&relation| self.program[relation].stratum).collect();
+        let mut frontier: Vec<StratumId> = relations
+            .iter()
+            .map(|&relation| self.program[relation].stratum)
+            .collect();
         while let Some(id) = frontier.pop() {
             if !self.is_evaluated(id) && needed.insert(id) {
                 frontier.extend(&self.program[id].reads);

@@ -159,11 +159,9 @@ impl<'a> Engine<'a> {
             sink,
             ..
         } = machine;
+        let fault = fault.filter(|_| !sink.is_empty()).map(Error::from);
         self.monitor.allowance = allowance;
-        match fault {
-            Some(fault) if !sink.is_empty() => Err(fault.into()),
-            _ => Ok(Some(failed)),
-        }
+        fault.map_or(Ok(Some(failed)), Err)
     }
 
     /// Plans again if need be, and builds what the plan reads. `None` if the join has no answers.

@@ -77,7 +77,10 @@ impl Compiled {
 
     /// Fails unless `relation` belongs to this program.
     pub fn expect(&self, relation: &Relation) -> Result<(), Error> {
-        if self.get(relation.id()).is_some_and(|node| node.relation == *relation) {
+        if self
+            .get(relation.id())
+            .is_some_and(|node| node.relation == *relation)
+        {
             return Ok(());
         }
         let message = format!("`{}` is a relation of another program", relation.name());
@@ -166,7 +169,8 @@ impl Compiled {
                 relations,
                 base_rules: Vec::new(),
                 is_recursive: false,
-                reads: Vec::new(), readers: Vec::new(),
+                reads: Vec::new(),
+                readers: Vec::new(),
             });
         }
         for rule in self.rules.clone() {

@@ -47,10 +47,23 @@ impl Compiled {
     pub(super) fn empty_relations(&self) -> Vec<Diagnostic> {
         let inputs: AHashSet<RelationId> = self.directed(DirectiveKind::Input).collect();
         let mut used: AHashSet<RelationId> = self.results().collect();
-        self.rules.iter().for_each(|rule| rule.source.for_each_atom(|atom, _| _ = used.insert(atom.relation)));
-        let empty = self.nodes().filter(|node| node.rules.is_empty() && node.facts.is_empty()).map(|node| node.relation.declaration());
-        let suspect = empty.filter(|relation| used.contains(&relation.id) && !inputs.contains(&relation.id));
-        let warning = |relation: &ir::Relation| Diagnostic::at(&relation.span, format!("`{}` has no facts, rules or `.input`", relation.name)).warning();
+        self.rules.iter().for_each(|rule| {
+            rule.source
+                .for_each_atom(|atom, _| _ = used.insert(atom.relation))
+        });
+        let empty = self
+            .nodes()
+            .filter(|node| node.rules.is_empty() && node.facts.is_empty())
+            .map(|node| node.relation.declaration());
+        let suspect =
+            empty.filter(|relation| used.contains(&relation.id) && !inputs.contains(&relation.id));
+        let warning = |relation: &ir::Relation| {
+            Diagnostic::at(
+                &relation.span,
+                format!("`{}` has no facts, rules or `.input`", relation.name),
+            )
+            .warning()
+        };
         suspect.take(MAX_DIAGNOSTICS).map(warning).collect()
     }
 

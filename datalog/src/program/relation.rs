@@ -61,9 +61,21 @@ impl Relation {
     /// Fails unless `row` has a value of the right type for each column.
     pub(crate) fn check(&self, row: &[Cell<'_>]) -> Result<(), Error> {
         let name = self.name();
-        let message = match self.columns().zip(row).find(|((_, ty), cell)| cell.ty() != *ty) {
-            _ if row.len() != self.arity() => format!("`{name}` has {} columns, but the row has {}", self.arity(), row.len()),
-            Some(((column, ty), cell)) => format!("column `{column}` of `{name}` has type `{ty}`, but the row has the {} `{}`", cell.ty(), cell.to_value()),
+        let message = match self
+            .columns()
+            .zip(row)
+            .find(|((_, ty), cell)| cell.ty() != *ty)
+        {
+            _ if row.len() != self.arity() => format!(
+                "`{name}` has {} columns, but the row has {}",
+                self.arity(),
+                row.len()
+            ),
+            Some(((column, ty), cell)) => format!(
+                "column `{column}` of `{name}` has type `{ty}`, but the row has the {} `{}`",
+                cell.ty(),
+                cell.to_value()
+            ),
             None => return Ok(()),
         };
         Err(Error::new(ErrorKind::Fact, Diagnostic::new(message)))

@@ -10,20 +10,42 @@ impl<'a> Parser<'a> {
     pub(super) fn clause(&mut self) -> Parsed<Clause<'a>> {
         let start = self.peek().at;
         let heads = self.separated(",", Self::atom)?;
-        let dominant = (heads.len() == 1 && self.eat("<=")).then(|| self.atom()).transpose()?;
+        let dominant = (heads.len() == 1 && self.eat("<="))
+            .then(|| self.atom())
+            .transpose()?;
         if heads.len() == 1 && dominant.is_none() && self.eat(".") {
-            return Ok(Clause { heads, dominant, body: None, plans: &[], at: self.since(start) });
+            return Ok(Clause {
+                heads,
+                dominant,
+                body: None,
+                plans: &[],
+                at: self.since(start),
+            });
         }
         if !self.eat(":-") {
-            return Err(self.expected(if heads.len() == 1 { "`.` or `:-`" } else { "`:-`" }));
+            return Err(self.expected(if heads.len() == 1 {
+                "`.` or `:-`"
+            } else {
+                "`:-`"
+            }));
         }
         let body = Some(self.body()?);
         if !self.eat(".") {
             return Err(self.expected("`,`, `;` or `.`"));
         }
         let at = self.since(start);
-        let plans = if self.eat(".plan") { self.separated(",", Self::plan_hint)? } else { &[] };
-        Ok(Clause { heads, dominant, body, plans, at })
+        let plans = if self.eat(".plan") {
+            self.separated(",", Self::plan_hint)?
+        } else {
+            &[]
+        };
+        Ok(Clause {
+            heads,
+            dominant,
+            body,
+            plans,
+            at,
+        })
     }
 
     fn plan_hint(&mut self) -> Parsed<PlanHint<'a>> {
@@ -31,11 +53,19 @@ impl<'a> Parser<'a> {
         let version = self.index()?;
         self.expect(":")?;
         let order = self.enclosed(["(", ")"], Self::index)?;
-        Ok(PlanHint { version, order, at: self.since(start) })
+        Ok(PlanHint {
+            version,
+            order,
+            at: self.since(start),
+        })
     }
 
     fn index(&mut self) -> Parsed<usize> {
-        let index = self.peek().text.parse().map_err(|_| self.expected("a small whole number"))?;
+        let index = self
+            .peek()
+            .text
+            .parse()
+            .map_err(|_| self.expected("a small whole number"))?;
         self.advance();
         Ok(index)
     }
@@ -66,12 +96,17 @@ impl<'a> Parser<'a> {
             LiteralKind::Atom(self.atom()?)
         } else {
             let left = self.expression()?;
-            let comparison = comparison(self.peek()).ok_or_else(|| self.expected("a comparison such as `=`"))?;
+            let comparison =
+                comparison(self.peek()).ok_or_else(|| self.expected("a comparison such as `=`"))?;
             self.advance();
             let right = self.expression()?;
             LiteralKind::Compare(comparison, self.arena.alloc([left, right]))
         };
-        Ok(Body::Literal(Literal { kind, is_negated: token.is("false"), at: self.since(token.at) }))
+        Ok(Body::Literal(Literal {
+            kind,
+            is_negated: token.is("false"),
+            at: self.since(token.at),
+        }))
     }
 
     pub(super) fn atom(&mut self) -> Parsed<Atom<'a>> {
@@ -81,7 +116,11 @@ impl<'a> Parser<'a> {
 
     fn arguments_of(&mut self, name: Name<'a>) -> Parsed<Atom<'a>> {
         let arguments = self.enclosed(["(", ")"], Self::expression)?;
-        Ok(Atom { name, arguments, at: self.since(name.at) })
+        Ok(Atom {
+            name,
+            arguments,
+            at: self.since(name.at),
+        })
     }
 }
 

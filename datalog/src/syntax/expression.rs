@@ -34,14 +34,21 @@ impl<'a> Parser<'a> {
     fn operators_from(&mut self, loosest: u8) -> Parsed<Expr<'a>> {
         let start = self.peek().at;
         let (kind, mut height) = self.measured(|parser| parser.nested(Self::operand))?;
-        let mut left = Expr { kind, at: self.since(start) };
+        let mut left = Expr {
+            kind,
+            at: self.since(start),
+        };
         while let Some(power) = binding_power(self.peek()).filter(|&power| power >= loosest) {
             let operator = self.advance().text;
             let tighter = if power == POWER { UNARY } else { power + 1 };
-            let (right, right_height) = self.measured(|parser| parser.nested(|parser| parser.operators_from(tighter)))?;
+            let (right, right_height) =
+                self.measured(|parser| parser.nested(|parser| parser.operators_from(tighter)))?;
             height = right_height.max(height + 1);
             self.reach(height)?;
-            left = Expr { kind: ExprKind::Call(operator, self.arena.alloc([left, right])), at: self.since(start) };
+            left = Expr {
+                kind: ExprKind::Call(operator, self.arena.alloc([left, right])),
+                at: self.since(start),
+            };
         }
         Ok(left)
     }
@@ -50,13 +57,19 @@ impl<'a> Parser<'a> {
         let token = self.peek();
         match token.kind {
             Kind::Identifier if self.ahead(1).is("(") => {
-                let help = "a relation cannot stand in an expression, and a functor of your own needs `@`";
-                Err(token.at.error(format!("`{}` is not a functor", token.text)).help(help))
+                let help =
+                    "a relation cannot stand in an expression, and a functor of your own needs `@`";
+                Err(token
+                    .at
+                    .error(format!("`{}` is not a functor", token.text))
+                    .help(help))
             }
             Kind::Identifier => Ok(ExprKind::Variable(self.advance().text)),
             Kind::String => Ok(ExprKind::Symbol(self.string()?.text)),
             Kind::Number => number(self.advance()),
-            Kind::Fixed if token.is("[") => self.enclosed(["[", "]"], Self::expression).map(ExprKind::Record),
+            Kind::Fixed if token.is("[") => self
+                .enclosed(["[", "]"], Self::expression)
+                .map(ExprKind::Record),
             Kind::Fixed if token.is_among(&["-", "bnot", "lnot"]) => self.unary(),
             Kind::Fixed if self.eat("_") => Ok(ExprKind::Wildcard),
             Kind::Fixed if self.eat("nil") => Ok(ExprKind::Nil),
@@ -83,7 +96,9 @@ impl<'a> Parser<'a> {
         if token.is_among(FUNCTORS) || token.is_among(&["count", "sum", "mean"]) {
             let name = self.word();
             return match name.text {
-                "min" | "max" if self.peek().is("(") && self.group().has_comma => Ok(ExprKind::Call(name.text, self.arguments()?)),
+                "min" | "max" if self.peek().is("(") && self.group().has_comma => {
+                    Ok(ExprKind::Call(name.text, self.arguments()?))
+                }
                 "count" | "sum" | "mean" | "min" | "max" => self.aggregate(name),
                 _ => Ok(ExprKind::Call(name.text, self.arguments()?)),
             };
@@ -94,10 +109,16 @@ impl<'a> Parser<'a> {
             self.expect(",")?;
             let ty = self.qualified_name("a type")?;
             self.expect(")")?;
-            Ok(ExprKind::Cast(self.arena.alloc(operand), self.arena.alloc(ty)))
+            Ok(ExprKind::Cast(
+                self.arena.alloc(operand),
+                self.arena.alloc(ty),
+            ))
         } else if self.eat("@") {
             let name = self.identifier("a functor")?;
-            Ok(ExprKind::UserCall(self.arena.alloc(name), self.arguments()?))
+            Ok(ExprKind::UserCall(
+                self.arena.alloc(name),
+                self.arguments()?,
+            ))
         } else if token.is("@@") {
             Err(token.at.unsupported("aggregates from a C++ library"))
         } else if !self.eat("$") {
@@ -115,16 +136,26 @@ impl<'a> Parser<'a> {
     }
 
     fn aggregate(&mut self, fold: Name<'a>) -> Parsed<ExprKind<'a>> {
-        let target = (fold.text != "count").then(|| self.expression()).transpose()?;
+        let target = (fold.text != "count")
+            .then(|| self.expression())
+            .transpose()?;
         self.expect(":")?;
         let body = if self.eat("{") {
             let body = self.nested(Self::body)?;
             self.expect("}").map(|()| body)?
         } else {
             let atom = self.atom()?;
-            Body::Literal(Literal { kind: LiteralKind::Atom(atom), is_negated: false, at: atom.at })
+            Body::Literal(Literal {
+                kind: LiteralKind::Atom(atom),
+                is_negated: false,
+                at: atom.at,
+            })
         };
-        Ok(ExprKind::Aggregate(self.arena.alloc(Aggregate { fold, target, body })))
+        Ok(ExprKind::Aggregate(self.arena.alloc(Aggregate {
+            fold,
+            target,
+            body,
+        })))
     }
 
     /// The text of a string, without its quotes and escapes.
@@ -146,17 +177,28 @@ impl<'a> Parser<'a> {
                 Some('r') => '\r',
                 Some('t') => '\t',
                 Some('v') => '\x0b',
-                Some(other) => return Err(at.error(format!("`\\{other}` is not an escape")).help("write `\\\\` for a backslash")),
+                Some(other) => {
+                    return Err(at
+                        .error(format!("`\\{other}` is not an escape"))
+                        .help("write `\\\\` for a backslash"));
+                }
             });
         }
-        Ok(Name { text: text.into_bump_str(), at })
+        Ok(Name {
+            text: text.into_bump_str(),
+            at,
+        })
     }
 }
 
 fn number<'a>(Token { text, at, .. }: Token<'a>) -> Parsed<ExprKind<'a>> {
     if text.contains('.') {
-        let address = text.parse::<Ipv4Addr>().map(|address| ExprKind::Integer(address.to_bits().cast_signed().into()));
-        return address.or_else(|_| text.parse().map(ExprKind::Float)).map_err(|_| at.error("this is neither a number nor an IPv4 address"));
+        let address = text
+            .parse::<Ipv4Addr>()
+            .map(|address| ExprKind::Integer(address.to_bits().cast_signed().into()));
+        return address
+            .or_else(|_| text.parse().map(ExprKind::Float))
+            .map_err(|_| at.error("this is neither a number nor an IPv4 address"));
     }
     let digits = text.trim_end_matches('u');
     let value = match digits.split_at_checked(2) {
@@ -165,5 +207,9 @@ fn number<'a>(Token { text, at, .. }: Token<'a>) -> Parsed<ExprKind<'a>> {
         _ => digits.parse(),
     };
     let value = value.map_err(|_| at.error("this number does not fit in 64 bits"))?;
-    Ok(if digits == text { ExprKind::Integer(value.into()) } else { ExprKind::Unsigned(value) })
+    Ok(if digits == text {
+        ExprKind::Integer(value.into())
+    } else {
+        ExprKind::Unsigned(value)
+    })
 }

@@ -2,7 +2,10 @@
 
 use super::lexer::{Kind, QUALIFIERS};
 use super::parser::{Parsed, Parser};
-use super::{Application, Attribute, Component, Declaration, Directive, FunctorDeclaration, Item, Name, TypeDefinition};
+use super::{
+    Application, Attribute, Component, Declaration, Directive, FunctorDeclaration, Item, Name,
+    TypeDefinition,
+};
 
 impl<'a> Parser<'a> {
     pub(super) fn item(&mut self) -> Parsed<Item<'a>> {
@@ -15,11 +18,15 @@ impl<'a> Parser<'a> {
             (Kind::Fixed, ".input" | ".output" | ".printsize" | ".limitsize") => Self::directive,
             (Kind::Fixed, ".comp") => |parser, _| parser.nested(Self::component),
             (Kind::Fixed, ".init") => |parser, _| parser.instance(),
-            (Kind::Fixed, ".override") => |parser, _| parser.identifier("a relation").map(Item::Override),
+            (Kind::Fixed, ".override") => {
+                |parser, _| parser.identifier("a relation").map(Item::Override)
+            }
             (Kind::Fixed, ".pragma") => |parser, _| parser.pragma(),
             (Kind::Fixed, ".functor") => |parser, _| parser.functor(),
             (Kind::Fixed, ".lattice") => |parser, _| parser.lattice(),
-            (Kind::Fixed, ".include" | ".once") => return Err(token.at.unsupported(&format!("`{}`", token.text))),
+            (Kind::Fixed, ".include" | ".once") => {
+                return Err(token.at.unsupported(&format!("`{}`", token.text)));
+            }
             _ => return Err(self.expected("a declaration, a directive, a fact or a rule")),
         };
         let keyword = self.word();
@@ -33,14 +40,27 @@ impl<'a> Parser<'a> {
         while self.peek().is_among(QUALIFIERS) {
             qualifiers.push(self.word());
         }
-        let choice_domains = if self.eat("choice-domain") { self.separated(",", Self::choice_domain)? } else { &[] };
+        let choice_domains = if self.eat("choice-domain") {
+            self.separated(",", Self::choice_domain)?
+        } else {
+            &[]
+        };
         let qualifiers = self.arena.alloc_slice_copy(&qualifiers);
-        Ok(Item::Relation(Declaration { names, attributes, qualifiers, choice_domains }))
+        Ok(Item::Relation(Declaration {
+            names,
+            attributes,
+            qualifiers,
+            choice_domains,
+        }))
     }
 
     fn choice_domain(&mut self) -> Parsed<&'a [Name<'a>]> {
         let column = |parser: &mut Self| parser.identifier("the name of a column");
-        if self.peek().is("(") { self.enclosed(["(", ")"], column) } else { Ok(self.arena.alloc([column(self)?])) }
+        if self.peek().is("(") {
+            self.enclosed(["(", ")"], column)
+        } else {
+            Ok(self.arena.alloc([column(self)?]))
+        }
     }
 
     fn attribute(&mut self) -> Parsed<Attribute<'a>> {
@@ -52,7 +72,11 @@ impl<'a> Parser<'a> {
         if is_lattice {
             self.expect(">")?;
         }
-        Ok(Attribute { name, ty, is_lattice })
+        Ok(Attribute {
+            name,
+            ty,
+            is_lattice,
+        })
     }
 
     fn type_definition(&mut self, keyword: Name<'a>) -> Parsed<Item<'a>> {
@@ -60,32 +84,60 @@ impl<'a> Parser<'a> {
         let definition = match keyword.text {
             ".type" if self.eat("<:") => TypeDefinition::Subtype(self.qualified_name("a type")?),
             ".type" if self.eat("=") => match self.peek() {
-                token if token.is("[") => TypeDefinition::Record(self.enclosed(["[", "]"], Self::attribute)?),
-                token if token.is("@") || self.ahead(1).is("{") => TypeDefinition::Branches(self.separated("|", Self::branch)?),
-                _ => TypeDefinition::Union(self.separated("|", |parser| parser.qualified_name("a type"))?),
+                token if token.is("[") => {
+                    TypeDefinition::Record(self.enclosed(["[", "]"], Self::attribute)?)
+                }
+                token if token.is("@") || self.ahead(1).is("{") => {
+                    TypeDefinition::Branches(self.separated("|", Self::branch)?)
+                }
+                _ => TypeDefinition::Union(
+                    self.separated("|", |parser| parser.qualified_name("a type"))?,
+                ),
             },
-            ".number_type" => TypeDefinition::Subtype(Name { text: "number", ..keyword }),
-            _ => TypeDefinition::Subtype(Name { text: "symbol", ..keyword }),
+            ".number_type" => TypeDefinition::Subtype(Name {
+                text: "number",
+                ..keyword
+            }),
+            _ => TypeDefinition::Subtype(Name {
+                text: "symbol",
+                ..keyword
+            }),
         };
         Ok(Item::Type(name, definition))
     }
 
     fn branch(&mut self) -> Parsed<(Name<'a>, &'a [Attribute<'a>])> {
         self.annotations()?;
-        Ok((self.identifier("the name of a branch")?, self.enclosed(["{", "}"], Self::attribute)?))
+        Ok((
+            self.identifier("the name of a branch")?,
+            self.enclosed(["{", "}"], Self::attribute)?,
+        ))
     }
 
     fn directive(&mut self, keyword: Name<'a>) -> Parsed<Item<'a>> {
         let relations = self.separated(",", |parser| parser.qualified_name("a relation"))?;
-        let options = if self.peek().is("(") { self.enclosed(["(", ")"], Self::option)? } else { &[] };
-        Ok(Item::Directive(Directive { keyword, relations, options }))
+        let options = if self.peek().is("(") {
+            self.enclosed(["(", ")"], Self::option)?
+        } else {
+            &[]
+        };
+        Ok(Item::Directive(Directive {
+            keyword,
+            relations,
+            options,
+        }))
     }
 
     fn option(&mut self) -> Parsed<(Name<'a>, &'a str)> {
         let key = self.identifier("the name of an option")?;
         self.expect("=")?;
         let value = match self.peek() {
-            token if matches!(token.kind, Kind::Identifier | Kind::Number) || token.is_among(&["true", "false"]) => self.word(),
+            token
+                if matches!(token.kind, Kind::Identifier | Kind::Number)
+                    || token.is_among(&["true", "false"]) =>
+            {
+                self.word()
+            }
             _ => self.string()?,
         };
         Ok((key, value.text))
@@ -93,14 +145,22 @@ impl<'a> Parser<'a> {
 
     fn component(&mut self) -> Parsed<Item<'a>> {
         let header = self.application()?;
-        let bases = if self.eat(":") { self.separated(",", Self::application)? } else { &[] };
+        let bases = if self.eat(":") {
+            self.separated(",", Self::application)?
+        } else {
+            &[]
+        };
         self.expect("{")?;
         self.annotations()?;
         let mut items = Vec::new();
         while !self.eat("}") {
             items.push(self.item()?);
         }
-        Ok(Item::Component(Component { header, bases, items: self.arena.alloc_slice_copy(&items) }))
+        Ok(Item::Component(Component {
+            header,
+            bases,
+            items: self.arena.alloc_slice_copy(&items),
+        }))
     }
 
     fn instance(&mut self) -> Parsed<Item<'a>> {
@@ -112,24 +172,39 @@ impl<'a> Parser<'a> {
     fn application(&mut self) -> Parsed<Application<'a>> {
         let name = self.identifier("a component")?;
         let argument = |parser: &mut Self| parser.qualified_name("a type or a component");
-        let arguments = if self.peek().is("<") { self.enclosed(["<", ">"], argument)? } else { &[] };
+        let arguments = if self.peek().is("<") {
+            self.enclosed(["<", ">"], argument)?
+        } else {
+            &[]
+        };
         Ok(Application { name, arguments })
     }
 
     fn pragma(&mut self) -> Parsed<Item<'a>> {
         let key = self.string()?;
-        let value = (self.peek().kind == Kind::String).then(|| self.string()).transpose()?;
+        let value = (self.peek().kind == Kind::String)
+            .then(|| self.string())
+            .transpose()?;
         Ok(Item::Pragma(key, value.map(|value| value.text)))
     }
 
     fn functor(&mut self) -> Parsed<Item<'a>> {
         let name = self.identifier("the name of a functor")?;
         let parameters = self.enclosed(["(", ")"], |parser| {
-            if parser.ahead(1).is(":") { Ok(parser.attribute()?.ty) } else { parser.qualified_name("a type") }
+            if parser.ahead(1).is(":") {
+                Ok(parser.attribute()?.ty)
+            } else {
+                parser.qualified_name("a type")
+            }
         })?;
         self.expect(":")?;
         let result = self.qualified_name("a type")?;
-        Ok(Item::Functor(FunctorDeclaration { name, parameters, result, is_stateful: self.eat("stateful") }))
+        Ok(Item::Functor(FunctorDeclaration {
+            name,
+            parameters,
+            result,
+            is_stateful: self.eat("stateful"),
+        }))
     }
 
     fn lattice(&mut self) -> Parsed<Item<'a>> {

@@ -68,13 +68,29 @@ pub(super) fn tokens(source: &Arc<Source>) -> Vec<Token<'_>> {
         let (kind, length) = next(&text[start..]);
         let end = start + length;
         if let Some(kind) = kind {
-            let at = Place { source, start: start as u32, end: end as u32 };
-            tokens.push(Token { kind, text: &text[start..end], at });
+            let at = Place {
+                source,
+                start: start as u32,
+                end: end as u32,
+            };
+            tokens.push(Token {
+                kind,
+                text: &text[start..end],
+                at,
+            });
         }
         start = end;
     }
     let end = tokens.last().map_or(0, |last| last.at.end);
-    tokens.push(Token { kind: Kind::End, text: "", at: Place { source, start: end, end } });
+    tokens.push(Token {
+        kind: Kind::End,
+        text: "",
+        at: Place {
+            source,
+            start: end,
+            end,
+        },
+    });
     tokens
 }
 
@@ -93,14 +109,23 @@ fn next(text: &str) -> (Option<Kind>, usize) {
         [b'0'..=b'9', ..] => (Kind::Number, number(text.as_bytes())),
         [b'.', ..] => {
             let length = 1 + word(&text[1..]);
-            let ends_word = text[length..].chars().next().is_none_or(char::is_whitespace);
+            let ends_word = text[length..]
+                .chars()
+                .next()
+                .is_none_or(char::is_whitespace);
             let is_directive = ends_word && DIRECTIVES.contains(&&text[..length]);
             (Kind::Fixed, if is_directive { length } else { 1 })
         }
         _ if text.starts_with(CHOICE) => (Kind::Fixed, CHOICE.len()),
         _ => match word(text) {
             0 => punctuation(text),
-            length if [QUALIFIERS, FUNCTORS, OTHER_WORDS].iter().any(|words| words.contains(&&text[..length])) => (Kind::Fixed, length),
+            length
+                if [QUALIFIERS, FUNCTORS, OTHER_WORDS]
+                    .iter()
+                    .any(|words| words.contains(&&text[..length])) =>
+            {
+                (Kind::Fixed, length)
+            }
             length => (Kind::Identifier, length),
         },
     };
@@ -108,19 +133,29 @@ fn next(text: &str) -> (Option<Kind>, usize) {
 }
 
 fn word(text: &str) -> usize {
-    text.bytes().take_while(|byte| byte.is_ascii_alphanumeric() || b"_?".contains(byte)).count()
+    text.bytes()
+        .take_while(|byte| byte.is_ascii_alphanumeric() || b"_?".contains(byte))
+        .count()
 }
 
 fn punctuation(text: &str) -> (Kind, usize) {
     match text.chars().next() {
         _ if PAIRS.iter().any(|pair| text.starts_with(pair)) => (Kind::Fixed, 2),
         Some(mark) if MARKS.contains(mark) => (Kind::Fixed, 1),
-        other => (Kind::Invalid("this character has no meaning outside a string"), other.map_or(1, char::len_utf8)),
+        other => (
+            Kind::Invalid("this character has no meaning outside a string"),
+            other.map_or(1, char::len_utf8),
+        ),
     }
 }
 
 fn number(text: &[u8]) -> usize {
-    let digits = |from: usize, radix| from + text[from..].iter().take_while(|&&byte| char::from(byte).is_digit(radix)).count();
+    let digits = |from: usize, radix| {
+        from + text[from..]
+            .iter()
+            .take_while(|&&byte| char::from(byte).is_digit(radix))
+            .count()
+    };
     let mut end = match text {
         [b'0', b'x', digit, ..] if digit.is_ascii_hexdigit() => digits(2, 16),
         [b'0', b'b', b'0' | b'1', ..] => digits(2, 2),

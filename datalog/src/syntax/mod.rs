@@ -22,9 +22,16 @@ const MAX_TEXT: usize = 256 << 20;
 /// Parses a program, and reports the first fault of each item.
 pub(crate) fn parse<'a>(source: &'a Arc<Source>, arena: &'a Bump) -> Result<Vec<Item<'a>>, Error> {
     if source.text().len() > MAX_TEXT {
-        let message = format!("{} is longer than the limit of {} MiB", source.name(), MAX_TEXT >> 20);
+        let message = format!(
+            "{} is longer than the limit of {} MiB",
+            source.name(),
+            MAX_TEXT >> 20
+        );
         let help = "put large sets of facts in fact files";
-        return Err(Error::new(ErrorKind::Program, Diagnostic::new(message).help(help)));
+        return Err(Error::new(
+            ErrorKind::Program,
+            Diagnostic::new(message).help(help),
+        ));
     }
     parser::Parser::new(lexer::tokens(source), arena).program()
 }

@@ -22,7 +22,13 @@ pub(super) struct Parser<'a> {
 
 impl<'a> Parser<'a> {
     pub fn new(tokens: Vec<Token<'a>>, arena: &'a Bump) -> Self {
-        Self { tokens, position: 0, arena, depth: 0, deepest: 0 }
+        Self {
+            tokens,
+            position: 0,
+            arena,
+            depth: 0,
+            deepest: 0,
+        }
     }
 
     pub fn program(mut self) -> Result<Vec<Item<'a>>, Error> {
@@ -49,7 +55,9 @@ impl<'a> Parser<'a> {
         } else if self.position == start && matches!(self.advance().kind, Kind::Invalid(_)) {
             return;
         }
-        while self.peek().kind != Kind::End && (self.peek().is(".plan") || !self.peek().is_among(DIRECTIVES)) {
+        while self.peek().kind != Kind::End
+            && (self.peek().is(".plan") || !self.peek().is_among(DIRECTIVES))
+        {
             let token = self.advance();
             if token.is(".") && token.at.end != self.peek().at.start && !self.peek().is(".plan") {
                 return;
@@ -89,7 +97,11 @@ impl<'a> Parser<'a> {
     }
 
     pub fn expect(&mut self, fixed: &str) -> Parsed<()> {
-        if self.eat(fixed) { Ok(()) } else { Err(self.expected(&format!("`{fixed}`"))) }
+        if self.eat(fixed) {
+            Ok(())
+        } else {
+            Err(self.expected(&format!("`{fixed}`")))
+        }
     }
 
     pub fn expected(&self, what: &str) -> Diagnostic {
@@ -98,18 +110,25 @@ impl<'a> Parser<'a> {
             Kind::Invalid(why) => why.to_owned(),
             Kind::End => format!("expected {what}, but the text ends"),
             Kind::String => format!("expected {what}, found a string"),
-            Kind::Fixed if text.starts_with(char::is_alphabetic) => format!("expected {what}, found the reserved word `{text}`"),
+            Kind::Fixed if text.starts_with(char::is_alphabetic) => {
+                format!("expected {what}, found the reserved word `{text}`")
+            }
             _ => format!("expected {what}, found `{}`", &text[..text.len().min(60)]),
         })
     }
 
     pub fn identifier(&mut self, what: &str) -> Parsed<Name<'a>> {
-        if self.peek().kind == Kind::Identifier { Ok(self.word()) } else { Err(self.expected(what)) }
+        if self.peek().kind == Kind::Identifier {
+            Ok(self.word())
+        } else {
+            Err(self.expected(what))
+        }
     }
 
     pub fn qualified_name(&mut self, what: &str) -> Parsed<Name<'a>> {
         let first = self.identifier(what)?;
-        let continues = |parser: &Self| parser.peek().is(".") && parser.ahead(1).kind == Kind::Identifier;
+        let continues =
+            |parser: &Self| parser.peek().is(".") && parser.ahead(1).kind == Kind::Identifier;
         if !continues(self) {
             return Ok(first);
         }
@@ -117,11 +136,18 @@ impl<'a> Parser<'a> {
         while continues(self) {
             text.extend([self.advance().text, self.advance().text]);
         }
-        Ok(Name { text: self.arena.alloc_str(&text), at: self.since(first.at) })
+        Ok(Name {
+            text: self.arena.alloc_str(&text),
+            at: self.since(first.at),
+        })
     }
 
     /// One or more elements with `separator` between them.
-    pub fn separated<T: Copy>(&mut self, separator: &str, mut element: impl FnMut(&mut Self) -> Parsed<T>) -> Parsed<&'a [T]> {
+    pub fn separated<T: Copy>(
+        &mut self,
+        separator: &str,
+        mut element: impl FnMut(&mut Self) -> Parsed<T>,
+    ) -> Parsed<&'a [T]> {
         let mut elements = vec![element(self)?];
         while self.eat(separator) {
             elements.push(element(self)?);
@@ -130,14 +156,22 @@ impl<'a> Parser<'a> {
     }
 
     /// Any number of elements, with commas, in brackets.
-    pub fn enclosed<T: Copy>(&mut self, [open, close]: [&str; 2], element: impl FnMut(&mut Self) -> Parsed<T>) -> Parsed<&'a [T]> {
+    pub fn enclosed<T: Copy>(
+        &mut self,
+        [open, close]: [&str; 2],
+        element: impl FnMut(&mut Self) -> Parsed<T>,
+    ) -> Parsed<&'a [T]> {
         self.expect(open)?;
         self.annotations()?;
         if self.eat(close) {
             return Ok(&[]);
         }
         let elements = self.separated(",", element)?;
-        if self.eat(close) { Ok(elements) } else { Err(self.expected(&format!("`,` or `{close}`"))) }
+        if self.eat(close) {
+            Ok(elements)
+        } else {
+            Err(self.expected(&format!("`,` or `{close}`")))
+        }
     }
 
     /// Skips `@[…]` and `@![…]`, which have no effect.
@@ -153,10 +187,17 @@ impl<'a> Parser<'a> {
 
     /// Looks ahead over the brackets that open here.
     pub fn group(&self) -> Group {
-        let (mut depth, mut group) = (0, Group { length: 0, has_comma: false });
+        let (mut depth, mut group) = (
+            0,
+            Group {
+                length: 0,
+                has_comma: false,
+            },
+        );
         for token in &self.tokens[self.position..] {
             group.length += 1;
-            depth += i32::from(token.is_among(&["(", "[", "{"])) - i32::from(token.is_among(&[")", "]", "}"]));
+            depth += i32::from(token.is_among(&["(", "[", "{"]))
+                - i32::from(token.is_among(&[")", "]", "}"]));
             group.has_comma |= depth == 1 && token.is(",");
             if depth <= 0 {
                 break;
@@ -175,7 +216,10 @@ impl<'a> Parser<'a> {
     }
 
     /// Parses something, and tells how many levels it has.
-    pub fn measured<T>(&mut self, parse: impl FnOnce(&mut Self) -> Parsed<T>) -> Parsed<(T, usize)> {
+    pub fn measured<T>(
+        &mut self,
+        parse: impl FnOnce(&mut Self) -> Parsed<T>,
+    ) -> Parsed<(T, usize)> {
         let outer = std::mem::replace(&mut self.deepest, self.depth);
         let parsed = parse(self)?;
         let height = self.deepest - self.depth;
@@ -187,8 +231,13 @@ impl<'a> Parser<'a> {
     pub fn reach(&mut self, height: usize) -> Parsed<()> {
         self.deepest = self.deepest.max(self.depth + height);
         if self.depth + height > MAX_DEPTH {
-            let message = format!("brackets and operators nest deeper than the limit of {MAX_DEPTH}");
-            return Err(self.peek().at.error(message).help("name parts of it with variables"));
+            let message =
+                format!("brackets and operators nest deeper than the limit of {MAX_DEPTH}");
+            return Err(self
+                .peek()
+                .at
+                .error(message)
+                .help("name parts of it with variables"));
         }
         Ok(())
     }

@@ -1,6 +1,9 @@
 //! The syntax tree. It lives in one arena and borrows the text.
 
-#![expect(dead_code, reason = "the checker refuses some constructs without looking inside")]
+#![expect(
+    dead_code,
+    reason = "the checker refuses some constructs without looking inside"
+)]
 
 use std::sync::Arc;
 
@@ -19,11 +22,17 @@ pub(crate) struct Place<'a> {
 impl Place<'_> {
     /// From the start of this place to the end of `last`.
     pub fn to(self, last: Self) -> Self {
-        Self { end: last.end.max(self.end), ..self }
+        Self {
+            end: last.end.max(self.end),
+            ..self
+        }
     }
 
     pub fn span(self) -> Span {
-        Span { source: self.source.clone(), bytes: self.start as usize..self.end as usize }
+        Span {
+            source: self.source.clone(),
+            bytes: self.start as usize..self.end as usize,
+        }
     }
 
     pub fn error(self, message: impl Into<String>) -> Diagnostic {
@@ -205,7 +214,10 @@ impl<'a> Expr<'a> {
     /// The expressions directly inside this one, apart from those of an aggregate.
     pub fn operands(&self) -> &'a [Expr<'a>] {
         match self.kind {
-            ExprKind::Record(operands) | ExprKind::Branch(_, operands) | ExprKind::Call(_, operands) | ExprKind::UserCall(_, operands) => operands,
+            ExprKind::Record(operands)
+            | ExprKind::Branch(_, operands)
+            | ExprKind::Call(_, operands)
+            | ExprKind::UserCall(_, operands) => operands,
             ExprKind::Cast(operand, _) => std::slice::from_ref(operand),
             _ => &[],
         }
@@ -216,6 +228,8 @@ impl<'a> Expr<'a> {
         if let ExprKind::Variable(text) = self.kind {
             visit(Name { text, at: self.at });
         }
-        self.operands().iter().for_each(|operand| operand.for_each_variable(visit));
+        self.operands()
+            .iter()
+            .for_each(|operand| operand.for_each_variable(visit));
     }
 }

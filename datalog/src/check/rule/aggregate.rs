@@ -13,7 +13,11 @@ use crate::value::Type;
 impl<'a> Walk<'a, '_> {
     /// Adds the aggregate as a term, and returns the variable of its result. Until the rule is
     /// grounded, its parameters are all variables that it shares with the rest.
-    pub(super) fn aggregate(&mut self, aggregate: &'a Aggregate<'a>, at: Place<'a>) -> Checked<(ir::Expr, Slot)> {
+    pub(super) fn aggregate(
+        &mut self,
+        aggregate: &'a Aggregate<'a>,
+        at: Place<'a>,
+    ) -> Checked<(ir::Expr, Slot)> {
         let fold = match aggregate.fold.text {
             "count" => Fold::Count,
             "sum" => Fold::Sum,
@@ -24,17 +28,35 @@ impl<'a> Walk<'a, '_> {
         let [body] = &expand::alternatives(&aggregate.body, at)?[..] else {
             return Err(at.error("the body of an aggregate cannot have alternatives"));
         };
-        let slot = self.inference.slot(if fold == Fold::Count { Kinds::of(Type::Number) } else { Kinds::NUMERIC });
+        let slot = self.inference.slot(if fold == Fold::Count {
+            Kinds::of(Type::Number)
+        } else {
+            Kinds::NUMERIC
+        });
         let result = self.variable(None, slot, at);
         let (outer_names, outer_terms) = (self.names.clone(), std::mem::take(&mut self.terms));
         self.hide_target_variables(aggregate, body);
-        self.introduce(body.iter().flat_map(Literal::operands).chain(&aggregate.target));
+        self.introduce(
+            body.iter()
+                .flat_map(Literal::operands)
+                .chain(&aggregate.target),
+        );
         self.conjunction(body, counts_rows(body))?;
-        let target = aggregate.target.as_ref().map(|target| self.target(target, slot)).transpose()?;
+        let target = aggregate
+            .target
+            .as_ref()
+            .map(|target| self.target(target, slot))
+            .transpose()?;
         self.names = outer_names;
         let body = std::mem::replace(&mut self.terms, outer_terms);
 
-        let mut aggregate = ir::Aggregate { result, fold, target, parameters: Vec::new(), body };
+        let mut aggregate = ir::Aggregate {
+            result,
+            fold,
+            target,
+            parameters: Vec::new(),
+            body,
+        };
         let mut shared: Vec<Var> = Vec::new();
         aggregate.visit_inner_variables(&mut |var| shared.extend((*var < result).then_some(*var)));
         shared.sort_unstable();
@@ -51,14 +73,21 @@ impl<'a> Walk<'a, '_> {
             operand.for_each_variable(&mut |name| _ = in_body.insert(name.text));
         }
         if let Some(target) = &aggregate.target {
-            target.for_each_variable(&mut |name| _ = in_body.contains(name.text).then(|| self.names.remove(name.text)));
+            target.for_each_variable(&mut |name| {
+                _ = in_body
+                    .contains(name.text)
+                    .then(|| self.names.remove(name.text))
+            });
         }
     }
 
     fn target(&mut self, target: &Expr<'a>, result: Slot) -> Checked<ir::Expr> {
         let (expr, slot) = self.expression(target)?;
         if !self.inference.unify(result, slot) {
-            return Err(target.at.error(format!("an aggregate folds numbers, but this is {}", self.inference.kinds(slot))));
+            return Err(target.at.error(format!(
+                "an aggregate folds numbers, but this is {}",
+                self.inference.kinds(slot)
+            )));
         }
         Ok(expr)
     }
@@ -67,7 +96,9 @@ impl<'a> Walk<'a, '_> {
 /// Whether each matching row counts, and not just each binding of the named variables.
 fn counts_rows(body: &[Literal<'_>]) -> bool {
     let mut atoms = body.iter().filter_map(positive_atom);
-    let (Some(atom), None) = (atoms.next(), atoms.next()) else { return false };
+    let (Some(atom), None) = (atoms.next(), atoms.next()) else {
+        return false;
+    };
     let mut names = AHashSet::new();
     let is_new = |argument: &Expr<'_>| match argument.kind {
         ExprKind::Variable(name) => names.insert(name.to_owned()),

@@ -23,7 +23,9 @@ impl<'a> Walk<'a, '_> {
             ExprKind::Integer(n) => self.integer(n, expr.at),
             ExprKind::Call(name, operands) => self.call(name, operands, expr.at),
             ExprKind::Aggregate(aggregate) => self.aggregate(aggregate, expr.at),
-            ExprKind::Wildcard => Err(expr.at.error("`_` can only be an argument of an atom in a body")),
+            ExprKind::Wildcard => Err(expr
+                .at
+                .error("`_` can only be an argument of an atom in a body")),
             ExprKind::Float(_) => Err(expr.at.unsupported("floats")),
             ExprKind::Nil | ExprKind::Record(_) => Err(expr.at.unsupported("records")),
             ExprKind::Branch(..) => Err(expr.at.unsupported("algebraic data types")),
@@ -40,11 +42,20 @@ impl<'a> Walk<'a, '_> {
             _ => return Err(at.error("this number does not fit in 64 bits")),
         };
         let slot = self.inference.slot(kinds);
-        let value = if self.inference.ty(slot) == Type::Unsigned { Value::Unsigned(n as u64) } else { value };
+        let value = if self.inference.ty(slot) == Type::Unsigned {
+            Value::Unsigned(n as u64)
+        } else {
+            value
+        };
         Ok((ir::Expr::Constant(value), slot))
     }
 
-    fn call(&mut self, name: &str, operands: &[Expr<'a>], at: Place<'_>) -> Checked<(ir::Expr, Slot)> {
+    fn call(
+        &mut self,
+        name: &str,
+        operands: &[Expr<'a>],
+        at: Place<'_>,
+    ) -> Checked<(ir::Expr, Slot)> {
         let functor = match (name, operands.len()) {
             ("+", _) => Functor::Add,
             ("-", 1) => Functor::Negate,
@@ -61,11 +72,18 @@ impl<'a> Walk<'a, '_> {
             let (argument, slot) = self.expression(operand)?;
             if !self.inference.unify(result, slot) {
                 let (expected, found) = (self.inference.kinds(result), self.inference.kinds(slot));
-                return Err(operand.at.error(format!("`{name}` needs {expected} here, but this is {found}")));
+                return Err(operand.at.error(format!(
+                    "`{name}` needs {expected} here, but this is {found}"
+                )));
             }
             arguments.push(argument);
         }
-        let call = ir::Call { functor, ty: self.inference.ty(result), arguments, span: at.span() };
+        let call = ir::Call {
+            functor,
+            ty: self.inference.ty(result),
+            arguments,
+            span: at.span(),
+        };
         Ok((ir::Expr::Call(Box::new(call)), result))
     }
 }

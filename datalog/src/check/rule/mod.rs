@@ -15,7 +15,12 @@ use crate::value::Value;
 /// The most variables of a rule, wildcards included. A join nests a loop for each.
 const MAX_VARIABLES: usize = 2000;
 
-pub(super) fn check<'a>(clause: &Clause<'a>, head: &Atom<'a>, body: &[Literal<'a>], scope: &'a Scope) -> Checked<ir::Rule> {
+pub(super) fn check<'a>(
+    clause: &Clause<'a>,
+    head: &Atom<'a>,
+    body: &[Literal<'a>],
+    scope: &'a Scope,
+) -> Checked<ir::Rule> {
     let mut inference = Inference::new();
     Walk::new(scope, &mut inference).rule(clause, head, body)?;
     inference.rewind();
@@ -54,21 +59,48 @@ struct Walk<'a, 'i> {
 
 impl<'a, 'i> Walk<'a, 'i> {
     fn new(scope: &'a Scope, inference: &'i mut Inference) -> Self {
-        Self { scope, inference, variables: Vec::new(), names: AHashMap::new(), terms: Vec::new(), flows: Flows::default(), wildcards: 0 }
+        Self {
+            scope,
+            inference,
+            variables: Vec::new(),
+            names: AHashMap::new(),
+            terms: Vec::new(),
+            flows: Flows::default(),
+            wildcards: 0,
+        }
     }
 
-    fn rule(&mut self, clause: &Clause<'a>, head: &Atom<'a>, body: &[Literal<'a>]) -> Checked<ir::Rule> {
+    fn rule(
+        &mut self,
+        clause: &Clause<'a>,
+        head: &Atom<'a>,
+        body: &[Literal<'a>],
+    ) -> Checked<ir::Rule> {
         let relation = self.scope.signature(head)?.id;
-        self.introduce(body.iter().flat_map(Literal::operands).chain(head.arguments));
+        self.introduce(
+            body.iter()
+                .flat_map(Literal::operands)
+                .chain(head.arguments),
+        );
         if let (None, Some(variable)) = (clause.body, self.variables.first()) {
-            return Err(variable.at.error("a fact cannot hold a variable").help("a symbol needs double quotes"));
+            return Err(variable
+                .at
+                .error("a fact cannot hold a variable")
+                .help("a symbol needs double quotes"));
         }
         self.conjunction(body, false)?;
-        let arguments = (0..head.arguments.len()).map(|column| self.column(head, column, Role::Head)).collect::<Checked<_>>()?;
+        let arguments = (0..head.arguments.len())
+            .map(|column| self.column(head, column, Role::Head))
+            .collect::<Checked<_>>()?;
         if self.variables.len() + self.wildcards > MAX_VARIABLES {
-            return Err(clause.at.error(format!("this rule has more than the limit of {MAX_VARIABLES} variables")));
+            return Err(clause.at.error(format!(
+                "this rule has more than the limit of {MAX_VARIABLES} variables"
+            )));
         }
-        let variables = self.variables.iter().map(|variable| ir::Variable { name: variable.name.map(str::to_owned), ty: self.inference.ty(variable.slot) });
+        let variables = self.variables.iter().map(|variable| ir::Variable {
+            name: variable.name.map(str::to_owned),
+            ty: self.inference.ty(variable.slot),
+        });
         Ok(ir::Rule {
             head: relation,
             arguments,
@@ -98,19 +130,34 @@ impl<'a, 'i> Walk<'a, 'i> {
     }
 
     fn push(&mut self, kind: TermKind, at: Place<'_>) {
-        self.terms.push(Term { kind, span: at.span() });
+        self.terms.push(Term {
+            kind,
+            span: at.span(),
+        });
     }
 
     /// Positive atoms come first, so that a type error is blamed on a use and not on a source.
     fn conjunction(&mut self, body: &[Literal<'a>], names_wildcards: bool) -> Checked<()> {
-        let (atoms, others): (Vec<_>, Vec<_>) = body.iter().partition(|literal| positive_atom(literal).is_some());
+        let (atoms, others): (Vec<&Literal<'a>>, Vec<_>) = body
+            .iter()
+            .partition(|literal| positive_atom(literal).is_some());
         for literal in atoms.into_iter().chain(others) {
             let kind = match (literal.kind, literal.is_negated) {
-                (LiteralKind::Atom(atom), false) => TermKind::Positive(self.atom(&atom, Role::Positive, names_wildcards)?),
-                (LiteralKind::Atom(atom), true) => TermKind::Negative(self.atom(&atom, Role::Negative, false)?),
-                (LiteralKind::Compare(comparison, sides), false) => self.compare(comparison, sides)?,
-                (LiteralKind::Compare(comparison, sides), true) => self.compare(comparison.negated(), sides)?,
-                (LiteralKind::Test(test), _) => return Err(test.name.at.unsupported(&format!("`{}`", test.name.text))),
+                (LiteralKind::Atom(atom), false) => {
+                    TermKind::Positive(self.atom(&atom, Role::Positive, names_wildcards)?)
+                }
+                (LiteralKind::Atom(atom), true) => {
+                    TermKind::Negative(self.atom(&atom, Role::Negative, false)?)
+                }
+                (LiteralKind::Compare(comparison, sides), false) => {
+                    self.compare(comparison, sides)?
+                }
+                (LiteralKind::Compare(comparison, sides), true) => {
+                    self.compare(comparison.negated(), sides)?
+                }
+                (LiteralKind::Test(test), _) => {
+                    return Err(test.name.at.unsupported(&format!("`{}`", test.name.text)));
+                }
                 (LiteralKind::True, false) => continue,
                 (LiteralKind::True, true) => {
                     let zero = || ir::Expr::Constant(Value::Number(0));
@@ -125,7 +172,9 @@ impl<'a, 'i> Walk<'a, 'i> {
     fn atom(&mut self, atom: &Atom<'a>, role: Role, names_wildcards: bool) -> Checked<ir::Atom> {
         let signature = self.scope.signature(atom)?;
         let mut arguments = Vec::new();
-        for (column, (argument, (_, ty))) in atom.arguments.iter().zip(&*signature.columns).enumerate() {
+        for (column, (argument, (_, ty))) in
+            atom.arguments.iter().zip(&*signature.columns).enumerate()
+        {
             let fresh = |walk: &mut Self| {
                 let slot = walk.inference.slot(Kinds::of(ty.primitive));
                 walk.variable(None, slot, argument.at)
@@ -141,24 +190,43 @@ impl<'a, 'i> Walk<'a, 'i> {
                     ir::Expr::Constant(value) => Argument::Constant(value),
                     call => {
                         let var = fresh(self);
-                        self.push(TermKind::Compare(Comparison::Eq, ir::Expr::Var(var), call), argument.at);
+                        self.push(
+                            TermKind::Compare(Comparison::Eq, ir::Expr::Var(var), call),
+                            argument.at,
+                        );
                         Argument::Var(var)
                     }
                 },
             });
         }
-        Ok(ir::Atom { relation: signature.id, arguments })
+        Ok(ir::Atom {
+            relation: signature.id,
+            arguments,
+        })
     }
 
     fn column(&mut self, atom: &Atom<'a>, position: usize, role: Role) -> Checked<ir::Expr> {
-        let (argument, (name, column)) = (&atom.arguments[position], &self.scope.signature(atom)?.columns[position]);
+        let (argument, (name, column)) = (
+            &atom.arguments[position],
+            &self.scope.signature(atom)?.columns[position],
+        );
         let (expr, slot) = self.expression(argument)?;
         if !self.inference.narrow(slot, Kinds::of(column.primitive)) {
             let (relation, found) = (atom.name.text, self.inference.kinds(slot));
-            return Err(argument.at.error(format!("column `{name}` of `{relation}` has type `{}`, but this is {found}", column.name)));
+            return Err(argument.at.error(format!(
+                "column `{name}` of `{relation}` has type `{}`, but this is {found}",
+                column.name
+            )));
         }
         if let (ExprKind::Variable(text), &ir::Expr::Var(var)) = (argument.kind, &expr) {
-            let used = Use { var, name: Name { text, at: argument.at }, column };
+            let used = Use {
+                var,
+                name: Name {
+                    text,
+                    at: argument.at,
+                },
+                column,
+            };
             match role {
                 Role::Head => self.flows.sinks.push(used),
                 Role::Positive => self.flows.sources.push(used),
@@ -168,7 +236,11 @@ impl<'a, 'i> Walk<'a, 'i> {
         Ok(expr)
     }
 
-    fn compare(&mut self, comparison: Comparison, [left, right]: &'a [Expr<'a>; 2]) -> Checked<TermKind> {
+    fn compare(
+        &mut self,
+        comparison: Comparison,
+        [left, right]: &'a [Expr<'a>; 2],
+    ) -> Checked<TermKind> {
         let mut side = |side: &Expr<'a>, other: &Expr<'a>| match (side.kind, other.kind) {
             (ExprKind::Wildcard, ExprKind::Aggregate(_)) if comparison == Comparison::Eq => {
                 let slot = self.inference.slot(Kinds::ANY);
@@ -179,7 +251,10 @@ impl<'a, 'i> Walk<'a, 'i> {
         let ((a, a_slot), (b, b_slot)) = (side(left, right)?, side(right, left)?);
         if !self.inference.unify(a_slot, b_slot) {
             let (a, b) = (self.inference.kinds(a_slot), self.inference.kinds(b_slot));
-            return Err(left.at.to(right.at).error(format!("cannot compare {a} with {b}")));
+            return Err(left
+                .at
+                .to(right.at)
+                .error(format!("cannot compare {a} with {b}")));
         }
         if let (Comparison::Eq, ir::Expr::Var(a), ir::Expr::Var(b)) = (comparison, &a, &b) {
             self.flows.equations.push((*a, *b));
@@ -201,9 +276,14 @@ fn plan_hints(clause: &Clause<'_>, body: &[Literal<'_>]) -> Checked<Vec<ir::Plan
         let mut order = hint.order.to_vec();
         order.sort_unstable();
         if !order.into_iter().eq(1..=atoms) {
-            return Err(hint.at.error(format!("a plan must list each of the atoms 1 to {atoms} once")));
+            return Err(hint.at.error(format!(
+                "a plan must list each of the atoms 1 to {atoms} once"
+            )));
         }
-        Ok(ir::PlanHint { version: hint.version, span: hint.at.span() })
+        Ok(ir::PlanHint {
+            version: hint.version,
+            span: hint.at.span(),
+        })
     });
     hints.collect()
 }
