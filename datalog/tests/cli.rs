@@ -207,7 +207,21 @@ fn program_errors_come_together_with_carets() {
     let folder = Folder::new(&format!(
         "{PATHS}path(x, y) :- egde(x, y).\npath(x, z) :- edge(x, _).\n"
     ));
-    expect![[r#""#]].assert_eq(&folder.run("p.dl -w").failed(1));
+    expect![[r#"
+        error: relation `egde` is not declared
+          --> p.dl:8:15
+          |
+        8 | path(x, y) :- egde(x, y).
+          |               ^^^^
+
+        error: nothing gives `z` a value
+          --> p.dl:9:9
+          |
+        9 | path(x, z) :- edge(x, _).
+          |         ^
+          |
+          = help: a variable must be an argument of a positive atom, or equal to something that has a value
+    "#]].assert_eq(&folder.run("p.dl -w").failed(1));
 }
 
 #[test]

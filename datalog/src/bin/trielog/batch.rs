@@ -36,12 +36,12 @@ pub fn run(args: &Args, console: &Console) -> Result<(), Failure> {
 
     // Files come first, so that a reader who closes standard output does not lose them.
     if let Some(files) = &files {
-        files.write(&mut db, console)?;
+        files.write(&db, console)?;
     }
     console.end_status();
-    print::sizes(&mut db, &program.printed_sizes())?;
+    print::sizes(&db, &program.printed_sizes())?;
     if files.is_none() {
-        print::frames(&mut db, &outputs, console)?;
+        print::frames(&db, &outputs, console)?;
     }
     Ok(())
 }

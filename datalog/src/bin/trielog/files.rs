@@ -41,7 +41,7 @@ impl<'a> OutputFiles<'a> {
     }
 
     /// Writes every file aside, and only then moves them into place.
-    pub fn write(&self, db: &mut Database, console: &Console) -> Result<(), Failure> {
+    pub fn write(&self, db: &Database, console: &Console) -> Result<(), Failure> {
         if self.relations.is_empty() {
             return Ok(());
         }

@@ -12,7 +12,7 @@ const FRAME_START: &str = "---------------";
 const ROWS_EDGE: &str = "===============";
 
 /// Prints the name and the size of each relation.
-pub fn sizes(db: &mut Database, relations: &[Relation]) -> Result<(), Failure> {
+pub fn sizes(db: &Database, relations: &[Relation]) -> Result<(), Failure> {
     let mut out = io::stdout().lock();
     for relation in relations {
         let size = db.len(relation)?;
@@ -22,7 +22,7 @@ pub fn sizes(db: &mut Database, relations: &[Relation]) -> Result<(), Failure> {
 }
 
 /// Prints the rows of each relation below its name and its column names.
-pub fn frames(db: &mut Database, relations: &[Relation], console: &Console) -> Result<(), Failure> {
+pub fn frames(db: &Database, relations: &[Relation], console: &Console) -> Result<(), Failure> {
     let mut out = io::stdout().lock();
     for relation in relations {
         let columns: Vec<&str> = relation.columns().map(|(name, _)| name).collect();

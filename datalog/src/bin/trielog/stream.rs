@@ -8,7 +8,7 @@ use crate::failure::Failure;
 
 /// Returns the warnings. Only the caller knows what `out` is, so `blame` words its failures.
 pub fn write_rows(
-    db: &mut Database,
+    db: &Database,
     relation: &Relation,
     out: impl Write,
     blame: impl FnOnce(io::Error) -> Failure,
