@@ -1,0 +1,93 @@
+//! Generates the relations, strata and facts of a case.
+
+use arbitrary::{Arbitrary, Unstructured};
+use trielog::Type::{self, Number, Symbol, Unsigned};
+
+use super::dice::Dice;
+use super::domain::Domain;
+use super::rules::{Context, rule};
+use super::syntax::{Case, Facts, Program, Relation, Step};
+
+/// Most programs keep to few types, so that most columns can be joined.
+const PALETTES: [&[Type]; 7] = [
+    &[Number],
+    &[Number],
+    &[Unsigned],
+    &[Symbol],
+    &[Number, Symbol],
+    &[Number, Number, Unsigned],
+    &[Number, Unsigned, Symbol],
+];
+
+impl<'bytes> Arbitrary<'bytes> for Case {
+    fn arbitrary(bytes: &mut Unstructured<'bytes>) -> arbitrary::Result<Self> {
+        Ok(case(&mut Dice(bytes)))
+    }
+}
+
+fn case(dice: &mut Dice) -> Case {
+    let domain = Domain::new(dice);
+    let palette = dice.pick(&PALETTES);
+    let given = dice.within(1..=4);
+    let mut relations: Vec<Relation> = (0..given).map(|_| relation(dice, palette)).collect();
+    let mut strata = Vec::new();
+    for _ in 0..dice.within(1..=3) {
+        let settled = relations.len();
+        relations.extend((0..dice.pick(&[1, 1, 2, 3])).map(|_| relation(dice, palette)));
+        let context = Context {
+            domain: &domain,
+            relations: &relations,
+            settled,
+        };
+        let mut rules = Vec::new();
+        for head in settled..relations.len() {
+            rules.push(rule(dice, context, head, false));
+            for _ in 0..dice.within(0..=2) {
+                let is_recursive = dice.chance(70);
+                rules.push(rule(dice, context, head, is_recursive));
+            }
+        }
+        strata.push(rules);
+    }
+
+    let mut case = Case {
+        program: Program {
+            relations,
+            facts: Vec::new(),
+            strata,
+        },
+        steps: Vec::new(),
+    };
+    for relation in 0..given {
+        if !dice.chance(4) {
+            give_facts(dice, &domain, &mut case, relation);
+        }
+    }
+    for _ in 0..dice.within(0..=3) {
+        if dice.chance(15) {
+            case.steps.push(Step::Check);
+        }
+        let relation = dice.within(0..=case.program.relations.len() - 1);
+        give_facts(dice, &domain, &mut case, relation);
+    }
+    case
+}
+
+fn relation(dice: &mut Dice, palette: &[Type]) -> Relation {
+    let arity = dice.pick(&[1, 2, 2, 2, 2, 2, 2, 1, 3, 3, 3, 4, 0]);
+    Relation {
+        columns: (0..arity).map(|_| dice.pick(palette)).collect(),
+        is_output: !dice.chance(30),
+    }
+}
+
+fn give_facts(dice: &mut Dice, domain: &Domain, case: &mut Case, relation: usize) {
+    let is_large = dice.chance(25);
+    let rows = domain.rows(dice, &case.program.relations[relation].columns, is_large);
+    let facts = Facts { relation, rows };
+    match dice.within(0..=2) {
+        0 => case.program.facts.push(facts),
+        1 => case.steps.push(Step::Insert(facts)),
+        _ => case.steps.push(Step::Extend(facts)),
+    }
+}

@@ -1,0 +1,196 @@
+//! Prints programs in the Soufflé dialect.
+
+use std::fmt;
+
+use fastrand::Rng;
+use trielog::Value;
+
+use super::syntax::{
+    Aggregate, Atom, Case, Comparison, Expr, Facts, Fold, Operator, Program, Rule, Step, Term,
+};
+
+/// The order of the terms in every body.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Order {
+    Shuffled,
+    /// The reverse of `Shuffled`.
+    Reversed,
+}
+
+pub fn name(relation: usize) -> String {
+    format!("r{relation}")
+}
+
+pub fn program(program: &Program, order: Order) -> String {
+    let mut lines = Vec::new();
+    for (index, relation) in program.relations.iter().enumerate() {
+        let columns = relation
+            .columns
+            .iter()
+            .enumerate()
+            .map(|(column, ty)| format!("c{column}: {ty}"));
+        lines.push(format!(".decl {}({})", name(index), list(columns, ", ")));
+        if relation.is_output {
+            lines.push(format!(".output {}", name(index)));
+        }
+    }
+    lines.extend(program.facts.iter().map(facts));
+    for rule in program.strata.iter().flatten() {
+        lines.push(
+            Printer {
+                order,
+                rng: Rng::with_seed(rule.shuffle),
+            }
+            .rule(rule),
+        );
+    }
+    lines.join("\n") + "\n"
+}
+
+impl fmt::Debug for Case {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "\n{}", program(&self.program, Order::Shuffled))?;
+        self.steps.iter().try_for_each(|step| match step {
+            Step::Insert(given) => writeln!(f, "// insert {}", facts(given)),
+            Step::Extend(given) => writeln!(f, "// extend {}", facts(given)),
+            Step::Check => writeln!(f, "// check"),
+        })
+    }
+}
+
+pub fn fact(relation: usize, row: &[Value]) -> String {
+    format!(
+        "{}({}).",
+        name(relation),
+        list(row.iter().map(literal), ", ")
+    )
+}
+
+fn facts(facts: &Facts) -> String {
+    list(facts.rows.iter().map(|row| fact(facts.relation, row)), " ")
+}
+
+fn literal(value: &Value) -> String {
+    match value {
+        Value::Unsigned(n) => format!("{n}u"),
+        Value::Symbol(_) => format!(
+            "\"{}\"",
+            value.to_string().replace('\\', "\\\\").replace('"', "\\\"")
+        ),
+        _ => value.to_string(),
+    }
+}
+
+fn list(items: impl Iterator<Item = String>, separator: &str) -> String {
+    items.collect::<Vec<_>>().join(separator)
+}
+
+struct Printer {
+    order: Order,
+    rng: Rng,
+}
+
+impl Printer {
+    fn rule(&mut self, rule: &Rule) -> String {
+        let heads = list(rule.heads.iter().map(|head| self.atom(head)), ", ");
+        // A clause without a body is a fact, which can have no aggregate and no second head.
+        let body = if rule.body.is_empty() {
+            "0 = 0".to_owned()
+        } else {
+            self.conjunction(&rule.body)
+        };
+        format!("{heads} :- {body}.")
+    }
+
+    fn conjunction(&mut self, terms: &[Term]) -> String {
+        let mut terms: Vec<String> = terms.iter().map(|term| self.term(term)).collect();
+        self.rng.shuffle(&mut terms);
+        if self.order == Order::Reversed {
+            terms.reverse();
+        }
+        terms.join(", ")
+    }
+
+    fn term(&mut self, term: &Term) -> String {
+        match term {
+            Term::Positive(atom) => self.atom(atom),
+            Term::Negative(atom) => format!("!{}", self.atom(atom)),
+            Term::Compare(left, comparison, right) => {
+                let sign = match comparison {
+                    Comparison::Eq => "=",
+                    Comparison::Ne => "!=",
+                    Comparison::Lt => "<",
+                    Comparison::Le => "<=",
+                    Comparison::Gt => ">",
+                    Comparison::Ge => ">=",
+                };
+                format!("{} {sign} {}", self.expr(left), self.expr(right))
+            }
+            Term::Bind(var, expr) => {
+                let mut sides = [self.expr(&Expr::Var(*var)), self.expr(expr)];
+                self.rng.shuffle(&mut sides);
+                sides.join(" = ")
+            }
+            Term::Either(alternatives) => {
+                format!(
+                    "({})",
+                    list(
+                        alternatives.iter().map(|terms| self.conjunction(terms)),
+                        "; "
+                    )
+                )
+            }
+        }
+    }
+
+    fn atom(&mut self, atom: &Atom) -> String {
+        let arguments = atom.arguments.iter().map(|argument| match argument {
+            Some(expr) => self.expr(expr),
+            None => "_".to_owned(),
+        });
+        format!("{}({})", name(atom.relation), list(arguments, ", "))
+    }
+
+    fn expr(&mut self, expr: &Expr) -> String {
+        match expr {
+            Expr::Var(var) => format!("v{}", var.0),
+            Expr::Constant(value) => literal(value),
+            Expr::Negate(operand) => format!("-({})", self.expr(operand)),
+            Expr::Binary(left, operator, right) => {
+                let sign = match operator {
+                    Operator::Add => '+',
+                    Operator::Subtract => '-',
+                    Operator::Multiply => '*',
+                    Operator::Divide => '/',
+                    Operator::Remainder => '%',
+                };
+                format!("{} {sign} {}", self.operand(left), self.operand(right))
+            }
+            Expr::Aggregate(aggregate) => self.aggregate(aggregate),
+        }
+    }
+
+    fn operand(&mut self, expr: &Expr) -> String {
+        match expr {
+            Expr::Binary(..) | Expr::Aggregate(_) => format!("({})", self.expr(expr)),
+            _ => self.expr(expr),
+        }
+    }
+
+    fn aggregate(&mut self, aggregate: &Aggregate) -> String {
+        let fold = match aggregate.fold {
+            Fold::Count => "count",
+            Fold::Sum => "sum",
+            Fold::Min => "min",
+            Fold::Max => "max",
+        };
+        let target = aggregate
+            .target
+            .as_ref()
+            .map_or(String::new(), |target| self.expr(target) + " ");
+        format!(
+            "{fold} {target}: {{ {} }}",
+            self.conjunction(&aggregate.body)
+        )
+    }
+}

@@ -1,0 +1,77 @@
+//! Random programs give the same answers as a naive evaluator.
+//!
+//! For a longer search set `MODEL_SEED` and `MODEL_CASES`.
+
+mod model;
+
+use std::sync::Mutex;
+
+use arbitrary::Unstructured;
+use model::{Case, Verdict, check};
+use quickcheck::{Arbitrary, Gen, QuickCheck, TestResult};
+
+/// More than the largest programs use, so that none is cut short.
+const BYTES_PER_CASE: usize = 8192;
+
+impl Arbitrary for Case {
+    fn arbitrary(source: &mut Gen) -> Self {
+        // Quickcheck's own integers favour their extremes, and its vectors are short.
+        let mut rng = fastrand::Rng::with_seed((0..8).fold(0, |seed: u64, _| {
+            seed.rotate_left(8) ^ u64::arbitrary(source)
+        }));
+        let mut bytes = [0; BYTES_PER_CASE];
+        rng.fill(&mut bytes);
+        Unstructured::new(&bytes)
+            .arbitrary()
+            .expect("any bytes make a case")
+    }
+
+    fn shrink(&self) -> Box<dyn Iterator<Item = Self>> {
+        Box::new(self.smaller().into_iter())
+    }
+}
+
+fn setting(name: &str, default: u64) -> u64 {
+    std::env::var(name).map_or(default, |text| text.parse().expect("a whole number"))
+}
+
+#[test]
+fn the_engine_agrees_with_a_naive_evaluator() {
+    static VERDICTS: Mutex<Vec<Verdict>> = Mutex::new(Vec::new());
+    fn agrees(case: Case) -> TestResult {
+        match check(&case) {
+            Ok(verdict) => {
+                VERDICTS.lock().unwrap().push(verdict);
+                TestResult::passed()
+            }
+            Err(disagreement) => TestResult::error(disagreement),
+        }
+    }
+
+    let cases = setting("MODEL_CASES", 400);
+    QuickCheck::new()
+        .rng(Gen::from_size_and_seed(100, setting("MODEL_SEED", 1)))
+        .tests(cases)
+        .max_tests(cases)
+        .quickcheck(agrees as fn(Case) -> TestResult);
+
+    let verdicts = VERDICTS.lock().unwrap();
+    let percent = |what: &str, least: usize, is_counted: fn(Verdict) -> bool| {
+        let share = 100
+            * verdicts
+                .iter()
+                .filter(|&&verdict| is_counted(verdict))
+                .count()
+            / verdicts.len();
+        println!("{share}% {what}");
+        assert!(share >= least, "only {share}% of the cases {what}");
+    };
+    percent("are conclusive", 75, |verdict| {
+        verdict != Verdict::Inconclusive
+    });
+    percent("derive a row", 65, |verdict| verdict >= Verdict::Derived(1));
+    percent("derive 100 rows", 10, |verdict| {
+        verdict >= Verdict::Derived(100)
+    });
+    percent("divide by zero", 1, |verdict| verdict == Verdict::Failed);
+}
