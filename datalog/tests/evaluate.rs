@@ -38,3 +38,9 @@ fn wildcards_count_only_in_a_lone_atom() {
         "3,2",
     );
 }
+
+#[test]
+fn an_earlier_witness_does_not_hide_a_division_by_zero() {
+    let error = derive(".decl a(x: number) a(-2). a(0). .decl r() r() :- a(x), x / x > 0.");
+    assert!(error.unwrap_err().to_string().contains("zero"));
+}

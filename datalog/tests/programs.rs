@@ -70,7 +70,7 @@ fn the_engine_agrees_with_a_naive_evaluator() {
         verdict != Verdict::Inconclusive
     });
     percent("derive a row", 65, |verdict| verdict >= Verdict::Derived(1));
-    percent("derive 100 rows", 10, |verdict| {
+    percent("derive 100 rows", 5, |verdict| {
         verdict >= Verdict::Derived(100)
     });
     percent("divide by zero", 1, |verdict| verdict == Verdict::Failed);

@@ -3,7 +3,11 @@
 #![no_main]
 
 #[path = "../../datalog/tests/model/mod.rs"]
-#[expect(dead_code, unused_imports, reason = "libFuzzer shrinks bytes, and counts no verdicts")]
+#[expect(
+    dead_code,
+    unused_imports,
+    reason = "libFuzzer shrinks bytes, and counts no verdicts"
+)]
 mod model;
 
 libfuzzer_sys::fuzz_target!(|case: model::Case| {

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use crate::codec::Encoding;
+use crate::codec::{Encoding, key_number};
 use crate::ir::{Comparison, Fold, Functor, RelationId};
 use crate::source::Span;
 use crate::value::Type;
@@ -156,6 +156,31 @@ impl Query {
             }
         }
         all
+    }
+
+    /// Whether a term, or one inside it, calls a functor that may have no value.
+    pub fn can_fail(&self, id: TermId) -> bool {
+        match self.term(id) {
+            Term::Let(_, expr) => self.is_partial(expr),
+            Term::Aggregate(aggregate) => aggregate.body.iter().any(|&id| self.can_fail(id)),
+            _ => false,
+        }
+    }
+
+    fn is_partial(&self, expr: &Expr) -> bool {
+        let Expr::Call(call) = expr else { return false };
+        let is_safe_divisor = |key| match call.ty {
+            Type::Number => !matches!(key_number(key), 0 | -1),
+            _ => key != 0,
+        };
+        let is_total = match (call.functor, &call.arguments[..]) {
+            (Functor::Divide | Functor::Remainder, [_, Expr::Reg(divisor)]) => self.registers
+                [divisor.0]
+                .constant
+                .is_some_and(is_safe_divisor),
+            (functor, _) => !matches!(functor, Functor::Divide | Functor::Remainder),
+        };
+        !is_total || call.arguments.iter().any(|expr| self.is_partial(expr))
     }
 
     /// Marks the registers that stand once in an atom and nowhere else.

@@ -171,6 +171,8 @@ fn split(model: &Model<'_>, partial: &mut Partial, goal: &mut Goal, breadth: usi
     let mut tail_part = None;
     for part in parts {
         match (&needs(partial, &part)[..], goal.purpose) {
+            // Stopping at a witness would leave it to the plan whether a later failure is seen.
+            ([], _) if part.iter().any(|open| model.query.can_fail(open.id)) => {}
             ([], _) => {
                 let inner = nested(
                     model,

@@ -82,7 +82,7 @@ fn relation(dice: &mut Dice, palette: &[Type]) -> Relation {
 }
 
 fn give_facts(dice: &mut Dice, domain: &Domain, case: &mut Case, relation: usize) {
-    let is_large = dice.chance(25);
+    let is_large = dice.chance(30);
     let rows = domain.rows(dice, &case.program.relations[relation].columns, is_large);
     let facts = Facts { relation, rows };
     match dice.within(0..=2) {
