@@ -4,9 +4,12 @@
 //! from which they are handed in batches to the rules that read it. Each combination of facts is
 //! found when the last of them is handed over. Batches are taken in sweeps over the first column,
 //! up and down in turn, so a fact often reaches its key before the sweep does and joins the batch
-//! that is already waiting there.
+//! that is already waiting there. Rules for the stratum's other relations wait until the sweeps
+//! end, and get all of it as one batch.
 
 use std::collections::VecDeque;
+
+use trielog_trie::TupleSet;
 
 use super::engine::{Delta, Engine};
 use crate::error::Error;
@@ -34,7 +37,7 @@ impl<'a> Engine<'a> {
             table.is_evaluated = true;
             if stratum.is_recursive && !table.full.is_empty() {
                 table.pending = table.full.clone();
-                queue.push_back((relation, true));
+                queue.push_back(relation);
             }
         }
         self.growing = Some(id);
@@ -43,41 +46,59 @@ impl<'a> Engine<'a> {
         Ok(())
     }
 
-    /// Sweeps each relation in the queue, in its direction, until none has pending facts.
-    fn saturate(&mut self, mut queue: VecDeque<(RelationId, bool)>) -> Result<(), Error> {
-        while let Some((relation, ascending)) = queue.pop_front() {
-            let readers = &self.program[relation].recursive_readers;
-            let mut position = if ascending { 0 } else { u64::MAX };
-            loop {
-                let table = &mut self.tables[relation];
-                let Some((key, batch)) = table.pending.take_batch(position, ascending) else {
-                    if !table.pending.is_empty() {
-                        queue.push_back((relation, !ascending));
-                    }
-                    break;
-                };
-                position = key;
-                table.index_batch(&batch);
-                let delta = Delta {
-                    tuples: &batch,
-                    waiting: table.pending.len(),
-                };
-                let mut has_more = delta.waiting > 0;
-                for (rule, term) in readers {
-                    let head = rule.head.id();
-                    if self.fire(rule, rule.with_delta(*term), delta)? {
-                        has_more |= head == relation;
-                        if head != relation {
-                            queue.push_back((head, !ascending));
-                        }
-                    }
-                }
-                if !has_more {
-                    break;
+    /// Hands over pending facts until there are none.
+    fn saturate(&mut self, mut queue: VecDeque<RelationId>) -> Result<(), Error> {
+        while let Some(relation) = queue.pop_front() {
+            let fresh = self.close(relation)?;
+            for (rule, term) in &self.program[relation].mutual_readers {
+                if self.fire(
+                    rule,
+                    rule.with_delta(*term),
+                    Delta {
+                        tuples: &fresh,
+                        waiting: 0,
+                    },
+                )? {
+                    queue.push_back(rule.head.id());
                 }
             }
         }
         Ok(())
+    }
+
+    /// Closes a relation under the rules that derive it from itself. Returns all that was pending,
+    /// if other relations wait for it.
+    fn close(&mut self, relation: RelationId) -> Result<TupleSet, Error> {
+        let node = &self.program[relation];
+        if node.own_readers.is_empty() {
+            let table = &mut self.tables[relation];
+            let fresh = std::mem::take(&mut table.pending);
+            table.index_batch(&fresh);
+            return Ok(fresh);
+        }
+        let (mut fresh, mut position, mut ascending) = (TupleSet::new(), 0, true);
+        loop {
+            let table = &mut self.tables[relation];
+            if table.pending.is_empty() {
+                return Ok(fresh);
+            }
+            let Some((key, batch)) = table.pending.take_batch(position, ascending) else {
+                ascending = !ascending;
+                continue;
+            };
+            position = key;
+            table.index_batch(&batch);
+            let delta = Delta {
+                tuples: &batch,
+                waiting: table.pending.len(),
+            };
+            for (rule, term) in &node.own_readers {
+                self.fire(rule, rule.with_delta(*term), delta)?;
+            }
+            if !node.mutual_readers.is_empty() {
+                fresh.add_all(&[], &batch);
+            }
+        }
     }
 
     /// Runs a rule, and tells whether that gave its head its only pending facts.

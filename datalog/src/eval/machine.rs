@@ -23,6 +23,9 @@ pub(super) enum Leave {
     Halt,
 }
 
+/// Looking up each of this many keys is cheaper than setting up a leapfrog.
+const FEW: u64 = 32;
+
 type Flow = ControlFlow<Leave>;
 
 /// The state of one run of a plan.
@@ -204,6 +207,21 @@ impl<'a> Machine<'a, '_> {
                 let view = self.slots[slot];
                 view.try_for_each_child(|key, child| {
                     self.slots[slot + 1] = child;
+                    self.visit(reg, key, rest)
+                })
+            }
+            &[a, b] if bounds.is_empty() && self.slots[a].len().min(self.slots[b].len()) <= FEW => {
+                let [few, many] = if self.slots[a].len() <= self.slots[b].len() {
+                    [a, b]
+                } else {
+                    [b, a]
+                };
+                let (leader, other) = (self.slots[few], self.slots[many]);
+                leader.try_for_each_child(|key, child| {
+                    let Some(other) = other.child(key) else {
+                        return Continue(());
+                    };
+                    (self.slots[few + 1], self.slots[many + 1]) = (child, other);
                     self.visit(reg, key, rest)
                 })
             }

@@ -89,7 +89,9 @@ impl RuleReport {
     }
 
     pub(super) fn add_plan(&mut self, plan: String) {
-        if !self.plans.contains(&plan) {
+        // Plans that differ only in the sizes they were made for are listed once.
+        let shape = |plan: &str| plan.replace(|c: char| c.is_ascii_digit(), "");
+        if self.plans.iter().all(|known| shape(known) != shape(&plan)) {
             self.plans.push(plan);
         }
     }

@@ -278,7 +278,19 @@ impl Compiler<'_> {
                     *b,
                 );
             }
-            Term::Let(reg, expr) => (*reg, expr.clone()),
+            Term::Let(result, expr) => match self
+                .model
+                .regs(id)
+                .iter()
+                .find(|reg| !self.is_bound[reg.0] && *reg != result)
+            {
+                Some(&unknown) => (
+                    unknown,
+                    expr.solved_for(unknown, Expr::Reg(*result))
+                        .expect("the search has solved it"),
+                ),
+                None => (*result, expr.clone()),
+            },
             Term::Fails(expr) => return Step::Fails(expr.clone()),
             Term::Absent(_) => {
                 let (slot, prefix) = self.absent(id);

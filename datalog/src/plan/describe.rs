@@ -110,9 +110,17 @@ impl Words<'_> {
                 if *is_check { "check" } else { "compute" },
                 name(reg)
             ),
-            Step::Aggregate { result, steps, .. } => {
-                format!("fold {} from {{ {} }}", name(result), self.steps(steps))
-            }
+            Step::Aggregate {
+                result,
+                fold,
+                steps,
+                ..
+            } => format!(
+                "{} = {} {{ {} }}",
+                name(result),
+                format!("{fold:?}").to_lowercase(),
+                self.steps(steps)
+            ),
             Step::Exists(steps) => format!("if any {{ {} }}", self.steps(steps)),
             Step::Distinct(_, keys) => format!("once per ({})", self.regs(keys)),
             Step::Tally(slot) => format!("count {}", self.atom(*slot)),

@@ -86,7 +86,9 @@ impl Lowering<'_> {
                 }
                 TermKind::Aggregate(aggregate) => Term::Aggregate(self.aggregate(aggregate)),
             };
-            self.query.push(lowered);
+            if !matches!(lowered, Term::Compare(Comparison::Eq, a, b) if a == b) {
+                self.query.push(lowered);
+            }
         }
     }
 
@@ -245,8 +247,7 @@ impl Lowering<'_> {
         let twin = self.register(&format!("{name}'"), to, None);
         self.query
             .push(Term::Let(twin, Expr::Recode(reg, from, to)));
-        self.query
-            .push(Term::Let(reg, Expr::Recode(twin, to, from)));
+
         twin
     }
 

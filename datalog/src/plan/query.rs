@@ -39,7 +39,8 @@ pub(crate) enum Term {
     Absent(Atom),
     /// An `Eq` binds either side once the other is bound.
     Compare(Comparison, Reg, Reg),
-    /// Binds the register, or checks it if something else has bound it.
+    /// Binds the register, or checks it if something else has bound it. If the register is bound
+    /// first, this may [bind an operand](Expr::solved_for).
     Let(Reg, Expr),
     /// Holds if the expression has no value.
     Fails(Expr),
@@ -91,6 +92,44 @@ impl Expr {
                 .iter()
                 .for_each(|argument| argument.for_each_reg(visit)),
         }
+    }
+
+    /// The expression for `unknown`, which occurs once, given that this one equals `value`.
+    ///
+    /// Wrapping sums can be undone exactly, so `r(x - 1)` finds `x` without a search.
+    pub fn solved_for(&self, unknown: Reg, value: Self) -> Option<Self> {
+        let call = match (self, &value) {
+            (Self::Reg(reg), _) => return (*reg == unknown).then_some(value),
+            (Self::Recode(_, from, to), Self::Reg(result)) => {
+                return Some(Self::Recode(*result, *to, *from));
+            }
+            (Self::Call(call), _) if !self.can_fail() => call,
+            _ => return None,
+        };
+        let side = call.arguments.iter().position(|argument| {
+            let mut is_here = false;
+            argument.for_each_reg(&mut |reg| is_here |= reg == unknown);
+            is_here
+        })?;
+        let other = || call.arguments[1 - side].clone();
+        let (functor, arguments) = match (call.functor, side) {
+            (Functor::Add, _) => (Functor::Subtract, vec![value, other()]),
+            (Functor::Subtract, 0) => (Functor::Add, vec![value, other()]),
+            (Functor::Subtract, _) => (Functor::Subtract, vec![other(), value]),
+            (Functor::Negate, _) => (Functor::Negate, vec![value]),
+            _ => return None,
+        };
+        let inverse = Call {
+            functor,
+            ty: call.ty,
+            arguments,
+            span: call.span.clone(),
+        };
+        call.arguments[side].solved_for(unknown, Self::Call(Arc::new(inverse)))
+    }
+
+    fn can_fail(&self) -> bool {
+        matches!(self, Self::Call(call) if matches!(call.functor, Functor::Divide | Functor::Remainder) || call.arguments.iter().any(Self::can_fail))
     }
 }
 
@@ -234,7 +273,9 @@ impl Query {
                 let operands = term.operands();
                 let is_ready = match term {
                     Term::Present(_) => true,
-                    Term::Compare(Comparison::Eq, a, b) => is_grounded[a.0] || is_grounded[b.0],
+                    Term::Compare(Comparison::Eq, a, b) | Term::Let(a, Expr::Recode(b, ..)) => {
+                        is_grounded[a.0] || is_grounded[b.0]
+                    }
                     _ => operands
                         .iter()
                         .all(|reg| is_grounded[reg.0] || wildcards[reg.0]),

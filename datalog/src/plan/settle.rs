@@ -2,7 +2,7 @@
 
 use super::cost::{EMIT, Model, PROBE, SET_MEMBER, STEP};
 use super::outline::Move;
-use super::query::{Reg, Term, TermId};
+use super::query::{Expr, Reg, Term, TermId};
 use crate::ir::Comparison;
 use crate::value::Type;
 
@@ -248,6 +248,11 @@ impl Partial {
             (_, None, _) => 0.6,
             (Term::Compare(Comparison::Eq, ..), Some(_), None) => 1.0,
             (Term::Let(result, _), Some(reg), None) if reg == *result => 1.0,
+            (Term::Let(result, expr), Some(reg), None)
+                if expr.solved_for(reg, Expr::Reg(*result)).is_some() =>
+            {
+                1.0
+            }
             _ => return,
         };
         self.step(PROBE, share);

@@ -39,8 +39,10 @@ pub(crate) struct Node {
     pub facts: TupleSet,
     /// The rules that derive it.
     pub rules: Vec<Arc<CompiledRule>>,
-    /// The atoms that read it in its own stratum.
-    pub recursive_readers: Vec<(Arc<CompiledRule>, TermId)>,
+    /// The atoms that read it in its own rules.
+    pub own_readers: Vec<(Arc<CompiledRule>, TermId)>,
+    /// The atoms that read it in the other rules of its stratum.
+    pub mutual_readers: Vec<(Arc<CompiledRule>, TermId)>,
 }
 
 /// Relations that depend on each other.
@@ -104,7 +106,8 @@ impl Compiled {
                 stratum: StratumId(0),
                 facts: TupleSet::new(),
                 rules: Vec::new(),
-                recursive_readers: Vec::new(),
+                own_readers: Vec::new(),
+                mutual_readers: Vec::new(),
             };
             self.nodes.insert(node.relation.id().0, node);
         }
@@ -162,8 +165,8 @@ impl Compiled {
         for (index, relations) in strata.into_iter().enumerate() {
             for &id in &relations {
                 let node = self.node_mut(id);
-                (node.stratum, node.rules, node.recursive_readers) =
-                    (StratumId(index), Vec::new(), Vec::new());
+                node.stratum = StratumId(index);
+                (node.rules, node.own_readers, node.mutual_readers) = Default::default();
             }
             self.strata.push(Stratum {
                 relations,
@@ -200,9 +203,13 @@ impl Compiled {
             if read == own {
                 debug_assert!(matches!(query.term(id), Term::Present(_)));
                 is_recursive = true;
-                self.node_mut(atom.relation)
-                    .recursive_readers
-                    .push((rule.clone(), id));
+                let node = self.node_mut(atom.relation);
+                let readers = if atom.relation == rule.head.id() {
+                    &mut node.own_readers
+                } else {
+                    &mut node.mutual_readers
+                };
+                readers.push((rule.clone(), id));
             } else {
                 self.strata[own.0].reads.push(read);
             }

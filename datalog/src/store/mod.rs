@@ -3,9 +3,9 @@
 mod cache;
 mod table;
 
-use std::sync::Arc;
-
 use trielog_trie::Map;
+// It has no weak count, so asking whether it is shared takes no locked instruction.
+use triomphe::Arc;
 
 pub(crate) use table::Table;
 

@@ -168,7 +168,12 @@ impl<'a, V: Item> Finger<'a, V> {
     #[inline]
     pub fn seek(&mut self, mut key: u64) -> Option<(u64, &'a V)> {
         if key & !63 != self.prefix || self.mask >> (key & 63) == 0 {
-            let (leaf, items) = self.root.leaf_from(key)?;
+            // Most seeks of a join hit, and a plain descent finds those sooner.
+            let hit = self
+                .root
+                .leaf_at(key)
+                .filter(|(leaf, _)| leaf.head().mask >> (key & 63) != 0);
+            let (leaf, items) = hit.or_else(|| self.root.leaf_from(key))?;
             (self.prefix, self.mask, self.items) = (leaf.head().prefix(), leaf.head().mask, items);
             key = key.max(self.prefix);
         }

@@ -149,10 +149,15 @@ pub(super) fn from_sorted(cells: &[u64], stride: usize, column: usize) -> TupleS
         return TupleSet(Repr::One(cells[column]));
     }
     let rows = cells.chunks_exact(stride);
-    if cells.len() <= run::capacity(arity) * stride {
+    let is_run = match arity {
+        1 => run::suits_keys(rows.clone().map(|row| row[column])),
+        _ => cells.len() <= run::capacity(arity) * stride,
+    };
+    if is_run {
         let count = rows.len();
-        let run = Block::build((), count * arity, |run| {
-            run.extend(rows.flat_map(|row| &row[column..]).copied())
+        let run = Block::build((), count * arity, |run| match column {
+            0 => run.insert_slice(0, cells),
+            _ => rows.for_each(|row| run.extend(row[column..].iter().copied())),
         });
         TupleSet(Repr::Run(arity as u16, count as u16, run))
     } else if arity == 1 {

@@ -41,6 +41,8 @@ struct Page {
 pub struct Gather {
     /// The first large set added, which is the result as it is if nothing follows.
     first: TupleSet,
+    /// The first keys added one by one. Sorting a few is cheaper than paging them.
+    loose: Vec<u64>,
     /// Indexed by the low bits of their numbers.
     pages: Vec<Page>,
     used: Vec<u64>,
@@ -109,7 +111,11 @@ impl Gather {
     /// Adds one key.
     #[inline]
     pub fn add_key(&mut self, key: u64) {
-        self.add_word(key >> 6, bits::bit(key));
+        if self.loose.len() < run::MOST_KEYS {
+            self.loose.push(key);
+        } else {
+            self.add_word(key >> 6, bits::bit(key));
+        }
     }
 
     #[inline]
@@ -267,8 +273,17 @@ impl Gather {
     /// The set of the keys added. The scratch space is empty again.
     pub fn finish(&mut self) -> TupleSet {
         let first = std::mem::take(&mut self.first);
-        if self.used.is_empty() {
+        if self.used.is_empty() && self.loose.is_empty() {
             return first;
+        } else if self.used.is_empty() && first.is_empty() {
+            self.loose.sort_unstable();
+            self.loose.dedup();
+            let set = build::from_sorted(&self.loose, 1, 0);
+            self.loose.clear();
+            return set;
+        }
+        while let Some(key) = self.loose.pop() {
+            self.add_word(key >> 6, bits::bit(key));
         }
         if let Shape::Bits(node) = first.view().0 {
             self.add_leaves(node);
@@ -296,7 +311,7 @@ impl Gather {
 
     /// The keys in the pages as a run, if that is smaller than their leaves would be.
     fn few_keys(&self) -> Option<TupleSet> {
-        let mut keys = [0; 8];
+        let mut keys = [0; run::MOST_KEYS];
         let room = if self.used.len() == 1 {
             3
         } else {

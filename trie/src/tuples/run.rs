@@ -3,13 +3,28 @@
 use std::cmp::Ordering;
 
 use super::{Repr, TupleSet};
+use crate::bits;
 use crate::block::Block;
-use crate::{bits, tree};
 
 /// The most rows in a run. It is small because a change copies the run and a diff reads it all.
 #[inline]
 pub(super) fn capacity(arity: usize) -> usize {
-    if arity == 1 { 8 } else { 16 }
+    if arity == 1 { MOST_KEYS } else { 16 }
+}
+
+pub(super) const MOST_KEYS: usize = 32;
+
+/// Whether ascending keys are better kept as a run than as bitmaps.
+#[inline]
+pub(super) fn suits_keys(keys: impl ExactSizeIterator<Item = u64>) -> bool {
+    let count = keys.len();
+    let words = || {
+        keys.fold((0, u64::MAX), |(words, last), key| {
+            (words + usize::from(key >> 6 != last), key >> 6)
+        })
+        .0
+    };
+    count <= 8 || count <= MOST_KEYS && 2 * words() > count
 }
 
 /// Borrowed rows of a run, from some column onward.
@@ -94,14 +109,13 @@ impl<'a> Run<'a> {
             (_, 0) => Repr::Empty,
             (0, _) => Repr::Unit,
             (1, 1) => Repr::One(rows.next().map_or(0, |row| row[0])),
-            // The last column of a wider run may be too long for a run of its own.
-            (1, count) if count > capacity(1) => {
-                let words = rows.map(|row| (row[0] >> 6, bits::bit(row[0])));
-                return TupleSet::from_words(tree::from_words(words));
-            }
             (arity, count) => {
                 let cells = Block::build((), usize::from(arity) * count, |run| {
-                    run.extend(rows.flatten().copied())
+                    if arity == self.stride && count == self.rows.into() {
+                        run.insert_slice(0, &self.cells[..usize::from(arity) * count])
+                    } else {
+                        run.extend(rows.flatten().copied())
+                    }
                 });
                 Repr::Run(arity, count as u16, cells)
             }

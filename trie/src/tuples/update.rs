@@ -24,7 +24,11 @@ impl TupleSet {
                 };
                 cells.edit().insert_slice(index * tuple.len(), tuple);
                 *rows += 1;
-                if usize::from(*rows) > run::capacity(tuple.len()) {
+                let is_run = match tuple {
+                    [_] => run::suits_keys(cells.items().iter().copied()),
+                    _ => usize::from(*rows) <= run::capacity(tuple.len()),
+                };
+                if !is_run {
                     *self = build::from_sorted(cells.items(), tuple.len(), 0);
                 }
             }
@@ -157,7 +161,12 @@ impl TupleSet {
         run: Run<'_>,
         insert: impl FnMut(&[u64]) -> bool,
     ) -> (u64, Option<Self>) {
-        let new = run.choose(insert);
+        self.chosen::<REPORT>(run, run.choose(insert))
+    }
+
+    /// Reports the rows of `run`, which is this set, whose bits are set in `new`.
+    #[inline]
+    fn chosen<const REPORT: bool>(&self, run: Run<'_>, new: u64) -> (u64, Option<Self>) {
         let added = bits::count(new) as u64;
         (
             added,
@@ -225,6 +234,19 @@ impl Absorb for TupleSet {
                 *self = other.clone();
                 (other.len(), REPORT.then(|| other.clone()))
             }
+            (Repr::Run(1, _, ours), Repr::Run(1, _, theirs)) => {
+                match unite(ours.items(), theirs.items()) {
+                    (_, 0) => (0, None),
+                    (union, new) => {
+                        *self = build::from_sorted(
+                            &union[..(self.len() as usize + bits::count(new))],
+                            1,
+                            0,
+                        );
+                        other.chosen::<REPORT>(Run::new(1, other.len() as u16, theirs.items()), new)
+                    }
+                }
+            }
             _ => match other.as_run() {
                 Some(run) => other.report::<REPORT>(run, |row| self.insert(row)),
                 None if other.is_subset(self) => (0, None),
@@ -241,4 +263,26 @@ impl Absorb for TupleSet {
     fn is_subset(&self, other: &Self) -> bool {
         Self::is_subset(self, other)
     }
+}
+
+/// The union of two runs of keys, and a bit for each of `theirs` that is new.
+#[inline]
+fn unite(ours: &[u64], theirs: &[u64]) -> ([u64; 2 * run::MOST_KEYS], u64) {
+    let mut union = [0; 2 * run::MOST_KEYS];
+    let (mut left, mut right, mut count, mut new) = (0, 0, 0, 0);
+    while let (Some(&a), Some(&b)) = (ours.get(left), theirs.get(right)) {
+        union[count] = a.min(b);
+        new |= u64::from(b < a) << right;
+        left += usize::from(a <= b);
+        right += usize::from(b <= a);
+        count += 1;
+    }
+    new |= (1 << theirs.len()) - (1 << right);
+    for (cell, &key) in union[count..]
+        .iter_mut()
+        .zip(ours[left..].iter().chain(&theirs[right..]))
+    {
+        *cell = key;
+    }
+    (union, new)
 }
