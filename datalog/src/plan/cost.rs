@@ -95,12 +95,16 @@ impl<'a> Model<'a> {
     /// How many values the `next` columns of an atom take once the `bound` ones are fixed.
     pub fn fanout(&self, id: TermId, bound: Columns, next: Columns) -> f64 {
         let input = self.input(id);
-        let before = if bound == 0 {
+        let (before, after) = (
+            input.sample.groups(bound),
+            input.sample.groups(bound | next),
+        );
+        let size = if bound == 0 {
             input.len as f64
         } else {
-            input.sample.group_size(bound)
+            before.size
         };
-        (before / input.sample.group_size(bound | next)).max(1.0)
+        (size / after.size).max(after.count / before.count).max(1.0)
     }
 
     /// The chance that a value of `reg` is among `fanout` that an atom has. The root allows for

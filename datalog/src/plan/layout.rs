@@ -69,6 +69,26 @@ fn vote(
             }
         }
     }
+    // A variable that an equation computes is looked up like one that another atom binds.
+    for term in &rule.body {
+        if let TermKind::Compare(Comparison::Eq, Expr::Var(var), _)
+        | TermKind::Compare(Comparison::Eq, _, Expr::Var(var)) = &term.kind
+        {
+            uses[var.0 as usize].1 += 1;
+        }
+    }
+    // A column that the recursion never looks up is no use at the front.
+    rule.for_each_atom(|atom, _| {
+        let is_key = |argument: &Argument| match argument {
+            Argument::Var(var) => uses[var.0 as usize] != (1, 0),
+            _ => *argument != Argument::Wildcard,
+        };
+        for (column, argument) in atom.arguments.iter().enumerate() {
+            if in_one_stratum(atom.relation, rule.head) && !is_key(argument) {
+                *votes.entry((atom.relation, column)).or_default() += 1;
+            }
+        }
+    });
     for (column, argument) in rule.arguments.iter().enumerate() {
         if let Expr::Var(var) = argument {
             let weight = match uses[var.0 as usize] {

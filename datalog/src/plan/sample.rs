@@ -19,7 +19,7 @@ pub(crate) struct Sample {
     population: u64,
     arity: usize,
     cells: Vec<u64>,
-    known: Mutex<AHashMap<Columns, f64>>,
+    known: Mutex<AHashMap<Columns, Groups>>,
 }
 
 impl Sample {
@@ -61,11 +61,13 @@ impl Sample {
         set.len() <= 2 * self.population && self.population <= 2 * set.len()
     }
 
-    /// How many tuples agree with a random tuple on `columns`, itself included. Unlike the mean
-    /// size of a group, this weighs a hub as heavily as a join will.
-    pub(super) fn group_size(&self, columns: Columns) -> f64 {
+    /// How the tuples fall into groups that agree on `columns`.
+    pub(super) fn groups(&self, columns: Columns) -> Groups {
         if columns == 0 || self.cells.len() < 2 * self.arity.max(1) {
-            return self.population.max(1) as f64;
+            return Groups {
+                size: self.population.max(1) as f64,
+                count: 1.0,
+            };
         }
         let mut known = self.known.lock().unwrap_or_else(PoisonError::into_inner);
         *known.entry(columns).or_insert_with(|| {
@@ -83,11 +85,22 @@ impl Sample {
             let mut rows: Vec<u64> = self.cells.chunks(self.arity).map(fingerprint).collect();
             rows.sort_unstable();
             let pairs = |n: usize| (n * (n - 1) / 2) as f64;
-            let collisions: f64 = rows
-                .chunk_by(|a, b| a == b)
-                .map(|group| pairs(group.len()))
-                .sum();
-            1.0 + (self.population - 1) as f64 * collisions / pairs(rows.len())
+            let seen = || rows.chunk_by(|a, b| a == b);
+            let collisions: f64 = seen().map(|group| pairs(group.len())).sum();
+            let size = 1.0 + (self.population - 1) as f64 * collisions / pairs(rows.len());
+            Groups {
+                size,
+                count: (self.population as f64 / size).max(seen().count() as f64),
+            }
         })
     }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Groups {
+    /// The size of the group of a random tuple. Unlike the mean size, this weighs a hub as heavily
+    /// as a join will.
+    pub size: f64,
+    /// About how many there are. A hub does not hide the small ones.
+    pub count: f64,
 }

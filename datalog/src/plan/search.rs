@@ -9,6 +9,8 @@ use super::settle::{Open, Partial};
 const MOST_BREADTH: f64 = 512.0;
 /// The most registers that are weighed as the next to scan.
 const MOST_CANDIDATES: usize = 24;
+/// A relation this small may be crossed with anything.
+const TINY: u64 = 4;
 /// Rough nanoseconds to look at one outline, for each term squared.
 const SEARCH_COST: f64 = 400.0;
 
@@ -350,6 +352,19 @@ fn candidates(model: &Model<'_>, partial: &Partial, goal: &Goal) -> Vec<Reg> {
             model.input(open.id).len,
         )
     });
+    // The size of a cross product is too hard to foresee, so it is the last resort.
+    let is_linked = |open: &&Open| {
+        let is_variable = |reg: &Reg| model.query.registers[reg.0].constant.is_none();
+        model
+            .regs(open.id)
+            .iter()
+            .any(|reg| partial.is_bound[reg.0] && is_variable(reg))
+    };
+    if atoms.iter().any(is_linked) {
+        atoms.retain(|open| {
+            is_linked(open) || model.atom(open.id).is_delta || model.input(open.id).len <= TINY
+        });
+    }
     let is_exact = matches!(goal.purpose, Purpose::Fold { is_exact: true });
     let mut regs = Vec::new();
     for &reg in atoms.iter().flat_map(|open| &model.atom(open.id).arguments) {
