@@ -1,0 +1,86 @@
+//! Programs that must be refused. Each `refused/*.dl` has its messages beside it.
+
+use std::fs;
+use std::path::Path;
+
+use expect_test::expect_file;
+use trielog::{Database, Program};
+
+#[test]
+fn faults_are_reported_together_and_in_place() {
+    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/refused");
+    let paths = fs::read_dir(folder)
+        .unwrap()
+        .map(|entry| entry.unwrap().path());
+    let programs: Vec<_> = paths
+        .filter(|path| path.extension().is_some_and(|extension| extension == "dl"))
+        .collect();
+    assert!(!programs.is_empty());
+    for path in programs {
+        let name = path.file_name().unwrap().to_str().unwrap();
+        let error = Program::parse(name, &fs::read_to_string(&path).unwrap()).unwrap_err();
+        expect_file![path.with_extension("txt")].assert_eq(&format!("{error}\n"));
+    }
+}
+
+/// Each shape runs at the first size, and is refused at the second.
+#[test]
+fn limits_are_stated_and_safe_to_approach() {
+    fn list(count: usize, part: impl Fn(usize) -> String) -> String {
+        (0..count).map(part).collect::<Vec<_>>().join(", ")
+    }
+    type Shape = fn(usize) -> String;
+    let shapes: [(Shape, usize, usize); 7] = [
+        (
+            |n| format!("r({}1{}).", "(".repeat(n), ")".repeat(n)),
+            190,
+            100_000,
+        ),
+        (|n| format!("r(1{}).", " * 1".repeat(n)), 190, 100_000),
+        (|n| format!("r(1) :- {}a(1).", "!!".repeat(n)), 90, 100_000),
+        (
+            |n| format!("r(1) :- {}.", list(n, |_| "(a(1); a(2))".into())),
+            6,
+            40,
+        ),
+        (
+            |n| format!("r(x0) :- {}.", list(n, |i| format!("e(x{i}, x{})", i + 1))),
+            200,
+            1001,
+        ),
+        (
+            |n| format!("r({}1{}).", "count : { a(".repeat(n), ") }".repeat(n)),
+            40,
+            10_000,
+        ),
+        (
+            |n| format!(".decl w({}) r(1).", list(n, |i| format!("c{i}: number"))),
+            256,
+            257,
+        ),
+    ];
+    for (shape, fits, excess) in shapes {
+        let parse = |size| {
+            Program::parse(
+                "limit.dl",
+                &format!(
+                    ".decl a, r(x: number) .decl e(x: number, y: number) a(1). e(1, 1). {}",
+                    shape(size)
+                ),
+            )
+        };
+        let program = parse(fits).unwrap();
+        assert_eq!(
+            Database::new(&program)
+                .len(&program.relation("r").unwrap())
+                .unwrap(),
+            1
+        );
+        let error = parse(excess).unwrap_err();
+        let message = error.diagnostics()[0].message();
+        assert!(
+            message.contains("limit of") || message.contains("at most"),
+            "{message}"
+        );
+    }
+}
