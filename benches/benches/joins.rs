@@ -175,7 +175,7 @@ fn load(shape: &Shape, keys: Keys, size: u64) -> Database {
             .collect();
         text += &format!(".decl {name}({})\n.input {name}\n", columns.join(", "));
     }
-    let program = Program::parse(shape.name, &text).expect("the program is valid");
+    let program = Program::parse(&text).expect("the program is valid");
     let mut database = Database::new(&program);
     for (name, rows) in facts {
         let relation = program.relation(name).expect("the input is declared");

@@ -26,6 +26,12 @@ pub enum ErrorKind {
     Evaluation,
     /// A file could not be read or written.
     Io,
+    /// An evaluation reached one of its [`Limits`](crate::Limits).
+    Limit,
+    /// An evaluation was [cancelled](crate::Cancel).
+    Cancelled,
+    /// A host rule gave up with [`Error::host`].
+    Host,
 }
 
 /// One message, with its place if it has one.
@@ -153,6 +159,16 @@ impl Error {
             diagnostics: vec![diagnostic],
             is_truncated: false,
         }
+    }
+
+    /// An error that has no place in a text.
+    pub(crate) fn plain(kind: ErrorKind, message: impl Into<String>) -> Self {
+        Self::new(kind, Diagnostic::new(message))
+    }
+
+    /// An error for a [host rule](crate::Database::on) to return.
+    pub fn host(message: impl fmt::Display) -> Self {
+        Self::plain(ErrorKind::Host, message.to_string())
     }
 
     /// Fails if there are any `diagnostics`. It draws at most one more than it keeps.

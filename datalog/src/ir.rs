@@ -10,6 +10,11 @@ use crate::value::{Type, Value};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub(crate) struct RelationId(pub u32);
 
+impl RelationId {
+    /// Stands for the answers or the parameters of a query, which have no table.
+    pub const NONE: Self = Self(u32::MAX);
+}
+
 /// Hands out relation ids. Clones share the counter, so two forks never pick the same id.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct RelationIds(Arc<AtomicU32>);
@@ -17,6 +22,11 @@ pub(crate) struct RelationIds(Arc<AtomicU32>);
 impl RelationIds {
     pub fn fresh(&self) -> RelationId {
         RelationId(self.0.fetch_add(1, Ordering::Relaxed))
+    }
+
+    /// Whether the ids of the two counters mean the same.
+    pub fn is_shared_with(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.0, &other.0)
     }
 }
 
@@ -39,7 +49,33 @@ pub(crate) struct Relation {
     pub id: RelationId,
     pub name: String,
     pub columns: Vec<Column>,
+    /// How facts that differ only in their last column become one.
+    pub merge: Option<Merge>,
     pub span: Span,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) enum Merge {
+    Min,
+    Max,
+    Host(HostFunction),
+}
+
+/// A Rust closure, with the types of its arguments and its result.
+#[derive(Clone)]
+pub(crate) struct HostFunction {
+    pub name: Arc<str>,
+    pub parameters: Arc<[Type]>,
+    pub result: Type,
+    pub call: Arc<HostCall>,
+}
+
+pub(crate) type HostCall = dyn Fn(Vec<Value>) -> Result<Value, String> + Send + Sync;
+
+impl std::fmt::Debug for HostFunction {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "@{}", self.name)
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -150,7 +186,7 @@ pub(crate) struct Call {
     pub span: Span,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[derive(Clone, Debug)]
 pub(crate) enum Functor {
     Add,
     Subtract,
@@ -159,6 +195,14 @@ pub(crate) enum Functor {
     Remainder,
     Power,
     Negate,
+    Host(HostFunction),
+}
+
+impl Functor {
+    /// Whether there are arguments for which it has no value.
+    pub fn is_partial(&self) -> bool {
+        matches!(self, Self::Divide | Self::Remainder | Self::Host(_))
+    }
 }
 
 /// `result = fold target : { body }`.
@@ -252,6 +296,20 @@ impl Rule {
                 TermKind::Aggregate(aggregate) => terms.extend(aggregate.body.iter().rev()),
                 TermKind::Compare(..) => {}
             }
+        }
+    }
+
+    /// Adds a variable that the text does not have.
+    pub fn fresh_variable(&mut self, ty: Type) -> Var {
+        self.variables.push(Variable { name: None, ty });
+        Var(self.variables.len() as u32 - 1)
+    }
+
+    pub fn type_of(&self, expr: &Expr) -> Type {
+        match expr {
+            Expr::Var(var) => self.variables[var.0 as usize].ty,
+            Expr::Constant(value) => value.ty(),
+            Expr::Call(call) => call.ty,
         }
     }
 }

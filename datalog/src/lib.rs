@@ -1,22 +1,28 @@
 //! A Datalog engine on persistent Patricia tries, for programs in Soufflé's language.
 //!
+//! A [`Database`] is a value. It forks in O(1), repairs itself after a change, and tells what
+//! differs and why.
+//!
 //! ```
-//! use trielog::{Database, Program, Value};
+//! use trielog::{Database, Program};
 //!
 //! let program = Program::parse(
-//!     "reach.dl",
 //!     ".decl edge, path(from: number, to: number)
+//!      .output path
 //!      path(x, y) :- edge(x, y).
 //!      path(x, z) :- path(x, y), edge(y, z).",
 //! )?;
-//! let (edge, path) = (program.relation("edge")?, program.relation("path")?);
+//! let edge = program.typed::<(i64, i64)>("edge")?;
+//! let path = program.typed::<(i64, i64)>("path")?;
 //!
 //! let mut db = Database::new(&program);
-//! db.insert(&edge, vec![Value::Number(1), Value::Number(2)])?;
+//! db.extend(&edge, [(1, 2), (2, 3)])?;
+//! db.evaluate()?;
 //!
-//! let mut fork = db.clone(); // O(1)
-//! fork.insert(&edge, vec![Value::Number(2), Value::Number(3)])?;
-//! assert_eq!((db.len(&path)?, fork.len(&path)?), (1, 3));
+//! let mut cut = db.clone(); // O(1)
+//! cut.remove(&edge, (2, 3))?;
+//! let lost: Vec<_> = cut.diff(&db, &path)?.removed().collect();
+//! assert_eq!(lost, [(1, 3), (2, 3)]);
 //! # Ok::<(), trielog::Error>(())
 //! ```
 
@@ -30,13 +36,16 @@ mod io;
 mod ir;
 mod plan;
 mod program;
+mod row;
 mod source;
 mod store;
 mod syntax;
 mod value;
 
-pub use database::{Database, Rows};
+pub use database::{Change, Database, Diff, Edit, Rows};
 pub use error::{Diagnostic, Error, ErrorKind};
-pub use eval::{Options, Progress, Report, RuleReport};
-pub use program::{Program, Relation};
+pub use eval::{Cancel, Limits, Options, Progress, Report, RuleReport};
+pub use program::{Program, Query, Relation};
+pub use row::{Field, IntoField, IntoRow, Row};
+pub use source::Text;
 pub use value::{Type, Value};

@@ -2,28 +2,79 @@
 
 use std::fmt;
 use std::ops::Range;
+use std::path::Path;
 use std::sync::Arc;
 
-/// A named piece of program text.
+use crate::error::{Error, ErrorKind};
+
+/// Datalog text, with the name and the line numbers that messages give it.
+///
+/// A plain string converts to a text named `<text>`.
+#[derive(Clone, Debug)]
+pub struct Text(pub(crate) Arc<Source>);
+
+impl Text {
+    /// A text that messages call `name`.
+    pub fn new(name: impl Into<String>, text: impl Into<String>) -> Self {
+        Self::at_line(name, 1, text)
+    }
+
+    /// A part of the file `name` that starts on `line`, counted from 1.
+    pub fn at_line(name: impl Into<String>, line: usize, text: impl Into<String>) -> Self {
+        Self(Source::new(name.into(), line, text.into()))
+    }
+
+    /// The contents of a file.
+    pub fn from_file(path: impl AsRef<Path>) -> Result<Self, Error> {
+        let name = path.as_ref().display().to_string();
+        match std::fs::read_to_string(&path) {
+            Ok(text) => Ok(Self::new(name, text)),
+            Err(cause) => Err(Error::plain(
+                ErrorKind::Io,
+                format!("cannot read {name}: {cause}"),
+            )),
+        }
+    }
+}
+
+impl From<String> for Text {
+    fn from(text: String) -> Self {
+        Self::new("<text>", text)
+    }
+}
+
+impl From<&str> for Text {
+    fn from(text: &str) -> Self {
+        text.to_owned().into()
+    }
+}
+
+impl From<&String> for Text {
+    fn from(text: &String) -> Self {
+        text.clone().into()
+    }
+}
+
 #[derive(Debug)]
 pub(crate) struct Source {
     name: String,
     text: String,
+    first_line: usize,
     line_starts: Vec<usize>,
 }
 
 impl Source {
     /// Drops a byte-order mark, so that columns agree with an editor's.
-    pub fn new(name: impl Into<String>, text: impl Into<String>) -> Arc<Self> {
-        let mut text = text.into();
+    fn new(name: String, first_line: usize, mut text: String) -> Arc<Self> {
         if text.starts_with('\u{feff}') {
             text.remove(0);
         }
         let breaks = text.match_indices('\n').map(|(at, _)| at + 1);
         let line_starts = std::iter::once(0).chain(breaks).collect();
         Arc::new(Self {
-            name: name.into(),
+            name,
             text,
+            first_line: first_line.max(1),
             line_starts,
         })
     }
@@ -51,14 +102,22 @@ impl Span {
 
     /// The line on which the span starts, from 1.
     pub fn line(&self) -> usize {
-        self.source
-            .line_starts
-            .partition_point(|&start| start <= self.bytes.start)
+        self.source.first_line.saturating_add(self.lines_before())
+    }
+
+    /// The file and the line, as `file:line`.
+    pub fn location(&self) -> String {
+        format!("{}:{}", self.source.name, self.line())
+    }
+
+    fn lines_before(&self) -> usize {
+        let starts = &self.source.line_starts;
+        starts.partition_point(|&start| start <= self.bytes.start) - 1
     }
 
     /// The line on which the span starts, and the span's bytes counted from there.
     pub fn in_line(&self) -> (&str, Range<usize>) {
-        let start = self.source.line_starts[self.line() - 1];
+        let start = self.source.line_starts[self.lines_before()];
         let line = self.source.text[start..].lines().next().unwrap_or("");
         (line, self.bytes.start - start..self.bytes.end - start)
     }
@@ -66,6 +125,6 @@ impl Span {
 
 impl fmt::Debug for Span {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}:{}", self.source.name, self.line())
+        f.write_str(&self.location())
     }
 }

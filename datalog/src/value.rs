@@ -35,10 +35,33 @@ pub(crate) enum Cell<'a> {
     Symbol(&'a [u8]),
 }
 
+impl Type {
+    /// The types in brackets, for a message.
+    pub(crate) fn list(types: impl IntoIterator<Item = Self>) -> String {
+        let names: Vec<String> = types.into_iter().map(|ty| ty.to_string()).collect();
+        format!("({})", names.join(", "))
+    }
+}
+
 impl Value {
     /// The type of the columns that can hold this value.
     pub fn ty(&self) -> Type {
         self.cell().ty()
+    }
+
+    /// The value as a program writes it.
+    pub(crate) fn literal(&self) -> String {
+        let Self::Symbol(_) = self else {
+            return self.to_string();
+        };
+        let mut literal = String::from('"');
+        for character in self.to_string().chars() {
+            match character {
+                '"' | '\\' | '\n' | '\r' | '\t' => literal.extend(character.escape_default()),
+                _ => literal.push(character),
+            }
+        }
+        literal + "\""
     }
 
     pub(crate) fn cell(&self) -> Cell<'_> {

@@ -18,7 +18,8 @@ fn faults_are_reported_together_and_in_place() {
     assert!(!programs.is_empty());
     for path in programs {
         let name = path.file_name().unwrap().to_str().unwrap();
-        let error = Program::parse(name, &fs::read_to_string(&path).unwrap()).unwrap_err();
+        let error = Program::parse(trielog::Text::new(name, fs::read_to_string(&path).unwrap()))
+            .unwrap_err();
         expect_file![path.with_extension("txt")].assert_eq(&format!("{error}\n"));
     }
 }
@@ -61,13 +62,10 @@ fn limits_are_stated_and_safe_to_approach() {
     ];
     for (shape, fits, excess) in shapes {
         let parse = |size| {
-            Program::parse(
-                "limit.dl",
-                &format!(
-                    ".decl a, r(x: number) .decl e(x: number, y: number) a(1). e(1, 1). {}",
-                    shape(size)
-                ),
-            )
+            Program::parse(format!(
+                ".decl a, r(x: number) .decl e(x: number, y: number) a(1). e(1, 1). {}",
+                shape(size)
+            ))
         };
         let program = parse(fits).unwrap();
         assert_eq!(

@@ -5,7 +5,7 @@
 use trielog::Program;
 
 libfuzzer_sys::fuzz_target!(|text: &str| {
-    match Program::parse("fuzz.dl", text) {
+    match Program::parse(text) {
         Ok(program) => {
             for warning in program.warnings() {
                 assert!(!warning.to_string().is_empty());

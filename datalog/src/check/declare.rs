@@ -4,10 +4,10 @@ use std::sync::Arc;
 
 use ahash::{AHashMap, AHashSet};
 
-use super::Checked;
 use super::types::{Declared, Types};
+use super::{Checked, Host};
 use crate::error::Diagnostic;
-use crate::ir::{self, DirectiveKind, RelationId, RelationIds, Unit};
+use crate::ir::{self, DirectiveKind, RelationId, Unit};
 use crate::syntax::{Atom, Declaration, Directive, Item, Name};
 
 /// The most columns of a relation.
@@ -17,6 +17,7 @@ const STORAGE: &[&str] = &["brie", "btree", "btree_delete", "eqrel"];
 /// The names that a program has declared.
 #[derive(Clone, Default)]
 pub(crate) struct Scope {
+    pub host: Host,
     pub(super) types: Types,
     relations: AHashMap<String, Arc<Signature>>,
 }
@@ -27,6 +28,13 @@ pub(super) struct Signature {
 }
 
 impl Scope {
+    pub fn new(host: Host) -> Self {
+        Self {
+            host,
+            ..Self::default()
+        }
+    }
+
     pub fn relation(&self, name: &str) -> Option<RelationId> {
         self.relations.get(name).map(|signature| signature.id)
     }
@@ -59,11 +67,11 @@ impl Scope {
     pub(super) fn declare_relations(
         &mut self,
         items: &[Item<'_>],
-        ids: &RelationIds,
+        choose_id: &dyn Fn(&ir::Relation) -> RelationId,
         unit: &mut Unit,
     ) -> Vec<Diagnostic> {
         let declare = |item: &Item<'_>| match item {
-            Item::Relation(declaration) => self.declare(declaration, ids, unit).err(),
+            Item::Relation(declaration) => self.declare(declaration, choose_id, unit).err(),
             _ => None,
         };
         items.iter().filter_map(declare).collect()
@@ -72,7 +80,7 @@ impl Scope {
     fn declare(
         &mut self,
         declaration: &Declaration<'_>,
-        ids: &RelationIds,
+        choose_id: &dyn Fn(&ir::Relation) -> RelationId,
         unit: &mut Unit,
     ) -> Checked<()> {
         check_qualifiers(declaration)?;
@@ -83,27 +91,27 @@ impl Scope {
                     .at
                     .error(format!("relation `{}` is already declared", name.text)));
             }
-            let id = ids.fresh();
-            self.relations.insert(
-                name.text.to_owned(),
-                Arc::new(Signature {
-                    id,
-                    columns: columns.clone(),
-                }),
-            );
-            let columns = columns
-                .iter()
-                .map(|(name, ty)| ir::Column {
-                    name: name.clone(),
-                    ty: ty.primitive,
-                })
-                .collect();
-            unit.relations.push(ir::Relation {
-                id,
+            let column = |(name, ty): &(String, Declared)| ir::Column {
+                name: name.clone(),
+                ty: ty.primitive,
+            };
+            let primitive: Vec<ir::Column> = columns.iter().map(column).collect();
+            let mut relation = ir::Relation {
+                id: RelationId::NONE,
                 name: name.text.to_owned(),
-                columns,
+                merge: self.merge(declaration, *name, &primitive)?,
+                columns: primitive,
                 span: name.at.span(),
-            });
+            };
+            let id = choose_id(&relation);
+            relation.id = id;
+            unit.relations.push(relation);
+            let signature = Signature {
+                id,
+                columns: columns.clone(),
+            };
+            self.relations
+                .insert(name.text.to_owned(), Arc::new(signature));
             let kinds = declaration
                 .qualifiers
                 .iter()

@@ -7,12 +7,13 @@ use crate::syntax::Place;
 /// Witnesses copy the body of their aggregate, which doubles it at each level of nesting.
 const MAX_VARIABLES: usize = 4000;
 
-/// Checks that all variables are grounded, and rewrites witnesses. `places` has their first uses.
-pub(super) fn ground(rule: &mut Rule, places: &[Place<'_>]) -> Checked<()> {
+/// Checks that all variables are grounded, and rewrites witnesses. `places` has their first uses,
+/// and the first `given` of them get their values from outside.
+pub(super) fn ground(rule: &mut Rule, places: &[Place<'_>], given: usize) -> Checked<()> {
     let mut grounding = Grounding {
         variables: &mut rule.variables,
         places: places.to_vec(),
-        is_grounded: vec![false; places.len()],
+        is_grounded: (0..places.len()).map(|index| index < given).collect(),
     };
     grounding.body(&mut rule.body)?;
     let ungrounded = (0..places.len()).filter(|&index| !grounding.is_grounded[index]);

@@ -13,15 +13,15 @@ use crate::program::Relation;
 
 impl Database {
     /// Adds the rows of a tab-separated file as given facts, and returns warnings about it.
-    pub fn load(
+    pub fn load<T>(
         &mut self,
-        relation: &Relation,
+        relation: &Relation<T>,
         path: impl AsRef<Path>,
     ) -> Result<Vec<Diagnostic>, Error> {
         let version = self.version_mut();
         version.program.expect(relation)?;
         let (mut builder, mut keys, mut warnings) = (TupleBuilder::new(), Vec::new(), Vec::new());
-        let mut codes = version.program.interner.write();
+        let mut codes = relation.interner().write();
         read_facts(
             path.as_ref(),
             relation.declaration(),
@@ -37,10 +37,14 @@ impl Database {
     }
 
     /// Writes a relation as tab-separated rows, and warns if they would not read back.
-    pub fn write(&self, relation: &Relation, out: impl Write) -> Result<Vec<Diagnostic>, Error> {
+    pub fn write<T>(
+        &self,
+        relation: &Relation<T>,
+        out: impl Write,
+    ) -> Result<Vec<Diagnostic>, Error> {
         let facts = self.facts(relation)?;
-        let interner = self.version().program.interner.clone();
-        let (codes, mut row, mut warnings) = (interner.read(), Vec::new(), Vec::new());
+
+        let (codes, mut row, mut warnings) = (relation.interner().read(), Vec::new(), Vec::new());
         let mut writer = RowWriter::new(out, relation.declaration());
         let stopped = facts.view().try_for_each(|keys| {
             relation.decode(keys, &codes, &mut row);
@@ -52,9 +56,9 @@ impl Database {
             .break_value()
             .map_or_else(|| writer.finish(&mut warnings), Err);
         written.map_err(|cause| {
-            Error::new(
+            Error::plain(
                 ErrorKind::Io,
-                Diagnostic::new(format!("cannot write `{}`: {cause}", relation.name())),
+                format!("cannot write `{}`: {cause}", relation.name()),
             )
         })?;
         Ok(warnings)

@@ -1,53 +1,87 @@
 //! The database: one version of the facts of a program.
 
+mod actions;
+mod compare;
 mod files;
 mod rows;
+mod rules;
 mod version;
 
 use std::fmt;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use trielog_trie::{TupleBuilder, TupleSet};
+use trielog_trie::TupleSet;
 
-pub use rows::Rows;
-use version::Version;
+pub use actions::Edit;
+pub use rows::{Change, Diff, Rows};
+pub(crate) use version::Version;
 
 use crate::error::Error;
-use crate::eval::{Options, Report};
-use crate::program::{Program, Relation};
-use crate::value::Value;
+use crate::eval::{Limits, Options, Report, Run};
+use crate::program::{Program, Query, Relation};
+use crate::row::{IntoRow, Row};
+use crate::source::Text;
 
 /// The facts of a [`Program`], given and derived.
 ///
-/// A database is a value: `clone` costs O(1), and no change to one clone shows in another.
-/// Reading a relation first derives what it needs, so an answer is never out of date. A call that
-/// fails leaves the database as it was.
+/// A database is a value: `clone` is a fork that costs O(1), and no change to one fork shows in
+/// another. Forks can be evaluated on different threads at once.
+///
+/// Reading a relation first derives what it needs, so an answer is never out of date. A relation
+/// that has been derived once is repaired after each change. A call that fails leaves the database
+/// as it was.
 pub struct Database(Mutex<Version>);
 
 impl Database {
     /// A database with the facts that the program states.
     pub fn new(program: &Program) -> Self {
-        Self(Mutex::new(Version::new(program.0.clone())))
+        Self::holding(Version::new(program.0.clone()))
     }
 
-    /// Adds a given fact, and tells whether it is a new one.
-    pub fn insert(&mut self, relation: &Relation, row: Vec<Value>) -> Result<bool, Error> {
-        let facts = self.encode(relation, [row])?;
-        Ok(self.version_mut().give(relation.id(), &facts) > 0)
-    }
-
-    /// Adds many given facts, which is faster than adding each.
-    pub fn extend(
+    /// Adds a given fact, and tells whether it was not given before.
+    pub fn insert<T: Row>(
         &mut self,
-        relation: &Relation,
-        rows: impl IntoIterator<Item = Vec<Value>>,
-    ) -> Result<(), Error> {
-        let facts = self.encode(relation, rows)?;
-        self.version_mut().give(relation.id(), &facts);
-        Ok(())
+        relation: &Relation<T>,
+        row: impl IntoRow<T>,
+    ) -> Result<bool, Error> {
+        Ok(self.extend(relation, [row])? > 0)
     }
 
-    /// Derives the relations that `.output` and `.printsize` name.
+    /// Adds many given facts, which is faster than adding each. Counts the new ones.
+    pub fn extend<T: Row>(
+        &mut self,
+        relation: &Relation<T>,
+        rows: impl IntoIterator<Item = impl IntoRow<T>>,
+    ) -> Result<u64, Error> {
+        let version = self.version_mut();
+        version.program.expect(relation)?;
+        let facts =
+            relation.encode_all(rows.into_iter().map(|row| row.into_row().into_values()))?;
+        Ok(version.give(relation.id(), &facts))
+    }
+
+    /// Retracts a given fact, and tells whether it was given. It still holds if rules derive it.
+    pub fn remove<T: Row>(
+        &mut self,
+        relation: &Relation<T>,
+        row: impl IntoRow<T>,
+    ) -> Result<bool, Error> {
+        let version = self.version_mut();
+        version.program.expect(relation)?;
+        let keys = relation.find(&row.into_row().into_values())?;
+        Ok(
+            keys.is_some_and(|keys| {
+                version.retract(relation.id(), &TupleSet::singleton(&keys)) > 0
+            }),
+        )
+    }
+
+    /// Bounds each later evaluation of this version and of its future forks.
+    pub fn set_limits(&mut self, limits: Limits) {
+        self.version_mut().limits = limits;
+    }
+
+    /// Repairs all that has been derived, and derives what `.output` and `.printsize` name.
     pub fn evaluate(&mut self) -> Result<Report, Error> {
         self.evaluate_with(Options::new())
     }
@@ -55,51 +89,91 @@ impl Database {
     /// Like [`Database::evaluate`], with a profile or progress.
     pub fn evaluate_with(&mut self, options: Options<'_>) -> Result<Report, Error> {
         let version = self.version_mut();
-        let results: Vec<_> = version.program.results().collect();
-        version.evaluate(&results, options)
+        let mut run = Run::new(options, &version.limits);
+        let results = if version.has_results {
+            Vec::new()
+        } else {
+            version.program.results().collect()
+        };
+        version.evaluate(&results, &mut run)?;
+        version.has_results = true;
+        Ok(run.into_report())
     }
 
     /// The number of facts of a relation.
-    pub fn len(&self, relation: &Relation) -> Result<u64, Error> {
+    pub fn len<T>(&self, relation: &Relation<T>) -> Result<u64, Error> {
         Ok(self.facts(relation)?.len())
     }
 
-    /// The facts of a relation, in an order that depends only on the calls made so far.
-    pub fn rows(&self, relation: &Relation) -> Result<Rows, Error> {
+    /// Whether a fact is given or derived.
+    pub fn contains<T: Row>(
+        &self,
+        relation: &Relation<T>,
+        row: impl IntoRow<T>,
+    ) -> Result<bool, Error> {
         let facts = self.facts(relation)?;
+        Ok(relation
+            .find(&row.into_row().into_values())?
+            .is_some_and(|keys| facts.contains(&keys)))
+    }
+
+    /// The facts of a relation, given and derived.
+    pub fn rows<T: Row>(&self, relation: &Relation<T>) -> Result<Rows<T>, Error> {
+        Ok(Rows::new(&self.facts(relation)?, relation.clone()))
+    }
+
+    /// The facts of a relation that were stated, loaded or inserted. It evaluates nothing.
+    pub fn given<T: Row>(&self, relation: &Relation<T>) -> Result<Rows<T>, Error> {
+        let version = self.version();
+        version.program.expect(relation)?;
         Ok(Rows::new(
-            &facts,
+            &version.tables[relation.id()].given,
             relation.clone(),
-            self.version().program.interner.clone(),
         ))
     }
 
-    fn facts(&self, relation: &Relation) -> Result<TupleSet, Error> {
+    /// The answers of a rule body: its variables, in order of appearance.
+    pub fn query<T: Row>(&self, body: impl Into<Text>) -> Result<Rows<T>, Error> {
+        self.ask(&self.program().query::<(), T>(&[], body)?, ())
+    }
+
+    /// The answers of a [prepared query](Program::query).
+    pub fn ask<P: Row, T: Row>(
+        &self,
+        query: &Query<P, T>,
+        parameters: impl IntoRow<P>,
+    ) -> Result<Rows<T>, Error> {
+        let parameters = parameters.into_row().into_values();
         let mut version = self.version();
-        version.program.expect(relation)?;
-        version.evaluate(&[relation.id()], Options::new())?;
+        let (mut run, mut all) = (Run::new(Options::new(), &version.limits), TupleSet::new());
+        for part in &*query.alternatives {
+            version.prepare_for(part, &mut run)?;
+            let answers = version.answers(
+                part,
+                &part.parameters.encode_all([&parameters])?,
+                &mut run,
+                |_| {},
+            )?;
+            all.add_all(&[], &query.answers.adopt(&part.rule.head, &answers)?);
+        }
+        Ok(Rows::new(&all, query.answers.clone()))
+    }
+
+    fn facts<T>(&self, relation: &Relation<T>) -> Result<TupleSet, Error> {
+        let mut version = self.version();
+        if version.program.expect(relation)?.is_only_given() && !version.actions.can_run() {
+            return Ok(version.tables[relation.id()].given.clone());
+        }
+        let mut run = Run::new(Options::new(), &version.limits);
+        version.evaluate(&[relation.id()], &mut run)?;
         Ok(version.tables[relation.id()].full.clone())
     }
 
-    fn encode(
-        &mut self,
-        relation: &Relation,
-        rows: impl IntoIterator<Item = Vec<Value>>,
-    ) -> Result<TupleSet, Error> {
-        let program = &self.version_mut().program;
-        program.expect(relation)?;
-        let (mut builder, mut keys) = (TupleBuilder::new(), Vec::new());
-        for row in rows {
-            let cells: Vec<_> = row.iter().map(Value::cell).collect();
-            relation.check(&cells)?;
-            // The lock is not held across rows, which may come from a relative of this database.
-            relation.encode(&cells, &mut program.interner.write(), &mut keys);
-            builder.push(&keys);
-        }
-        Ok(builder.finish())
+    fn holding(version: Version) -> Self {
+        Self(Mutex::new(version))
     }
 
-    fn version(&self) -> MutexGuard<'_, Version> {
+    pub(crate) fn version(&self) -> MutexGuard<'_, Version> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
@@ -110,7 +184,9 @@ impl Database {
 
 impl Clone for Database {
     fn clone(&self) -> Self {
-        Self(Mutex::new(self.version().clone()))
+        let mut version = self.version().clone();
+        version.actions.is_acting = false;
+        Self::holding(version)
     }
 }
 

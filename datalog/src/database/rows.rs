@@ -1,42 +1,40 @@
-//! Facts as values.
+//! Facts, and differences in facts, as iterators.
 
-use std::sync::Arc;
+use std::fmt;
 
 use trielog_trie::{TupleSet, Tuples};
 
-use crate::codec::Interner;
 use crate::program::Relation;
+use crate::row::Row;
+use crate::store;
 use crate::value::Value;
 
-/// The facts of a relation as they were when it was read. It borrows nothing.
-#[derive(Clone, Debug)]
-pub struct Rows {
+/// Facts or answers as they were when they were read. It borrows nothing.
+///
+/// Their order depends only on the calls made so far, but is not the order of their values.
+pub struct Rows<T = Vec<Value>> {
     tuples: Tuples,
     left: u64,
-    relation: Relation,
-    interner: Arc<Interner>,
+    relation: Relation<T>,
 }
 
-impl Rows {
-    pub(super) fn new(facts: &TupleSet, relation: Relation, interner: Arc<Interner>) -> Self {
+impl<T> Rows<T> {
+    pub(crate) fn new(facts: &TupleSet, relation: Relation<T>) -> Self {
         Self {
             tuples: facts.tuples(),
             left: facts.len(),
             relation,
-            interner,
         }
     }
 }
 
-impl Iterator for Rows {
-    type Item = Vec<Value>;
+impl<T: Row> Iterator for Rows<T> {
+    type Item = T;
 
-    fn next(&mut self) -> Option<Vec<Value>> {
-        let (codes, mut cells) = (self.interner.read(), Vec::new());
-        self.relation
-            .decode(self.tuples.advance()?, &codes, &mut cells);
+    fn next(&mut self) -> Option<T> {
+        let values = self.relation.values(self.tuples.advance()?);
         self.left -= 1;
-        Some(cells.into_iter().map(|cell| cell.to_value()).collect())
+        Some(T::from_values(values))
     }
 
     fn size_hint(&self) -> (usize, Option<usize>) {
@@ -44,3 +42,74 @@ impl Iterator for Rows {
         (left.unwrap_or(usize::MAX), left)
     }
 }
+
+impl<T: Row> ExactSizeIterator for Rows<T> {}
+
+impl<T> Clone for Rows<T> {
+    fn clone(&self) -> Self {
+        Self {
+            tuples: self.tuples.clone(),
+            left: self.left,
+            relation: self.relation.clone(),
+        }
+    }
+}
+
+impl<T> fmt::Debug for Rows<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Rows")
+            .field("relation", &self.relation.name())
+            .field("left", &self.left)
+            .finish()
+    }
+}
+
+/// A fact that only one of two versions has.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Change<T = Vec<Value>> {
+    /// Only the newer one has it.
+    Added(T),
+    /// Only the older one has it.
+    Removed(T),
+}
+
+/// The changes to one relation between two versions: first the added facts, then the removed ones.
+#[derive(Clone, Debug)]
+pub struct Diff<T = Vec<Value>> {
+    added: Rows<T>,
+    removed: Rows<T>,
+}
+
+impl<T> Diff<T> {
+    pub(super) fn new(change: &store::Change, relation: &Relation<T>) -> Self {
+        Self {
+            added: Rows::new(&change.added, relation.clone()),
+            removed: Rows::new(&change.removed, relation.clone()),
+        }
+    }
+
+    /// The added facts that are still to come.
+    pub fn added(&self) -> Rows<T> {
+        self.added.clone()
+    }
+
+    /// The removed facts that are still to come.
+    pub fn removed(&self) -> Rows<T> {
+        self.removed.clone()
+    }
+}
+
+impl<T: Row> Iterator for Diff<T> {
+    type Item = Change<T>;
+
+    fn next(&mut self) -> Option<Change<T>> {
+        (self.added.next().map(Change::Added)).or_else(|| self.removed.next().map(Change::Removed))
+    }
+
+    fn size_hint(&self) -> (usize, Option<usize>) {
+        let left = usize::try_from(self.added.left + self.removed.left).ok();
+        (left.unwrap_or(usize::MAX), left)
+    }
+}
+
+impl<T: Row> ExactSizeIterator for Diff<T> {}

@@ -1,72 +1,135 @@
 //! The state of a database, and which parts of it are up to date.
 
-use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use trielog_trie::TupleSet;
+use trielog_trie::{Set, TupleSet};
 
+use super::actions::Actions;
 use crate::error::Error;
-use crate::eval::{Engine, Options, Report};
+use crate::eval::{Delta, Engine, Evaluator, Limits, Run};
 use crate::ir::RelationId;
-use crate::program::{Compiled, StratumId};
+use crate::plan::Catalogue;
+use crate::program::{Compiled, Prepared};
 use crate::store::{Table, Tables};
 
 #[derive(Clone)]
-pub(super) struct Version {
+pub(crate) struct Version {
     pub program: Arc<Compiled>,
     pub tables: Tables,
+    pub limits: Limits,
+    pub(super) actions: Actions,
+    /// The evaluated relations whose given facts have changed since, and those whose rules have.
+    pub(super) changed: Set<u32>,
+    pub(super) outdated: Set<u32>,
+    /// Whether the relations that `.output` and `.printsize` name have all been evaluated.
+    pub(super) has_results: bool,
 }
 
 impl Version {
-    pub fn new(program: Arc<Compiled>) -> Self {
+    pub(super) fn new(program: Arc<Compiled>) -> Self {
         let mut tables = Tables::default();
         for node in program.nodes() {
             tables.insert(node.relation.id(), Table::new(node.facts.clone()));
         }
-        Self { program, tables }
+        Self {
+            program,
+            tables,
+            limits: Limits::new(),
+            actions: Actions::default(),
+            changed: Set::new(),
+            outdated: Set::new(),
+            has_results: false,
+        }
     }
 
     /// Adds given facts, and counts the new ones.
-    pub fn give(&mut self, relation: RelationId, facts: &TupleSet) -> u64 {
-        let added = self.tables[relation].given.add_all(&[], facts);
-        let mut stale = vec![self.program[relation].stratum; usize::from(added > 0)];
-        while let Some(id) = stale.pop() {
-            if self.is_evaluated(id) {
-                self.program[id]
-                    .relations
-                    .iter()
-                    .for_each(|&relation| self.tables[relation].is_evaluated = false);
-                stale.extend(&self.program[id].readers);
-            }
+    pub(super) fn give(&mut self, relation: RelationId, facts: &TupleSet) -> u64 {
+        self.edit(relation, |given| _ = given.add_all(&[], facts))
+    }
+
+    /// Removes given facts, and counts those that were there.
+    pub(super) fn retract(&mut self, relation: RelationId, facts: &TupleSet) -> u64 {
+        self.edit(relation, |given| given.remove_all(facts))
+    }
+
+    fn edit(&mut self, relation: RelationId, edit: impl FnOnce(&mut TupleSet)) -> u64 {
+        let table = &mut self.tables[relation];
+        let before = table.given.len();
+        edit(&mut table.given);
+        let count = table.given.len().abs_diff(before);
+        if count > 0 && table.is_evaluated {
+            self.changed.insert(relation.0);
         }
-        added
+        count
     }
 
     /// Brings `relations` up to date, or changes nothing.
-    pub fn evaluate(
-        &mut self,
-        relations: &[RelationId],
-        options: Options<'_>,
-    ) -> Result<Report, Error> {
-        let mut needed = BTreeSet::new();
-        let mut frontier: Vec<StratumId> = relations
-            .iter()
-            .map(|&relation| self.program[relation].stratum)
-            .collect();
-        while let Some(id) = frontier.pop() {
-            if !self.is_evaluated(id) && needed.insert(id) {
-                frontier.extend(&self.program[id].reads);
-            }
+    pub fn evaluate(&mut self, relations: &[RelationId], run: &mut Run<'_>) -> Result<(), Error> {
+        if self.is_current(relations) && self.actions.next().is_none() {
+            return Ok(());
         }
-        let mut tables = self.tables.clone();
-        let mut engine = Engine::new(&self.program, &mut tables, options);
-        needed.into_iter().try_for_each(|id| engine.derive(id))?;
-        let report = engine.finish();
-        self.tables = tables;
-        Ok(report)
+        let mut next = self.clone();
+        next.act(run)?;
+        next.derive(relations, run)?;
+        *self = next;
+        Ok(())
     }
 
-    fn is_evaluated(&self, id: StratumId) -> bool {
-        self.tables[self.program[id].relations[0]].is_evaluated
+    /// Repairs what has been evaluated, and adds `relations` to it. A failure leaves it broken.
+    pub(super) fn derive(
+        &mut self,
+        relations: &[RelationId],
+        run: &mut Run<'_>,
+    ) -> Result<(), Error> {
+        if self.is_current(relations) {
+            return Ok(());
+        }
+        let (changed, outdated) = (
+            std::mem::take(&mut self.changed),
+            std::mem::take(&mut self.outdated),
+        );
+        let mut evaluator = Evaluator::new(&self.program, &mut self.tables, run.monitor());
+        let updated = evaluator.update(
+            changed.iter().map(RelationId),
+            outdated.iter().map(RelationId),
+        )?;
+        evaluator.require(relations.iter().map(|&id| self.program[id].stratum))?;
+        evaluator.finish();
+        self.actions.wake(&updated);
+        Ok(())
+    }
+
+    pub(super) fn is_settled(&self) -> bool {
+        self.changed.is_empty() && self.outdated.is_empty()
+    }
+
+    fn is_current(&self, relations: &[RelationId]) -> bool {
+        self.is_settled() && relations.iter().all(|&id| self.tables[id].is_evaluated)
+    }
+
+    /// Brings what a query reads up to date.
+    pub fn prepare_for(&mut self, query: &Prepared, run: &mut Run<'_>) -> Result<(), Error> {
+        let ids = query
+            .reads
+            .iter()
+            .map(|relation| self.program.expect(relation).map(|_| relation.id()));
+        let ids: smallvec::SmallVec<[RelationId; 8]> = ids.collect::<Result<_, _>>()?;
+        self.evaluate(&ids, run)
+    }
+
+    /// Runs a query on relations that are up to date. `tune` may change how the engine runs it.
+    pub fn answers(
+        &mut self,
+        query: &Prepared,
+        parameters: &TupleSet,
+        run: &mut Run<'_>,
+        tune: impl FnOnce(&mut Engine<'_>),
+    ) -> Result<TupleSet, Error> {
+        let mut engine = Engine::new(self.program.interner(), &mut self.tables, run.monitor());
+        tune(&mut engine);
+        engine.monitor.start(&query.rule);
+        let answers = engine.answers(&query.rule.whole, Delta::of(parameters))?;
+        engine.finish();
+        Ok(answers)
     }
 }

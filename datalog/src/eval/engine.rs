@@ -1,33 +1,38 @@
 //! Running one join against the tables: planning, indexes and deferred errors.
 
 use std::cell::Cell;
+use std::ops::ControlFlow;
 use std::sync::Arc;
 
 use bumpalo::Bump;
 use smallvec::SmallVec;
 use trielog_trie::{Gather, TupleSet, View};
 
-use super::machine::Machine;
-use super::monitor::{Monitor, Options};
-use super::report::Report;
+use super::machine::{Leave, Machine};
+use super::monitor::Monitor;
 use super::sink::Sink;
+use crate::codec::Interner;
 use crate::error::Error;
-use crate::ir::RelationId;
 use crate::plan::{self, Atom, Input, Join, Plan, Sample, Source, Term, TermId};
-use crate::program::{Compiled, StratumId};
 use crate::store::Tables;
 
 /// A plan is made again when a relation has grown by this factor, or shrunk by its square.
 const DRIFT: u64 = 4;
 
-/// One evaluation of one version.
+/// The steps that it takes to start a join, and to sort one tuple into an index.
+const JOIN_STEPS: u64 = 8;
+pub(super) const INDEX_STEPS: u64 = 3;
+
+/// Runs joins on the tables of one version.
 pub(crate) struct Engine<'a> {
-    pub(super) program: &'a Compiled,
+    pub(super) interner: &'a Interner,
     pub(super) tables: &'a mut Tables,
-    pub(super) monitor: Monitor<'a>,
+    pub monitor: Monitor<'a>,
     pub(super) scratch: Box<Scratch>,
-    /// The stratum that is being derived.
-    pub(super) growing: Option<StratumId>,
+    /// Whether a functor without a value only drops its binding.
+    pub ignores_faults: bool,
+    /// Whether a join may end once it has an answer.
+    pub wants_one: bool,
 }
 
 /// Buffers that outlive an evaluation, so that a tiny one allocates next to nothing.
@@ -44,42 +49,50 @@ thread_local! {
 
 /// The tuples that the delta atom of a join reads.
 #[derive(Clone, Copy)]
-pub(super) struct Delta<'a> {
+pub(crate) struct Delta<'a> {
     pub tuples: &'a TupleSet,
     /// How many more tuples are known to follow in other batches.
     pub waiting: u64,
 }
 
 impl<'a> Delta<'a> {
-    pub const NONE: Self = Self {
-        tuples: &NO_TUPLES,
-        waiting: 0,
-    };
+    pub const NONE: Self = Self::of(&NO_TUPLES);
+
+    pub const fn of(tuples: &'a TupleSet) -> Self {
+        Self { tuples, waiting: 0 }
+    }
 }
 
 static NO_TUPLES: TupleSet = TupleSet::new();
 
 impl<'a> Engine<'a> {
-    pub fn new(program: &'a Compiled, tables: &'a mut Tables, options: Options<'a>) -> Self {
+    pub fn new(interner: &'a Interner, tables: &'a mut Tables, monitor: Monitor<'a>) -> Self {
         let scratch = SCRATCH.take().unwrap_or_default();
         Self {
-            program,
+            interner,
             tables,
-            monitor: Monitor::new(options),
+            monitor,
             scratch,
-            growing: None,
+            ignores_faults: false,
+            wants_one: false,
         }
     }
 
     /// Ends an evaluation that has not failed.
-    pub fn finish(self) -> Report {
+    pub fn finish(self) {
         SCRATCH.set(Some(self.scratch));
-        self.monitor.report
+    }
+
+    /// Runs a join, and returns its answers.
+    pub fn answers(&mut self, join: &Join, delta: Delta<'_>) -> Result<TupleSet, Error> {
+        self.join(join, delta)?;
+        Ok(self.scratch.sink.take())
     }
 
     /// Runs a join, and leaves its answers in the sink.
     #[inline]
     pub(super) fn join(&mut self, join: &Join, delta: Delta<'_>) -> Result<(), Error> {
+        self.monitor.charge(JOIN_STEPS)?;
         let mut plan = join.next_run(delta.tuples.len());
         let failed = loop {
             if let Some(failed) = plan
@@ -90,7 +103,7 @@ impl<'a> Engine<'a> {
             {
                 break failed;
             }
-            plan = self.prepare(join, plan, delta);
+            plan = self.prepare(join, plan, delta)?;
             if plan.is_none() {
                 return Ok(());
             }
@@ -103,6 +116,9 @@ impl<'a> Engine<'a> {
     /// Raises the fault at `term` if the rest of the rule does not guard against it.
     #[cold]
     fn confirm(&mut self, join: &Join, term: TermId, delta: Delta<'_>) -> Result<(), Error> {
+        if self.ignores_faults {
+            return Ok(());
+        }
         let answers = std::mem::take(&mut self.scratch.sink);
         let outcome = self.join(&join.failing_at(term), delta);
         self.scratch.sink = answers;
@@ -132,7 +148,10 @@ impl<'a> Engine<'a> {
             slots[source.slot] = source
                 .order
                 .as_ref()
-                .map_or(delta, |order| reordered.insert(delta.permuted(order)))
+                .map_or(delta, |order| {
+                    *self.monitor.allowance() -= (delta.len() * INDEX_STEPS) as i64;
+                    reordered.insert(delta.permuted(order))
+                })
                 .view();
         }
         let mut memories: SmallVec<[TupleSet; 2]> =
@@ -141,17 +160,18 @@ impl<'a> Engine<'a> {
             registers: arena.alloc_slice_copy(&plan.registers),
             slots,
             memories: &mut memories,
-            interner: &self.program.interner,
+            interner: self.interner,
             sink,
             gather,
-            allowance: self.monitor.allowance,
+            wants_one: self.wants_one,
+            allowance: *self.monitor.allowance(),
             meter: &mut self.monitor,
             tail: None,
             accumulator: None,
             failed: Vec::new(),
             fault: None,
         };
-        let _ = machine.run(&plan.steps);
+        let flow = machine.run(&plan.steps);
         let Machine {
             allowance,
             failed,
@@ -160,7 +180,10 @@ impl<'a> Engine<'a> {
             ..
         } = machine;
         let fault = fault.filter(|_| !sink.is_empty()).map(Error::from);
-        self.monitor.allowance = allowance;
+        *self.monitor.allowance() = allowance;
+        if let ControlFlow::Break(Leave::Halt) = flow {
+            return Err(self.monitor.halt_error());
+        }
         fault.map_or(Ok(Some(failed)), Err)
     }
 
@@ -171,7 +194,7 @@ impl<'a> Engine<'a> {
         join: &Join,
         plan: Option<Arc<Plan>>,
         delta: Delta<'_>,
-    ) -> Option<Arc<Plan>> {
+    ) -> Result<Option<Arc<Plan>>, Error> {
         let is_empty = |atom: &Atom| !atom.is_delta && self.tables[atom.relation].full.is_empty();
         if join
             .query
@@ -179,7 +202,7 @@ impl<'a> Engine<'a> {
             .iter()
             .any(|&id| matches!(join.query.term(id), Term::Present(atom) if is_empty(atom)))
         {
-            return None;
+            return Ok(None);
         }
         let is_current = |source: &Source| {
             source.is_delta || !has_drifted(source, self.tables[source.relation].full.len())
@@ -191,11 +214,12 @@ impl<'a> Engine<'a> {
             if let Some(order) = &source.order
                 && self.tables[source.relation].read(Some(order)).is_none()
             {
-                let is_growing = self.is_growing(source.relation);
-                self.tables[source.relation].add_index(order, is_growing);
+                self.monitor
+                    .charge(self.tables[source.relation].index_work(order) * INDEX_STEPS)?;
+                self.tables[source.relation].add_index(order);
             }
         }
-        Some(plan)
+        Ok(Some(plan))
     }
 
     fn replan(&mut self, join: &Join, delta: Delta<'_>) -> Arc<Plan> {
@@ -215,7 +239,7 @@ impl<'a> Engine<'a> {
                 len: table.full.len(),
                 sample: table.sample(),
                 orders,
-                is_growing: self.is_growing(atom.relation),
+                is_growing: table.is_growing,
             }
         };
         let batches = 1 + delta.waiting / delta.tuples.len().max(1);
@@ -223,15 +247,9 @@ impl<'a> Engine<'a> {
             plan::plan(&join.query, runs, &input)
         });
         if let Some(profile) = self.monitor.profile() {
-            profile.add_plan(plan.describe(&join.query, &|id| {
-                self.program[id].relation.name().to_owned()
-            }));
+            profile.add_plan(plan.describe(&join.query));
         }
         plan
-    }
-
-    fn is_growing(&self, relation: RelationId) -> bool {
-        self.growing == Some(self.program[relation].stratum)
     }
 }
 

@@ -21,10 +21,15 @@ pub(super) enum Leave {
     NoTail,
     /// The meter says stop.
     Halt,
+    /// The join has the one answer that was asked for.
+    Answered,
 }
 
 /// Looking up each of this many keys is cheaper than setting up a leapfrog.
 const FEW: u64 = 32;
+
+/// How many members of a set move in the time of one step.
+const MEMBERS_PER_STEP: u64 = 32;
 
 type Flow = ControlFlow<Leave>;
 
@@ -38,7 +43,9 @@ pub(super) struct Machine<'a, 'm> {
     pub gather: &'m mut Gather,
     pub meter: &'m mut dyn Meter,
     /// The steps that may be taken before the meter is asked again.
-    pub allowance: u64,
+    pub allowance: i64,
+    /// Whether the join may end once it has an answer.
+    pub wants_one: bool,
     pub tail: Option<TupleSet>,
     pub accumulator: Option<Accumulator>,
     /// The terms at which a functor had no value.
@@ -85,11 +92,15 @@ impl<'a> Machine<'a, '_> {
                     except,
                     bounds,
                 } => match (&all[..], none.len() + except.len() + bounds.len()) {
-                    ([slot], 0) => self.gather.add(self.slots[*slot]),
+                    ([slot], 0) => {
+                        self.charge_set(self.slots[*slot].len());
+                        self.gather.add(self.slots[*slot])
+                    }
                     _ => self.gather_common(all, none, except, bounds),
                 },
                 Step::EmitRow(regs) => self.sink.add_row(regs, self.registers),
                 Step::EmitSlot(prefix, slot) => {
+                    self.charge_set(self.slots[*slot].len());
                     self.sink
                         .add_view(prefix, self.registers, self.slots[*slot])
                 }
@@ -125,8 +136,7 @@ impl<'a> Machine<'a, '_> {
             },
             Step::Fails(expr) => {
                 let fault = functor::evaluate(expr, self.registers, self.interner).err();
-                self.fault = fault.or(self.fault);
-                fault.is_some()
+                fault.map(|fault| self.fault = Some(fault)).is_some()
             }
             Step::Aggregate {
                 result,
@@ -191,12 +201,30 @@ impl<'a> Machine<'a, '_> {
     /// Binds a register to a key of a scan, and runs the rest of the join.
     #[inline(always)]
     fn visit(&mut self, reg: Reg, key: u64, rest: &'a [Step]) -> Flow {
-        if self.allowance == 0 {
-            self.allowance = self.meter.renew().map_or(Break(Leave::Halt), Continue)?;
-        }
         self.allowance -= 1;
+        if self.allowance < 0 {
+            self.renew()?;
+        }
         self.registers[reg.0] = key;
         self.run(rest)
+    }
+
+    #[cold]
+    fn renew(&mut self) -> Flow {
+        if self.wants_one && !self.sink.is_empty() {
+            return Break(Leave::Answered);
+        }
+        self.allowance = self
+            .meter
+            .renew(self.allowance)
+            .map_or(Break(Leave::Halt), Continue)?;
+        Continue(())
+    }
+
+    /// Counts the work of moving a set as a whole.
+    #[inline]
+    fn charge_set(&mut self, len: u64) {
+        self.allowance -= (len / MEMBERS_PER_STEP) as i64;
     }
 
     #[inline(never)]
@@ -286,6 +314,7 @@ impl<'a> Machine<'a, '_> {
             return;
         };
         let all: SmallVec<[View<'_>; 4]> = all.iter().map(|&slot| self.slots[slot]).collect();
+        self.charge_set(all.iter().map(View::len).min().unwrap_or(0));
         if none.is_empty() && except.is_empty() {
             return self.gather.add_common(&all, &[], range);
         }
@@ -311,6 +340,7 @@ impl<'a> Machine<'a, '_> {
         match &self.tail {
             Some(tail) if !tail.is_empty() => {
                 self.sink.add_shared(prefix, self.registers, tail);
+                self.charge_set(tail.len());
                 Continue(())
             }
             _ => Break(Leave::NoTail),

@@ -1,13 +1,20 @@
-//! Running plans, and rules to their fixpoint.
+//! Running plans, rules to their fixpoint, and repairs after a change.
 
 mod engine;
 mod fixpoint;
 mod functor;
+mod limits;
 mod machine;
+mod merge;
 mod monitor;
+mod options;
+mod repair;
 mod report;
 mod sink;
 
-pub(crate) use engine::Engine;
-pub use monitor::{Options, Progress};
+pub(crate) use engine::{Delta, Engine};
+pub(crate) use fixpoint::Evaluator;
+pub use limits::{Cancel, Limits};
+pub(crate) use monitor::Run;
+pub use options::{Options, Progress};
 pub use report::{Report, RuleReport};

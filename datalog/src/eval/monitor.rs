@@ -1,110 +1,98 @@
-//! Watching an evaluation as it runs.
+//! Counting the work of an evaluation, and stopping it.
+//!
+//! Work is counted in steps, each about as long as one binding of a join takes. Fuel is measured in
+//! them, and so is the choice between a repair and a fresh run, which keeps both repeatable.
 
-use std::fmt;
 use std::time::{Duration, Instant};
 
+use super::limits::{Guard, Limits, Stop};
+use super::options::{Options, Progress};
 use super::report::{Report, RuleReport};
+use crate::error::{Diagnostic, Error, ErrorKind};
 use crate::program::CompiledRule;
 
-/// The steps of a join between two looks at the clock.
+/// The steps between two looks at the limits.
 const POLL_STEPS: u64 = 4096;
 const PROGRESS_INTERVAL: Duration = Duration::from_millis(20);
 
-type ProgressCallback<'a> = Box<dyn FnMut(&Progress<'_>) + 'a>;
+/// One call of the library, which may evaluate several times.
+pub(crate) struct Run<'o> {
+    options: Options<'o>,
+    ledger: Ledger,
+}
 
-/// How to watch an evaluation.
-#[derive(Default)]
-pub struct Options<'a> {
+struct Ledger {
+    report: Report,
+    guard: Guard,
+    last_progress: Option<Instant>,
+    /// The steps allowed so far, and how many of them are left.
+    granted: u64,
+    allowance: i64,
+}
+
+impl<'o> Run<'o> {
+    pub fn new(options: Options<'o>, limits: &Limits) -> Self {
+        let ledger = Ledger {
+            report: Report::default(),
+            guard: Guard::new(limits),
+            last_progress: None,
+            granted: 0,
+            allowance: 0,
+        };
+        Self { options, ledger }
+    }
+
+    pub fn monitor(&mut self) -> Monitor<'_> {
+        Monitor {
+            ledger: &mut self.ledger,
+            on_progress: self
+                .options
+                .on_progress
+                .as_mut()
+                .map(|callback| &mut **callback as _),
+            is_profiled: self.options.is_profiled,
+            rule: None,
+            rule_started: None,
+            budget: u64::MAX,
+            stop: None,
+        }
+    }
+
+    pub fn into_report(mut self) -> Report {
+        self.ledger.report.steps = self.monitor().steps();
+        self.ledger.report
+    }
+}
+
+/// Watches the evaluation of one program.
+pub(crate) struct Monitor<'a> {
+    ledger: &'a mut Ledger,
+    on_progress: Option<&'a mut dyn FnMut(&Progress<'_>)>,
     is_profiled: bool,
-    on_progress: Option<ProgressCallback<'a>>,
-}
-
-impl<'a> Options<'a> {
-    /// No profile and no progress.
-    pub fn new() -> Self {
-        Self::default()
-    }
-
-    /// Whether the [`Report`] lists each rule with its time, its facts and its plans.
-    #[must_use]
-    pub fn profile(mut self, is_profiled: bool) -> Self {
-        self.is_profiled = is_profiled;
-        self
-    }
-
-    /// Calls `callback` up to 50 times a second while rules run.
-    #[must_use]
-    pub fn on_progress(mut self, callback: impl FnMut(&Progress<'_>) + 'a) -> Self {
-        self.on_progress = Some(Box::new(callback));
-        self
-    }
-}
-
-impl fmt::Debug for Options<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Options")
-            .field("profile", &self.is_profiled)
-            .finish_non_exhaustive()
-    }
-}
-
-/// How far an evaluation has come.
-#[derive(Clone, Copy, Debug)]
-pub struct Progress<'a> {
-    relation: &'a str,
-    derived: u64,
-}
-
-impl Progress<'_> {
-    /// The relation that is being derived.
-    pub fn relation(&self) -> &str {
-        self.relation
-    }
-
-    /// The facts derived so far, in all relations.
-    pub fn derived(&self) -> u64 {
-        self.derived
-    }
+    /// The rule that is running.
+    rule: Option<&'a CompiledRule>,
+    rule_started: Option<Instant>,
+    /// The count of steps at which a repair gives up.
+    budget: u64,
+    stop: Option<Stop>,
 }
 
 /// What a join asks when it has used up its steps.
 pub(super) trait Meter {
-    /// More steps, or `None` to halt.
-    fn renew(&mut self) -> Option<u64>;
-}
-
-pub(super) struct Monitor<'a> {
-    options: Options<'a>,
-    pub report: Report,
-    /// The rule that is running.
-    rule: Option<&'a CompiledRule>,
-    rule_started: Option<Instant>,
-    last_progress: Option<Instant>,
-    /// The steps left until the next poll.
-    pub allowance: u64,
+    /// More steps, or `None` to halt. `left` is negative.
+    fn renew(&mut self, left: i64) -> Option<i64>;
 }
 
 impl<'a> Monitor<'a> {
-    pub fn new(options: Options<'a>) -> Self {
-        Self {
-            options,
-            report: Report::default(),
-            rule: None,
-            rule_started: None,
-            last_progress: None,
-            allowance: POLL_STEPS,
-        }
-    }
-
     #[inline]
     pub fn start(&mut self, rule: &'a CompiledRule) {
         self.rule = Some(rule);
-        self.rule_started = self.options.is_profiled.then(Instant::now);
+        self.rule_started = self.is_profiled.then(Instant::now);
     }
 
     #[inline]
-    pub fn finish(&mut self, derived: u64) {
-        self.report.derived += derived;
+    pub(super) fn finish(&mut self, derived: u64) {
+        self.ledger.report.derived += derived;
         if let Some(started) = self.rule_started
             && let Some(entry) = self.profile()
         {
@@ -112,26 +100,100 @@ impl<'a> Monitor<'a> {
         }
     }
 
+    pub(super) fn report(&mut self) -> &mut Report {
+        &mut self.ledger.report
+    }
+
     /// The running rule's part of the report, if there is to be one.
-    pub fn profile(&mut self) -> Option<&mut RuleReport> {
-        let rule = self.rule.filter(|_| self.options.is_profiled)?;
-        Some(self.report.entry(&rule.source.span))
+    pub(super) fn profile(&mut self) -> Option<&mut RuleReport> {
+        let rule = self.rule.filter(|_| self.is_profiled)?;
+        Some(self.ledger.report.entry(&rule.source.span))
+    }
+
+    pub(super) fn steps(&self) -> u64 {
+        self.ledger
+            .granted
+            .wrapping_add_signed(-self.ledger.allowance)
+    }
+
+    /// The steps left until the next poll. A join counts down a copy.
+    #[inline]
+    pub(super) fn allowance(&mut self) -> &mut i64 {
+        &mut self.ledger.allowance
+    }
+
+    #[inline]
+    pub fn charge(&mut self, steps: u64) -> Result<(), Error> {
+        self.ledger.allowance -= steps as i64;
+        if self.ledger.allowance < 0 && self.renew(self.ledger.allowance).is_none() {
+            return Err(self.halt_error());
+        }
+        Ok(())
+    }
+
+    /// Halts the evaluation after `steps` more.
+    pub(super) fn set_budget(&mut self, steps: u64) {
+        self.budget = self.steps().saturating_add(steps);
+        self.ledger.granted = self.steps();
+        self.ledger.allowance = 0;
+    }
+
+    /// Ends the budget, and tells whether it ran out.
+    pub(super) fn end_budget(&mut self) -> bool {
+        self.budget = u64::MAX;
+        self.stop.take() == Some(Stop::Budget)
+    }
+
+    #[cold]
+    pub(super) fn halt_error(&self) -> Error {
+        let (kind, cause) = match self.stop {
+            Some(Stop::Cancelled) => (ErrorKind::Cancelled, "the evaluation was cancelled"),
+            Some(Stop::Time) => (ErrorKind::Limit, "the time limit was reached"),
+            Some(Stop::Memory) => (ErrorKind::Limit, "the memory limit was reached"),
+            _ => (ErrorKind::Limit, "the fuel ran out"),
+        };
+        let diagnostic = match self.rule {
+            Some(rule) if rule.head.is_declared() => {
+                let message = format!(
+                    "{cause} while this rule was deriving `{}`",
+                    rule.head.name()
+                );
+                Diagnostic::at(&rule.source.span, message)
+            }
+            Some(rule) => {
+                Diagnostic::at(&rule.source.span, format!("{cause} while this was running"))
+            }
+            None => Diagnostic::new(cause),
+        };
+        Error::new(kind, diagnostic)
+    }
+
+    fn show_progress(&mut self) {
+        if let (Some(callback), Some(rule)) = (&mut self.on_progress, self.rule)
+            && (self.ledger.last_progress).is_none_or(|last| last.elapsed() >= PROGRESS_INTERVAL)
+        {
+            self.ledger.last_progress = Some(Instant::now());
+            callback(&Progress {
+                relation: rule.head.name(),
+                derived: self.ledger.report.derived,
+            });
+        }
     }
 }
 
 impl Meter for Monitor<'_> {
-    fn renew(&mut self) -> Option<u64> {
-        if let (Some(callback), Some(rule)) = (&mut self.options.on_progress, self.rule)
-            && self
-                .last_progress
-                .is_none_or(|last| last.elapsed() >= PROGRESS_INTERVAL)
-        {
-            self.last_progress = Some(Instant::now());
-            callback(&Progress {
-                relation: rule.head.name(),
-                derived: self.report.derived,
-            });
+    #[cold]
+    fn renew(&mut self, left: i64) -> Option<i64> {
+        self.ledger.allowance = left;
+        self.show_progress();
+        let steps = self.steps();
+        let over_budget = (steps > self.budget).then_some(Stop::Budget);
+        self.stop = self.ledger.guard.check(steps).err().or(over_budget);
+        if self.stop.is_some() {
+            return None;
         }
-        Some(POLL_STEPS)
+        let grant = POLL_STEPS.min(self.budget.min(self.ledger.guard.fuel()) - steps);
+        (self.ledger.granted, self.ledger.allowance) = (steps + grant, grant as i64);
+        Some(self.ledger.allowance)
     }
 }

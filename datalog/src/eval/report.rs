@@ -9,6 +9,9 @@ use crate::source::Span;
 #[derive(Clone, Debug, Default)]
 pub struct Report {
     pub(super) derived: u64,
+    pub(super) steps: u64,
+    pub(super) repaired_strata: u64,
+    pub(super) fresh_strata: u64,
     /// By the place of their text.
     rules: BTreeMap<(usize, usize), RuleReport>,
 }
@@ -17,6 +20,22 @@ impl Report {
     /// How many facts the rules derived.
     pub fn derived(&self) -> u64 {
         self.derived
+    }
+
+    /// The work done, in the unit of [fuel](crate::Limits::fuel). A step is about one binding of
+    /// one variable.
+    pub fn steps(&self) -> u64 {
+        self.steps
+    }
+
+    /// How many strata were repaired. A stratum is a group of relations that derive each other.
+    pub fn repaired_strata(&self) -> u64 {
+        self.repaired_strata
+    }
+
+    /// How many strata were derived from the start.
+    pub fn fresh_strata(&self) -> u64 {
+        self.fresh_strata
     }
 
     /// The rules that ran, in the order of the text. Empty unless a
@@ -54,7 +73,7 @@ pub struct RuleReport {
 impl RuleReport {
     /// The file and the line of the rule, as `file:line`.
     pub fn location(&self) -> String {
-        format!("{}:{}", self.span.source.name(), self.span.line())
+        self.span.location()
     }
 
     /// The rule as it was written.

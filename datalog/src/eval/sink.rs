@@ -107,6 +107,9 @@ impl Sink {
 
     /// Takes everything out as one set.
     pub fn take(&mut self) -> TupleSet {
+        if self.is_empty() {
+            return TupleSet::new();
+        }
         self.spill();
         self.has_bulk = false;
         self.bulk.finish()

@@ -4,7 +4,7 @@ use super::RowWriter;
 use super::blocks::MAX_LINE;
 use super::read::read_stream;
 use crate::ir::{Column, Relation, RelationId};
-use crate::source::{Source, Span};
+use crate::source::{Span, Text};
 use crate::value::Type::{self, Number, Symbol, Unsigned};
 use crate::value::{Cell, Value};
 
@@ -20,8 +20,9 @@ fn relation(types: &[Type]) -> Relation {
         id: RelationId(0),
         name: "r".into(),
         columns: types.iter().zip('a'..).map(column).collect(),
+        merge: None,
         span: Span {
-            source: Source::new("p.dl", ""),
+            source: Text::new("p.dl", "").0,
             bytes: 0..0,
         },
     }

@@ -2,16 +2,11 @@
 
 use super::query::{Query, Reg};
 use super::step::{Bounds, Plan, Source, Step};
-use crate::ir::RelationId;
 
 impl Plan {
     /// Two lines: each atom with its columns in the order of its index, and the loops of the join.
-    pub fn describe(&self, query: &Query, name: &dyn Fn(RelationId) -> String) -> String {
-        let words = Words {
-            plan: self,
-            query,
-            name,
-        };
+    pub fn describe(&self, query: &Query) -> String {
+        let words = Words { plan: self, query };
         let sources: Vec<String> = self
             .sources
             .iter()
@@ -24,7 +19,6 @@ impl Plan {
 struct Words<'a> {
     plan: &'a Plan,
     query: &'a Query,
-    name: &'a dyn Fn(RelationId) -> String,
 }
 
 impl Words<'_> {
@@ -53,7 +47,10 @@ impl Words<'_> {
             format!(
                 "{}{}",
                 if source.is_delta { "Δ" } else { "" },
-                (self.name)(source.relation)
+                self.query
+                    .term(source.term)
+                    .atom()
+                    .map_or("", |atom| &atom.name)
             )
         })
     }

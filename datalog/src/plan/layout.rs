@@ -7,7 +7,7 @@ use crate::ir::{Argument, Comparison, Expr, Relation, RelationId, Rule, Term, Te
 use crate::value::Type;
 
 /// The stored form of a relation. It never changes, so that versions can be compared.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct Layout {
     /// For each stored column in turn, its declared position.
     pub order: Vec<usize>,
@@ -26,6 +26,15 @@ pub(crate) fn choose_layouts(
     for (index, rule) in rules.iter().enumerate() {
         vote(rule, in_one_stratum, &mut votes);
         links.add_rule(index, rule);
+    }
+    let merged_column =
+        |relation: &Relation| relation.merge.as_ref().map(|_| relation.columns.len() - 1);
+    for relation in relations {
+        if let Some(column) = merged_column(relation) {
+            links.link(Place::Computed, Place::Column((relation.id, column)));
+            // It is looked up by all the others.
+            votes.insert((relation.id, column), u32::MAX);
+        }
     }
     let computed = links.reach_from_computed();
     let layout = |relation: &Relation| {

@@ -8,27 +8,15 @@ use crate::codec::{Encoding, Interner};
 use crate::ir::{self, Argument, Comparison, RelationId, TermKind, Var};
 use crate::value::Value;
 
-pub(crate) fn lower<'a>(
-    rule: &'a ir::Rule,
-    layout: &'a dyn Fn(RelationId) -> &'a Layout,
-    interner: &'a Interner,
-) -> Query {
-    let mut lowering = Lowering {
-        rule,
-        layout,
-        interner,
-        aliases: (0..rule.variables.len() as u32).map(Var).collect(),
-        homes: vec![None; rule.variables.len()],
-        query: Query {
-            head: Vec::new(),
-            body: Vec::new(),
-            terms: Vec::new(),
-            registers: Vec::new(),
-        },
-    };
-    lowering.unify_equal_variables();
-    lowering.terms(&rule.body);
-    let head = layout(rule.head);
+/// What lowering needs to know of a program.
+pub(crate) trait Catalogue {
+    fn relation(&self, id: RelationId) -> (&str, &Layout);
+    fn interner(&self) -> &Interner;
+}
+
+pub(crate) fn lower(rule: &ir::Rule, catalogue: &dyn Catalogue) -> Query {
+    let mut lowering = Lowering::of_body(rule, catalogue);
+    let (_, head) = catalogue.relation(rule.head);
     for (&column, &encoding) in head.order.iter().zip(&head.encodings) {
         let reg = lowering.operand(&rule.arguments[column], encoding);
         lowering.query.head.push(reg);
@@ -36,10 +24,39 @@ pub(crate) fn lower<'a>(
     lowering.query
 }
 
+/// Lowers a rule whose head is no relation, and whose `parameters` come in as the delta. Returns
+/// the layouts of both too, in which each value keeps the encoding that the body gives it.
+pub(crate) fn lower_query(
+    rule: &ir::Rule,
+    parameters: &[Var],
+    catalogue: &dyn Catalogue,
+) -> (Query, [Layout; 2]) {
+    let mut lowering = Lowering::of_body(rule, catalogue);
+    for argument in &rule.arguments {
+        let reg = match argument {
+            ir::Expr::Var(var) => lowering.home_or_plain(*var),
+            _ => lowering.operand(argument, Encoding::plain(rule.type_of(argument))),
+        };
+        lowering.query.head.push(reg);
+    }
+    let parameters: Vec<Reg> = parameters
+        .iter()
+        .map(|&var| lowering.home_or_plain(var))
+        .collect();
+    let query = lowering.query;
+    let layouts = [&parameters, &query.head].map(|regs| Layout {
+        order: (0..regs.len()).collect(),
+        encodings: regs
+            .iter()
+            .map(|reg| query.registers[reg.0].encoding)
+            .collect(),
+    });
+    (query.restricted(parameters), layouts)
+}
+
 struct Lowering<'a> {
     rule: &'a ir::Rule,
-    layout: &'a dyn Fn(RelationId) -> &'a Layout,
-    interner: &'a Interner,
+    catalogue: &'a dyn Catalogue,
     /// A union-find of the variables that the body equates.
     aliases: Vec<Var>,
     /// The register of each variable, in the encoding of its first use.
@@ -48,7 +65,20 @@ struct Lowering<'a> {
     query: Query,
 }
 
-impl Lowering<'_> {
+impl<'a> Lowering<'a> {
+    fn of_body(rule: &'a ir::Rule, catalogue: &'a dyn Catalogue) -> Self {
+        let mut lowering = Self {
+            rule,
+            catalogue,
+            aliases: (0..rule.variables.len() as u32).map(Var).collect(),
+            homes: vec![None; rule.variables.len()],
+            query: Query::default(),
+        };
+        lowering.unify_equal_variables();
+        lowering.terms(&rule.body);
+        lowering
+    }
+
     /// One variable can be leapfrogged over all its atoms, where two would be scanned and compared.
     fn unify_equal_variables(&mut self) {
         for term in &self.rule.body {
@@ -93,7 +123,7 @@ impl Lowering<'_> {
     }
 
     fn atom(&mut self, atom: &ir::Atom) -> Atom {
-        let layout = (self.layout)(atom.relation);
+        let (name, layout) = self.catalogue.relation(atom.relation);
         let argument = |(&column, &encoding): (&usize, &Encoding)| match &atom.arguments[column] {
             Argument::Var(var) => self.variable(*var, encoding),
             Argument::Constant(value) => self.constant(value, encoding),
@@ -107,17 +137,14 @@ impl Lowering<'_> {
             .collect();
         Atom {
             relation: atom.relation,
+            name: name.into(),
             arguments,
             is_delta: false,
         }
     }
 
     fn compare(&mut self, comparison: Comparison, left: &ir::Expr, right: &ir::Expr) -> Term {
-        let plain = Encoding::plain(match left {
-            ir::Expr::Var(var) => self.rule.variables[var.0 as usize].ty,
-            ir::Expr::Constant(value) => value.ty(),
-            ir::Expr::Call(call) => call.ty,
-        });
+        let plain = Encoding::plain(self.rule.type_of(left));
         match (comparison, left, right) {
             (Comparison::Eq, call @ ir::Expr::Call(_), other)
             | (Comparison::Eq, other, call @ ir::Expr::Call(_)) => {
@@ -199,7 +226,7 @@ impl Lowering<'_> {
                 Expr::Reg(self.constant(value, Encoding::plain(value.ty())))
             }
             ir::Expr::Call(call) => Expr::Call(Arc::new(Call {
-                functor: call.functor,
+                functor: call.functor.clone(),
                 ty: call.ty,
                 arguments: call
                     .arguments
@@ -252,7 +279,11 @@ impl Lowering<'_> {
     }
 
     fn constant(&mut self, value: &Value, encoding: Encoding) -> Reg {
-        let key = self.interner.write().encode(value.cell(), encoding);
+        let key = self
+            .catalogue
+            .interner()
+            .write()
+            .encode(value.cell(), encoding);
         self.register(&value.to_string(), encoding, Some(key))
     }
 

@@ -16,14 +16,16 @@ mod sample;
 mod search;
 mod settle;
 mod step;
+mod variant;
 
 pub(crate) use cost::Input;
 pub(crate) use join::Join;
 pub(crate) use layout::{Layout, choose_layouts};
-pub(crate) use lower::lower;
+pub(crate) use lower::{Catalogue, lower, lower_query};
 pub(crate) use query::{Atom, Call, Expr, Query, Reg, Term, TermId};
 pub(crate) use sample::Sample;
 pub(crate) use step::{Bounds, Order, Plan, Source, Step};
+pub(crate) use variant::Variant;
 
 /// Plans `query` for about `runs` runs. `input` describes what each of its atoms reads.
 pub(crate) fn plan(query: &Query, runs: f64, input: &dyn Fn(&Atom) -> Input) -> Plan {

@@ -15,7 +15,7 @@ pub(crate) struct Reg(pub usize);
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub(crate) struct TermId(pub usize);
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct Query {
     /// The columns of the result, in stored order.
     pub head: Vec<Reg>,
@@ -50,6 +50,7 @@ pub(crate) enum Term {
 #[derive(Clone, Debug)]
 pub(crate) struct Atom {
     pub relation: RelationId,
+    pub name: Arc<str>,
     /// In stored order. Each wildcard has a register of its own.
     pub arguments: Vec<Reg>,
     /// Whether the atom reads the tuples that a run is given, in place of its relation.
@@ -112,7 +113,7 @@ impl Expr {
             is_here
         })?;
         let other = || call.arguments[1 - side].clone();
-        let (functor, arguments) = match (call.functor, side) {
+        let (functor, arguments) = match (&call.functor, side) {
             (Functor::Add, _) => (Functor::Subtract, vec![value, other()]),
             (Functor::Subtract, 0) => (Functor::Add, vec![value, other()]),
             (Functor::Subtract, _) => (Functor::Subtract, vec![other(), value]),
@@ -129,7 +130,7 @@ impl Expr {
     }
 
     fn can_fail(&self) -> bool {
-        matches!(self, Self::Call(call) if matches!(call.functor, Functor::Divide | Functor::Remainder) || call.arguments.iter().any(Self::can_fail))
+        matches!(self, Self::Call(call) if call.functor.is_partial() || call.arguments.iter().any(Self::can_fail))
     }
 }
 
@@ -175,15 +176,6 @@ impl Query {
         self.terms.push(term);
     }
 
-    /// The same query, in which the positive atom `id` reads the delta.
-    pub fn with_delta(&self, id: TermId) -> Self {
-        let mut query = self.clone();
-        if let Term::Present(atom) = &mut query.terms[id.0] {
-            atom.is_delta = true;
-        }
-        query
-    }
-
     /// The terms of the body and, depth first, of its aggregates.
     pub fn all_terms(&self) -> Vec<TermId> {
         let mut all = Vec::new();
@@ -212,12 +204,12 @@ impl Query {
             Type::Number => !matches!(key_number(key), 0 | -1),
             _ => key != 0,
         };
-        let is_total = match (call.functor, &call.arguments[..]) {
+        let is_total = match (&call.functor, &call.arguments[..]) {
             (Functor::Divide | Functor::Remainder, [_, Expr::Reg(divisor)]) => self.registers
                 [divisor.0]
                 .constant
                 .is_some_and(is_safe_divisor),
-            (functor, _) => !matches!(functor, Functor::Divide | Functor::Remainder),
+            (functor, _) => !functor.is_partial(),
         };
         !is_total || call.arguments.iter().any(|expr| self.is_partial(expr))
     }
@@ -245,68 +237,5 @@ impl Query {
             }
         }
         uses.into_iter().map(|count| count == 1).collect()
-    }
-
-    /// The query that has an answer if the expression of the `Let` term `failed` has no value for
-    /// a binding that satisfies every term that does not depend on it.
-    ///
-    /// A plan may reach a functor before the guard that protects it. So a failure only drops its
-    /// binding, and this query decides afterwards whether it is an error.
-    pub fn failing_at(&self, failed: TermId) -> Self {
-        let mut query = self.clone();
-        query.head.clear();
-        query.body = self.opened_down_to(&self.body, failed).unwrap_or_default();
-        if let Term::Let(_, expr) = self.term(failed) {
-            query.terms[failed.0] = Term::Fails(expr.clone());
-        }
-        let wildcards = self.wildcards();
-        let mut is_grounded: Vec<bool> = self
-            .registers
-            .iter()
-            .map(|register| register.constant.is_some())
-            .collect();
-        let mut waiting = std::mem::take(&mut query.body);
-        loop {
-            let before = waiting.len();
-            waiting.retain(|&id| {
-                let term = &query.terms[id.0];
-                let operands = term.operands();
-                let is_ready = match term {
-                    Term::Present(_) => true,
-                    Term::Compare(Comparison::Eq, a, b) | Term::Let(a, Expr::Recode(b, ..)) => {
-                        is_grounded[a.0] || is_grounded[b.0]
-                    }
-                    _ => operands
-                        .iter()
-                        .all(|reg| is_grounded[reg.0] || wildcards[reg.0]),
-                };
-                if is_ready {
-                    operands
-                        .iter()
-                        .chain(&term.result())
-                        .for_each(|reg| is_grounded[reg.0] = true);
-                    query.body.push(id);
-                }
-                !is_ready
-            });
-            if waiting.len() == before {
-                return query;
-            }
-        }
-    }
-
-    /// `body`, with each aggregate around `inner` replaced by its own body.
-    fn opened_down_to(&self, body: &[TermId], inner: TermId) -> Option<Vec<TermId>> {
-        if body.contains(&inner) {
-            return Some(body.to_vec());
-        }
-        body.iter().find_map(|&id| {
-            let Term::Aggregate(aggregate) = self.term(id) else {
-                return None;
-            };
-            let mut opened = self.opened_down_to(&aggregate.body, inner)?;
-            opened.extend(body.iter().filter(|&&other| other != id));
-            Some(opened)
-        })
     }
 }

@@ -1,18 +1,19 @@
 //! The relations, rules and strata of a program, linked for evaluation.
 
+use std::collections::BTreeMap;
 use std::ops::Index;
 use std::sync::Arc;
 
 use ahash::AHashMap;
 use trielog_trie::{Map, TupleBuilder, TupleSet};
 
-use super::{CompiledRule, Relation};
+use super::{CompiledRule, Family, Relation};
 use crate::check::{self, Scope};
 use crate::codec::Interner;
 use crate::error::{Diagnostic, Error, ErrorKind};
-use crate::ir::{self, RelationId, RelationIds, Unit};
-use crate::plan::{self, Term, TermId};
-use crate::source::Source;
+use crate::ir::{self, RelationId, Unit};
+use crate::plan::{self, Catalogue, Layout, TermId};
+use crate::source::Text;
 
 /// A position in [`Compiled::strata`]. A stratum reads only itself and lower ones.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -20,9 +21,8 @@ pub(crate) struct StratumId(pub usize);
 
 #[derive(Clone, Default)]
 pub(crate) struct Compiled {
-    pub interner: Arc<Interner>,
+    pub family: Family,
     pub scope: Scope,
-    ids: RelationIds,
     nodes: Map<u32, Node>,
     pub rules: Vec<Arc<CompiledRule>>,
     pub strata: Vec<Stratum>,
@@ -39,34 +39,87 @@ pub(crate) struct Node {
     pub facts: TupleSet,
     /// The rules that derive it.
     pub rules: Vec<Arc<CompiledRule>>,
+    /// Those of them that read only lower strata, and the others.
+    pub base_rules: Vec<Arc<CompiledRule>>,
+    pub recursive_rules: Vec<Arc<CompiledRule>>,
     /// The atoms that read it in its own rules.
-    pub own_readers: Vec<(Arc<CompiledRule>, TermId)>,
+    pub own_readers: Vec<Reader>,
     /// The atoms that read it in the other rules of its stratum.
-    pub mutual_readers: Vec<(Arc<CompiledRule>, TermId)>,
+    pub mutual_readers: Vec<Reader>,
+    /// The atoms that read it in higher strata.
+    pub higher_readers: Vec<Reader>,
 }
+
+type Reader = (Arc<CompiledRule>, TermId);
+
+impl Node {
+    fn unlinked(relation: Relation, facts: TupleSet) -> Self {
+        Self {
+            relation,
+            facts,
+            stratum: StratumId(0),
+            rules: Vec::new(),
+            base_rules: Vec::new(),
+            recursive_rules: Vec::new(),
+            own_readers: Vec::new(),
+            mutual_readers: Vec::new(),
+            higher_readers: Vec::new(),
+        }
+    }
+
+    /// Whether its facts are just the given ones.
+    pub fn is_only_given(&self) -> bool {
+        self.rules.is_empty() && self.relation.declaration().merge.is_none()
+    }
+}
+
+/// The facts that a text states, by relation.
+pub(crate) type Stated = Vec<(RelationId, TupleSet)>;
 
 /// Relations that depend on each other.
 #[derive(Clone)]
 pub(crate) struct Stratum {
     pub relations: Vec<RelationId>,
-    /// The rules that read only lower strata.
-    pub base_rules: Vec<Arc<CompiledRule>>,
     pub is_recursive: bool,
+    /// Whether one of its relations merges facts.
+    pub has_merge: bool,
     /// The lower strata that its rules read, in order.
     pub reads: Vec<StratumId>,
-    /// The higher strata that read it, in order.
-    pub readers: Vec<StratumId>,
 }
 
 impl Compiled {
-    /// This program with the declarations, facts and rules of `source` added.
-    pub fn extended(&self, source: &Arc<Source>) -> Result<Self, Error> {
-        let (unit, scope) = check::check(source, &self.scope, &self.ids)?;
+    /// This program with the declarations, facts and rules of `texts` added.
+    pub fn extended(&self, texts: &[Text]) -> Result<(Self, Stated), Error> {
+        let (unit, scope) = check::check(texts, &self.scope, &|_| self.family.ids.fresh())?;
         Self {
             scope,
             ..self.clone()
         }
-        .with(unit)
+        .with(unit, self)
+    }
+
+    /// The program of `text`, with the host functions of this one. A relation that keeps its name
+    /// and its types keeps its id and its layout, so its tables stay valid.
+    pub fn successor(&self, text: Text) -> Result<Self, Error> {
+        let id = |new: &ir::Relation| {
+            let types: Vec<_> = new.columns.iter().map(|column| column.ty).collect();
+            let kind =
+                |relation: &ir::Relation| relation.merge.as_ref().map(std::mem::discriminant);
+            self.named(&new.name)
+                .filter(|old| old.has_types(&types) && kind(old.declaration()) == kind(new))
+                .map_or_else(|| self.family.ids.fresh(), Relation::id)
+        };
+        let (unit, scope) = check::check(&[text], &Scope::new(self.scope.host.clone()), &id)?;
+        let empty = Self {
+            scope,
+            family: self.family.clone(),
+            ..Self::default()
+        };
+        Ok(empty.with(unit, self)?.0)
+    }
+
+    pub fn named(&self, name: &str) -> Option<&Relation> {
+        Some(&self[self.scope.relation(name)?].relation)
     }
 
     pub fn nodes(&self) -> impl Iterator<Item = &Node> {
@@ -78,18 +131,18 @@ impl Compiled {
     }
 
     /// Fails unless `relation` belongs to this program.
-    pub fn expect(&self, relation: &Relation) -> Result<(), Error> {
-        if self
+    pub fn expect<T>(&self, relation: &Relation<T>) -> Result<&Node, Error> {
+        let node = self
             .get(relation.id())
-            .is_some_and(|node| node.relation == *relation)
-        {
-            return Ok(());
-        }
-        let message = format!("`{}` is a relation of another program", relation.name());
-        Err(Error::new(ErrorKind::Program, Diagnostic::new(message)))
+            .filter(|node| node.relation == *relation);
+        node.ok_or_else(|| {
+            let message = format!("`{}` is a relation of another program", relation.name());
+            Error::plain(ErrorKind::Program, message)
+        })
     }
 
-    fn with(mut self, unit: Unit) -> Result<Self, Error> {
+    /// Adds a checked unit. Relations that `earlier` has are laid out as they are there.
+    pub fn with(mut self, unit: Unit, earlier: &Self) -> Result<(Self, Stated), Error> {
         let strata = self.stratify(&unit)?;
         let stratum_of: AHashMap<RelationId, StratumId> = strata
             .iter()
@@ -100,20 +153,19 @@ impl Compiled {
             stratum_of[&a] == stratum_of[&b]
         });
         for (declaration, layout) in unit.relations.into_iter().zip(layouts) {
-            let relation = Relation::new(declaration, layout);
-            let node = Node {
-                relation,
-                stratum: StratumId(0),
-                facts: TupleSet::new(),
-                rules: Vec::new(),
-                own_readers: Vec::new(),
-                mutual_readers: Vec::new(),
-            };
-            self.nodes.insert(node.relation.id().0, node);
+            let layout = earlier
+                .get(declaration.id)
+                .map_or(layout, |node| node.relation.layout().clone());
+            let relation = Relation::new(declaration, layout, self.family.clone());
+            self.nodes
+                .insert(relation.id().0, Node::unlinked(relation, TupleSet::new()));
         }
-        self.add_facts(&unit.facts);
+        let stated = self.encode_facts(&unit.facts);
+        for (id, facts) in &stated {
+            self.node_mut(*id).facts.add_all(&[], facts);
+        }
         for rule in unit.rules {
-            let query = plan::lower(&rule, &|id| self[id].relation.layout(), &self.interner);
+            let query = plan::lower(&rule, &self);
             let head = self[rule.head].relation.clone();
             self.rules
                 .push(Arc::new(CompiledRule::new(rule, head, query)));
@@ -121,7 +173,7 @@ impl Compiled {
         self.directives.extend(unit.directives);
         self.link(strata);
         self.warnings = self.empty_relations();
-        Ok(self)
+        Ok((self, stated))
     }
 
     fn stratify(&self, unit: &Unit) -> Result<Vec<Vec<RelationId>>, Error> {
@@ -144,9 +196,9 @@ impl Compiled {
         check::stratify(&ids, &rules, &|id| names[&id].to_owned())
     }
 
-    fn add_facts(&mut self, facts: &[ir::Fact]) {
-        let mut builders = AHashMap::<RelationId, TupleBuilder>::new();
-        let (mut codes, mut keys) = (self.interner.write(), Vec::new());
+    fn encode_facts(&self, facts: &[ir::Fact]) -> Stated {
+        let mut builders = BTreeMap::<RelationId, TupleBuilder>::new();
+        let (mut codes, mut keys) = (self.interner().write(), Vec::new());
         for fact in facts {
             let row: Vec<_> = fact.values.iter().map(|value| value.cell()).collect();
             self[fact.relation]
@@ -154,10 +206,10 @@ impl Compiled {
                 .encode(&row, &mut codes, &mut keys);
             builders.entry(fact.relation).or_default().push(&keys);
         }
-        drop(codes);
-        for (id, mut builder) in builders {
-            self.node_mut(id).facts.add_all(&[], &builder.finish());
-        }
+        builders
+            .into_iter()
+            .map(|(id, mut builder)| (id, builder.finish()))
+            .collect()
     }
 
     fn link(&mut self, strata: Vec<Vec<RelationId>>) {
@@ -165,15 +217,15 @@ impl Compiled {
         for (index, relations) in strata.into_iter().enumerate() {
             for &id in &relations {
                 let node = self.node_mut(id);
+                *node = Node::unlinked(node.relation.clone(), node.facts.clone());
                 node.stratum = StratumId(index);
-                (node.rules, node.own_readers, node.mutual_readers) = Default::default();
             }
+            let has_merge = |&id: &RelationId| self[id].relation.declaration().merge.is_some();
             self.strata.push(Stratum {
+                has_merge: relations.iter().any(has_merge),
                 relations,
-                base_rules: Vec::new(),
                 is_recursive: false,
                 reads: Vec::new(),
-                readers: Vec::new(),
             });
         }
         for rule in self.rules.clone() {
@@ -183,46 +235,52 @@ impl Compiled {
             stratum.reads.sort_unstable();
             stratum.reads.dedup();
         }
-        for reader in 0..self.strata.len() {
-            for read in self.strata[reader].reads.clone() {
-                self.strata[read.0].readers.push(StratumId(reader));
-            }
-        }
     }
 
     fn link_rule(&mut self, rule: &Arc<CompiledRule>) {
-        let own = self[rule.head.id()].stratum;
-        self.node_mut(rule.head.id()).rules.push(rule.clone());
-        let query = &rule.whole.query;
-        let mut is_recursive = false;
+        let (head, query) = (rule.head.id(), &rule.whole.query);
+        let (own, mut is_recursive) = (self[head].stratum, false);
         for id in query.all_terms() {
             let Some(atom) = query.term(id).atom() else {
                 continue;
             };
-            let read = self[atom.relation].stratum;
-            if read == own {
-                debug_assert!(matches!(query.term(id), Term::Present(_)));
-                is_recursive = true;
-                let node = self.node_mut(atom.relation);
-                let readers = if atom.relation == rule.head.id() {
-                    &mut node.own_readers
-                } else {
-                    &mut node.mutual_readers
-                };
-                readers.push((rule.clone(), id));
-            } else {
-                self.strata[own.0].reads.push(read);
-            }
+            let node = self.node_mut(atom.relation);
+            let read = node.stratum;
+            let readers = match (read == own, atom.relation == head) {
+                (true, true) => &mut node.own_readers,
+                (true, false) => &mut node.mutual_readers,
+                (false, _) => &mut node.higher_readers,
+            };
+            readers.push((rule.clone(), id));
+            is_recursive |= read == own;
+            self.strata[own.0]
+                .reads
+                .extend((read != own).then_some(read));
         }
-        let stratum = &mut self.strata[own.0];
-        stratum.is_recursive |= is_recursive;
-        if !is_recursive {
-            stratum.base_rules.push(rule.clone());
-        }
+        self.strata[own.0].is_recursive |= is_recursive;
+        let node = self.node_mut(head);
+        node.rules.push(rule.clone());
+        let kind = if is_recursive {
+            &mut node.recursive_rules
+        } else {
+            &mut node.base_rules
+        };
+        kind.push(rule.clone());
     }
 
     fn node_mut(&mut self, id: RelationId) -> &mut Node {
         self.nodes.get_mut(id.0).expect("the relation is declared")
+    }
+}
+
+impl Catalogue for Compiled {
+    fn relation(&self, id: RelationId) -> (&str, &Layout) {
+        let relation = &self[id].relation;
+        (relation.name(), relation.layout())
+    }
+
+    fn interner(&self) -> &Interner {
+        &self.family.interner
     }
 }
 

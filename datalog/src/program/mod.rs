@@ -2,6 +2,7 @@
 
 mod compiled;
 mod demand;
+mod query;
 mod relation;
 mod rule;
 
@@ -10,47 +11,82 @@ use std::path::Path;
 use std::sync::Arc;
 
 pub(crate) use compiled::{Compiled, StratumId};
+pub(crate) use query::Prepared;
+pub use query::Query;
+use relation::Family;
 pub use relation::Relation;
 pub(crate) use rule::CompiledRule;
 
+use crate::check::{self, Host, Scope};
 use crate::error::{Diagnostic, Error, ErrorKind};
 use crate::ir::DirectiveKind;
-use crate::source::Source;
+use crate::row::Row;
+use crate::source::Text;
+use crate::value::Value;
 
 /// Declarations, rules and facts, checked and ready to run. Cloning is O(1).
-#[derive(Clone)]
+///
+/// The default program is empty.
+#[derive(Clone, Default)]
 pub struct Program(pub(crate) Arc<Compiled>);
 
 impl Program {
-    /// Checks a program in Soufflé's language. Errors call the text `name`.
-    pub fn parse(name: &str, text: &str) -> Result<Self, Error> {
-        Ok(Self(Arc::new(
-            Compiled::default().extended(&Source::new(name, text))?,
-        )))
+    /// Checks a program in Soufflé's language.
+    pub fn parse(text: impl Into<Text>) -> Result<Self, Error> {
+        Self::new(&[text.into()], Host::default())
     }
 
     /// Reads and checks a program.
     pub fn from_file(path: impl AsRef<Path>) -> Result<Self, Error> {
-        let name = path.as_ref().display().to_string();
-        let unreadable = |cause| {
-            Error::new(
-                ErrorKind::Io,
-                Diagnostic::new(format!("cannot read {name}: {cause}")),
-            )
-        };
-        Self::parse(&name, &std::fs::read_to_string(&path).map_err(unreadable)?)
+        Self::parse(Text::from_file(path)?)
     }
 
-    /// The relation declared as `name`.
+    pub(crate) fn new(texts: &[Text], host: Host) -> Result<Self, Error> {
+        let mut empty = Compiled::default();
+        empty.scope = Scope::new(host);
+        Ok(Self(Arc::new(empty.extended(texts)?.0)))
+    }
+
+    /// The relation declared as `name`, with facts as lists of values.
     pub fn relation(&self, name: &str) -> Result<Relation, Error> {
         let undeclared = || {
-            Error::new(
+            Error::plain(
                 ErrorKind::Program,
-                Diagnostic::new(format!("relation `{name}` is not declared")),
+                format!("relation `{name}` is not declared"),
             )
         };
-        let id = self.0.scope.relation(name).ok_or_else(undeclared)?;
-        Ok(self.0[id].relation.clone())
+        self.0.named(name).cloned().ok_or_else(undeclared)
+    }
+
+    /// The relation declared as `name`, with facts of the Rust type `T`.
+    pub fn typed<T: Row>(&self, name: &str) -> Result<Relation<T>, Error> {
+        self.relation(name)?.typed()
+    }
+
+    /// Reads a fact such as `edge(1, 2)`, with or without its full stop.
+    pub fn fact(&self, text: impl Into<Text>) -> Result<(Relation, Vec<Value>), Error> {
+        let fact = check::fact(&text.into(), &self.0.scope)?;
+        Ok((self.0[fact.relation].relation.clone(), fact.values))
+    }
+
+    /// Prepares a rule body as a query. Each run binds the variables named in `parameters`. An
+    /// answer holds the other variables, in order of appearance.
+    ///
+    /// ```
+    /// use trielog::{Database, Program};
+    ///
+    /// let program = Program::parse(".decl edge(a: number, b: number) edge(1, 2). edge(2, 3).")?;
+    /// let two_steps = program.query::<i64, (i64, i64)>(&["x"], "edge(x, y), edge(y, z)")?;
+    /// let answers: Vec<_> = Database::new(&program).ask(&two_steps, 1)?.collect();
+    /// assert_eq!(answers, [(2, 3)]);
+    /// # Ok::<(), trielog::Error>(())
+    /// ```
+    pub fn query<P: Row, T: Row>(
+        &self,
+        parameters: &[&str],
+        text: impl Into<Text>,
+    ) -> Result<Query<P, T>, Error> {
+        Query::new(&self.0, parameters, &text.into())
     }
 
     /// All relations, in the order of their declarations.
@@ -70,6 +106,11 @@ impl Program {
         let mut inputs = self.directed(DirectiveKind::Input);
         inputs.retain(|relation| demanded.contains(&relation.id()));
         inputs
+    }
+
+    /// All `.input` relations.
+    pub fn all_inputs(&self) -> Vec<Relation> {
+        self.directed(DirectiveKind::Input)
     }
 
     /// The `.output` relations.

@@ -1,31 +1,50 @@
 //! The handle of a relation.
 
 use std::fmt;
+use std::marker::PhantomData;
 use std::sync::Arc;
 
-use crate::codec::Codes;
-use crate::error::{Diagnostic, Error, ErrorKind};
-use crate::ir::{self, RelationId};
-use crate::plan::Layout;
-use crate::value::{Cell, Type};
+use trielog_trie::{TupleBuilder, TupleSet};
 
-/// A relation of a [`Program`](crate::Program). Cloning is cheap.
-#[derive(Clone)]
-pub struct Relation(Arc<Definition>);
+use crate::codec::{Codes, Interner};
+use crate::error::{Error, ErrorKind};
+use crate::ir::{self, RelationId, RelationIds};
+use crate::plan::Layout;
+use crate::row::Row;
+use crate::value::{Cell, Type, Value};
+
+/// A relation of a [`Program`](crate::Program), whose facts go in and out as `T`.
+///
+/// Cloning is cheap. Handles are equal if they come from one declaration.
+pub struct Relation<T = Vec<Value>>(Arc<Definition>, PhantomData<fn() -> T>);
 
 struct Definition {
     declaration: ir::Relation,
     layout: Layout,
+    family: Family,
+}
+
+/// What the programs that descend from one program share.
+#[derive(Clone, Default)]
+pub(crate) struct Family {
+    pub ids: RelationIds,
+    pub interner: Arc<Interner>,
 }
 
 impl Relation {
-    pub(super) fn new(declaration: ir::Relation, layout: Layout) -> Self {
-        Self(Arc::new(Definition {
-            declaration,
-            layout,
-        }))
+    pub(super) fn new(declaration: ir::Relation, layout: Layout, family: Family) -> Self {
+        Self(
+            Arc::new(Definition {
+                declaration,
+                layout,
+                family,
+            }),
+            PhantomData,
+        )
     }
+}
 
+impl<T> Relation<T> {
     /// The name that it was declared with.
     pub fn name(&self) -> &str {
         &self.0.declaration.name
@@ -38,11 +57,28 @@ impl Relation {
 
     /// The name and the type of each column.
     pub fn columns(&self) -> impl ExactSizeIterator<Item = (&str, Type)> {
-        self.0
-            .declaration
-            .columns
-            .iter()
-            .map(|column| (column.name.as_str(), column.ty))
+        let columns = self.0.declaration.columns.iter();
+        columns.map(|column| (column.name.as_str(), column.ty))
+    }
+
+    /// The same relation with facts of type `U`, if that fits its columns.
+    pub fn typed<U: Row>(&self) -> Result<Relation<U>, Error> {
+        match U::types() {
+            Some(types) if !self.has_types(&types) => {
+                let (name, ours) = (self.name(), Type::list(self.types()));
+                let message = format!(
+                    "`{name}` has the types {ours}, but the Rust type has {}",
+                    Type::list(types)
+                );
+                Err(Error::plain(ErrorKind::Program, message))
+            }
+            _ => Ok(Relation(self.0.clone(), PhantomData)),
+        }
+    }
+
+    /// The same relation with facts as lists of values.
+    pub fn untyped(&self) -> Relation {
+        Relation(self.0.clone(), PhantomData)
     }
 
     #[inline]
@@ -50,35 +86,96 @@ impl Relation {
         self.0.declaration.id
     }
 
+    #[inline]
     pub(crate) fn declaration(&self) -> &ir::Relation {
         &self.0.declaration
+    }
+
+    /// Whether the text declares it. The answers of a query are a relation that it does not.
+    pub(crate) fn is_declared(&self) -> bool {
+        !self.name().contains(' ')
     }
 
     pub(crate) fn layout(&self) -> &Layout {
         &self.0.layout
     }
 
+    pub(crate) fn interner(&self) -> &Interner {
+        &self.0.family.interner
+    }
+
+    pub(crate) fn types(&self) -> impl Iterator<Item = Type> {
+        self.columns().map(|(_, ty)| ty)
+    }
+
+    pub(crate) fn has_types(&self, types: &[Type]) -> bool {
+        self.types().eq(types.iter().copied())
+    }
+
+    /// Fails unless the facts of `other` would fit this relation.
+    pub(crate) fn expect_types_of<U>(&self, other: &Relation<U>) -> Result<(), Error> {
+        if self.types().eq(other.types()) {
+            return Ok(());
+        }
+        let (name, ours, theirs) = (
+            self.name(),
+            Type::list(self.types()),
+            Type::list(other.types()),
+        );
+        let message =
+            format!("`{name}` has the types {ours} in this version, but {theirs} in the other");
+        Err(Error::plain(ErrorKind::Program, message))
+    }
+
     /// Fails unless `row` has a value of the right type for each column.
-    pub(crate) fn check(&self, row: &[Cell<'_>]) -> Result<(), Error> {
+    fn check(&self, row: &[Value]) -> Result<(), Error> {
         let name = self.name();
         let message = match self
             .columns()
             .zip(row)
-            .find(|((_, ty), cell)| cell.ty() != *ty)
+            .find(|((_, ty), value)| value.ty() != *ty)
         {
-            _ if row.len() != self.arity() => format!(
-                "`{name}` has {} columns, but the row has {}",
-                self.arity(),
-                row.len()
-            ),
-            Some(((column, ty), cell)) => format!(
-                "column `{column}` of `{name}` has type `{ty}`, but the row has the {} `{}`",
-                cell.ty(),
-                cell.to_value()
+            _ if row.len() != self.arity() => {
+                format!(
+                    "`{name}` has {} columns, but the row has {}",
+                    self.arity(),
+                    row.len()
+                )
+            }
+            Some(((column, ty), value)) => format!(
+                "column `{column}` of `{name}` has type `{ty}`, but the row has the {} `{value}`",
+                value.ty(),
             ),
             None => return Ok(()),
         };
-        Err(Error::new(ErrorKind::Fact, Diagnostic::new(message)))
+        Err(Error::plain(ErrorKind::Fact, message))
+    }
+
+    /// The stored form of `row`, unless one of its values is in no fact at all.
+    pub(crate) fn find(&self, row: &[Value]) -> Result<Option<Vec<u64>>, Error> {
+        self.check(row)?;
+        let (Layout { order, encodings }, codes) = (self.layout(), self.interner().read());
+        let columns = order.iter().zip(encodings);
+        Ok(columns
+            .map(|(&column, &encoding)| codes.find(row[column].cell(), encoding))
+            .collect())
+    }
+
+    /// The stored form of `rows`.
+    pub(crate) fn encode_all(
+        &self,
+        rows: impl IntoIterator<Item = impl AsRef<[Value]>>,
+    ) -> Result<TupleSet, Error> {
+        let (mut builder, mut keys) = (TupleBuilder::new(), Vec::new());
+        for row in rows {
+            self.check(row.as_ref())?;
+            let cells: smallvec::SmallVec<[Cell<'_>; 8]> =
+                row.as_ref().iter().map(Value::cell).collect();
+            // The lock is not held across rows, which may come from a relative of this database.
+            self.encode(&cells, &mut self.interner().write(), &mut keys);
+            builder.push(&keys);
+        }
+        Ok(builder.finish())
     }
 
     /// Replaces `keys` by the stored form of a row whose types fit.
@@ -86,12 +183,8 @@ impl Relation {
     pub(crate) fn encode(&self, row: &[Cell<'_>], codes: &mut Codes, keys: &mut Vec<u64>) {
         let Layout { order, encodings } = self.layout();
         keys.clear();
-        keys.extend(
-            order
-                .iter()
-                .zip(encodings)
-                .map(|(&column, &encoding)| codes.encode(row[column], encoding)),
-        );
+        let columns = order.iter().zip(encodings);
+        keys.extend(columns.map(|(&column, &encoding)| codes.encode(row[column], encoding)));
     }
 
     /// Replaces `row` by the declared form of a stored tuple.
@@ -103,18 +196,46 @@ impl Relation {
             row[column] = codes.decode(key, encoding);
         }
     }
-}
 
-/// Handles are equal if they come from one declaration.
-impl PartialEq for Relation {
-    fn eq(&self, other: &Self) -> bool {
-        Arc::ptr_eq(&self.0, &other.0)
+    pub(crate) fn values(&self, keys: &[u64]) -> Vec<Value> {
+        let (codes, mut cells) = (self.interner().read(), Vec::new());
+        self.decode(keys, &codes, &mut cells);
+        cells.into_iter().map(Cell::to_value).collect()
+    }
+
+    /// The `facts` of `other` as this relation stores them.
+    pub(crate) fn adopt<U>(
+        &self,
+        other: &Relation<U>,
+        facts: &TupleSet,
+    ) -> Result<TupleSet, Error> {
+        if self.is_related(other) && self.layout() == other.layout() {
+            return Ok(facts.clone());
+        }
+        let mut tuples = facts.tuples();
+        self.encode_all(std::iter::from_fn(|| Some(other.values(tuples.advance()?))))
+    }
+
+    fn is_related<U>(&self, other: &Relation<U>) -> bool {
+        self.0.family.ids.is_shared_with(&other.0.family.ids)
     }
 }
 
-impl Eq for Relation {}
+impl<T> Clone for Relation<T> {
+    fn clone(&self) -> Self {
+        Self(self.0.clone(), PhantomData)
+    }
+}
 
-impl fmt::Debug for Relation {
+impl<T, U> PartialEq<Relation<U>> for Relation<T> {
+    fn eq(&self, other: &Relation<U>) -> bool {
+        self.id() == other.id() && self.is_related(other)
+    }
+}
+
+impl<T> Eq for Relation<T> {}
+
+impl<T> fmt::Debug for Relation<T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_tuple("Relation").field(&self.name()).finish()
     }

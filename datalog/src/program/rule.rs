@@ -4,30 +4,45 @@ use std::sync::OnceLock;
 
 use super::Relation;
 use crate::ir;
-use crate::plan::{Join, Query, TermId};
+use crate::plan::{Join, Query, TermId, Variant};
 
+/// Most of a rule's joins are never needed, so all but the whole one are made on first use.
 pub(crate) struct CompiledRule {
     pub source: ir::Rule,
     pub head: Relation,
     /// The join of the whole body.
     pub whole: Join,
-    /// For each term, the join in which it reads a delta. Most are never needed.
-    deltas: Vec<OnceLock<Box<Join>>>,
+    /// For each term.
+    variants: Vec<OnceLock<Box<Variant<Join>>>>,
+    for_heads: OnceLock<Box<Join>>,
 }
 
 impl CompiledRule {
     pub(super) fn new(source: ir::Rule, head: Relation, query: Query) -> Self {
-        let deltas = query.terms.iter().map(|_| OnceLock::new()).collect();
         Self {
             source,
             head,
+            variants: query.terms.iter().map(|_| OnceLock::new()).collect(),
             whole: Join::new(query),
-            deltas,
+            for_heads: OnceLock::new(),
         }
     }
 
+    /// The joins that follow a change to what the atom `term` reads.
     #[inline]
-    pub fn with_delta(&self, term: TermId) -> &Join {
-        self.deltas[term.0].get_or_init(|| Box::new(Join::new(self.whole.query.with_delta(term))))
+    pub fn variant(&self, term: TermId) -> &Variant<Join> {
+        self.variants[term.0].get_or_init(|| {
+            let Variant { groups, answers } = self.whole.query.variant(term);
+            Box::new(Variant {
+                groups: groups.map(Join::new),
+                answers: Join::new(answers),
+            })
+        })
+    }
+
+    /// The join that finds which facts of its delta the rule derives.
+    pub fn for_heads(&self) -> &Join {
+        let query = &self.whole.query;
+        (self.for_heads).get_or_init(|| Box::new(Join::new(query.restricted(query.head.clone()))))
     }
 }

@@ -12,6 +12,8 @@ use crate::plan::{Order, Sample};
 pub(crate) struct Table {
     /// The facts that were stated, loaded or inserted.
     pub given: TupleSet,
+    /// The given facts as of the last evaluation.
+    pub settled: TupleSet,
     /// All facts, given and derived, as of the last evaluation.
     pub full: TupleSet,
     /// While the relation is being derived: the facts that its readers have yet to see. The
@@ -19,6 +21,10 @@ pub(crate) struct Table {
     pub pending: TupleSet,
     /// Whether `full` has been derived.
     pub is_evaluated: bool,
+    /// Whether it is being derived afresh.
+    pub is_growing: bool,
+    /// The steps that the last fresh run of its stratum took.
+    pub cost: u64,
     indexes: Vec<Index>,
     cache: Arc<Cache>,
 }
@@ -82,10 +88,16 @@ impl Table {
         self.cache.sample(&self.full)
     }
 
+    /// How many tuples must be sorted to store the facts in `order` too.
+    pub fn index_work(&self, order: &Order) -> u64 {
+        let is_cached = !self.is_growing && self.cache.orders(&self.full).contains(order);
+        if is_cached { 0 } else { self.full.len() }
+    }
+
     /// Stores the facts in `order` too. Other versions are offered the index unless the relation
-    /// `is_growing`, since a shared trie cannot grow in place.
-    pub fn add_index(&mut self, order: &Order, is_growing: bool) {
-        let tuples = if is_growing {
+    /// is growing, since a shared trie cannot grow in place.
+    pub fn add_index(&mut self, order: &Order) {
+        let tuples = if self.is_growing {
             self.full.permuted(order)
         } else {
             self.cache.index(&self.full, order)
@@ -111,11 +123,57 @@ impl Table {
         });
     }
 
+    /// Removes facts, from the indexes too.
+    pub fn remove_all(&mut self, facts: &TupleSet) {
+        self.full.remove_all(facts);
+        self.pending.remove_all(facts);
+        self.unindex(facts);
+    }
+
+    /// Makes the given facts all that there are.
+    pub fn take_given(&mut self) {
+        let change = Change::between(&self.full, &self.given);
+        self.full = self.given.clone();
+        self.settled = self.given.clone();
+        self.unindex(&change.removed);
+        self.index_batch(&change.added);
+    }
+
     /// Forgets what was derived.
     pub fn restart(&mut self) {
         self.full = self.given.clone();
+        self.settled = self.given.clone();
         self.pending = TupleSet::new();
         self.indexes.clear();
+    }
+
+    fn unindex(&mut self, facts: &TupleSet) {
+        // Sorting most of the facts costs as much as a new index, which may never be asked for.
+        self.indexes
+            .retain(|index| facts.len() <= index.tuples.len() / 2 + 16);
+        for index in self.indexes.iter_mut().filter(|_| !facts.is_empty()) {
+            index.tuples.remove_all(&facts.permuted(&index.order));
+        }
+    }
+}
+
+/// How one set of facts differs from an older one.
+#[derive(Clone)]
+pub(crate) struct Change {
+    pub removed: TupleSet,
+    pub added: TupleSet,
+}
+
+impl Change {
+    pub fn between(old: &TupleSet, new: &TupleSet) -> Self {
+        Self {
+            removed: old.difference(new),
+            added: new.difference(old),
+        }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.removed.is_empty() && self.added.is_empty()
     }
 }
 

@@ -37,7 +37,7 @@ impl<'a> Parser<'a> {
         let names = self.separated(",", |parser| parser.identifier("the name of a relation"))?;
         let attributes = self.enclosed(["(", ")"], Self::attribute)?;
         let mut qualifiers = Vec::new();
-        while self.peek().is_among(QUALIFIERS) {
+        while self.peek().is_among(QUALIFIERS) || self.peek().is_among(&["min", "max"]) {
             qualifiers.push(self.word());
         }
         let choice_domains = if self.eat("choice-domain") {

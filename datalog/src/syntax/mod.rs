@@ -21,6 +21,26 @@ const MAX_TEXT: usize = 256 << 20;
 
 /// Parses a program, and reports the first fault of each item.
 pub(crate) fn parse<'a>(source: &'a Arc<Source>, arena: &'a Bump) -> Result<Vec<Item<'a>>, Error> {
+    parser(source, arena)?.program()
+}
+
+/// Parses a text that is one rule body, as a clause without a head.
+pub(crate) fn parse_query<'a>(
+    source: &'a Arc<Source>,
+    arena: &'a Bump,
+) -> Result<Clause<'a>, Error> {
+    parser(source, arena)?.alone(|parser| Ok((&[][..], Some(parser.body()?))))
+}
+
+/// Parses a text that is one atom, as a clause without a body.
+pub(crate) fn parse_fact<'a>(
+    source: &'a Arc<Source>,
+    arena: &'a Bump,
+) -> Result<Clause<'a>, Error> {
+    parser(source, arena)?.alone(|parser| Ok((&arena.alloc([parser.atom()?])[..], None)))
+}
+
+fn parser<'a>(source: &'a Arc<Source>, arena: &'a Bump) -> Result<parser::Parser<'a>, Error> {
     if source.text().len() > MAX_TEXT {
         let message = format!(
             "{} is longer than the limit of {} MiB",
@@ -33,5 +53,5 @@ pub(crate) fn parse<'a>(source: &'a Arc<Source>, arena: &'a Bump) -> Result<Vec<
             Diagnostic::new(message).help(help),
         ));
     }
-    parser::Parser::new(lexer::tokens(source), arena).program()
+    Ok(parser::Parser::new(lexer::tokens(source), arena))
 }

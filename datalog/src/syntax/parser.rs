@@ -3,7 +3,7 @@
 use bumpalo::Bump;
 
 use super::lexer::{DIRECTIVES, Kind, Token};
-use super::{Item, Name, Place};
+use super::{Atom, Body, Clause, Item, Name, Place};
 use crate::error::{Diagnostic, Error, ErrorKind, MAX_DIAGNOSTICS};
 
 /// How deep expressions, bodies and components may nest. Later stages recurse on the tree.
@@ -44,6 +44,28 @@ impl<'a> Parser<'a> {
             }
         }
         Error::if_any(ErrorKind::Program, faults).map(|()| items)
+    }
+
+    /// Parses the heads and the body of a clause that is the whole text. Its full stop is optional.
+    pub fn alone(
+        mut self,
+        parse: impl FnOnce(&mut Self) -> Parsed<(&'a [Atom<'a>], Option<Body<'a>>)>,
+    ) -> Result<Clause<'a>, Error> {
+        let start = self.peek().at;
+        let clause = parse(&mut self).and_then(|(heads, body)| {
+            self.eat(".");
+            match self.peek().kind {
+                Kind::End => Ok(Clause {
+                    heads,
+                    dominant: None,
+                    body,
+                    plans: &[],
+                    at: self.since(start),
+                }),
+                _ => Err(self.expected("nothing more")),
+            }
+        });
+        clause.map_err(|fault| Error::new(ErrorKind::Program, fault))
     }
 
     /// Skips to where the next item seems to begin.

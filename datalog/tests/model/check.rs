@@ -80,7 +80,7 @@ impl Engine {
     fn new(case: &Case, order: Order) -> Result<Self, String> {
         let refusal = |error: Error| format!("{order:?}: {error}");
         let text = print::program(&case.program, order);
-        let program = trielog::Program::parse("model.dl", &text).map_err(refusal)?;
+        let program = trielog::Program::parse(&text).map_err(refusal)?;
         let relations = (0..case.program.relations.len())
             .map(|index| program.relation(&print::name(index)).map_err(refusal))
             .collect::<Result<_, _>>()?;

@@ -53,6 +53,17 @@ impl TupleSet {
         present
     }
 
+    /// Removes the tuples of `other`. A few are removed in place, and many by a
+    /// [difference](TupleSet::difference).
+    pub fn remove_all(&mut self, other: &Self) {
+        const FEW: u64 = 8;
+        if other.len() > FEW {
+            *self = self.difference(other);
+        } else {
+            other.for_each(|tuple| _ = self.remove(tuple));
+        }
+    }
+
     fn remove_present(&mut self, tuple: &[u64]) {
         *self = match std::mem::take(&mut self.0) {
             Repr::Empty | Repr::Unit | Repr::One(_) | Repr::Run(_, 1, _) => Self::new(),

@@ -4,7 +4,7 @@ use super::Walk;
 use crate::check::Checked;
 use crate::check::infer::{Kinds, Slot};
 use crate::ir::{self, Functor};
-use crate::syntax::{Expr, ExprKind, Place};
+use crate::syntax::{Expr, ExprKind, Name, Place};
 use crate::value::{Type, Value};
 
 impl<'a> Walk<'a, '_> {
@@ -30,7 +30,7 @@ impl<'a> Walk<'a, '_> {
             ExprKind::Nil | ExprKind::Record(_) => Err(expr.at.unsupported("records")),
             ExprKind::Branch(..) => Err(expr.at.unsupported("algebraic data types")),
             ExprKind::Cast(..) => Err(expr.at.unsupported("`as`")),
-            ExprKind::UserCall(..) => Err(expr.at.unsupported("functors of your own")),
+            ExprKind::UserCall(name, operands) => self.host_call(*name, operands, expr.at),
         }
     }
 
@@ -48,6 +48,41 @@ impl<'a> Walk<'a, '_> {
             value
         };
         Ok((ir::Expr::Constant(value), slot))
+    }
+
+    fn host_call(
+        &mut self,
+        name: Name<'_>,
+        operands: &[Expr<'a>],
+        at: Place<'_>,
+    ) -> Checked<(ir::Expr, Slot)> {
+        let function = self.scope.functor(name)?;
+        if operands.len() != function.parameters.len() {
+            let types = Type::list(function.parameters.iter().copied());
+            return Err(at.error(format!("`@{}` takes {types}", name.text)));
+        }
+        let mut arguments = Vec::new();
+        for (operand, &ty) in operands.iter().zip(&*function.parameters) {
+            let (argument, slot) = self.expression(operand)?;
+            if !self.inference.narrow(slot, Kinds::of(ty)) {
+                let (expected, found) = (Kinds::of(ty), self.inference.kinds(slot));
+                return Err(operand.at.error(format!(
+                    "`@{}` needs {expected} here, but this is {found}",
+                    name.text
+                )));
+            }
+            arguments.push(argument);
+        }
+        let call = ir::Call {
+            functor: Functor::Host(function.clone()),
+            ty: function.result,
+            arguments,
+            span: at.span(),
+        };
+        Ok((
+            ir::Expr::Call(Box::new(call)),
+            self.inference.slot(Kinds::of(function.result)),
+        ))
     }
 
     fn call(

@@ -2,13 +2,15 @@
 
 mod aggregate;
 mod expression;
+mod query;
 
 use ahash::AHashMap;
 
+pub(super) use self::query::check_query;
 use super::infer::{Inference, Kinds, Slot};
 use super::subtype::{Flows, Use};
 use super::{Checked, Scope, ground};
-use crate::ir::{self, Argument, Comparison, Term, TermKind, Var};
+use crate::ir::{self, Argument, Comparison, RelationId, Term, TermKind, Var};
 use crate::syntax::{Atom, Clause, Expr, ExprKind, Literal, LiteralKind, Name, Place};
 use crate::value::Value;
 
@@ -21,14 +23,24 @@ pub(super) fn check<'a>(
     body: &[Literal<'a>],
     scope: &'a Scope,
 ) -> Checked<ir::Rule> {
+    walk_twice(scope, 0, |walk| walk.rule(clause, head, body))
+}
+
+/// The first walk infers the types that the second one uses. The first `given` variables need no
+/// grounding.
+fn walk_twice<'a>(
+    scope: &'a Scope,
+    given: usize,
+    visit: impl Fn(&mut Walk<'a, '_>) -> Checked<ir::Rule>,
+) -> Checked<ir::Rule> {
     let mut inference = Inference::new();
-    Walk::new(scope, &mut inference).rule(clause, head, body)?;
+    visit(&mut Walk::new(scope, &mut inference))?;
     inference.rewind();
     let mut walk = Walk::new(scope, &mut inference);
-    let mut rule = walk.rule(clause, head, body)?;
+    let mut rule = visit(&mut walk)?;
     walk.flows.check(&scope.types, rule.variables.len())?;
     let places: Vec<Place<'_>> = walk.variables.iter().map(|variable| variable.at).collect();
-    ground::ground(&mut rule, &places)?;
+    ground::ground(&mut rule, &places, given)?;
     Ok(rule)
 }
 
@@ -92,6 +104,16 @@ impl<'a, 'i> Walk<'a, 'i> {
         let arguments = (0..head.arguments.len())
             .map(|column| self.column(head, column, Role::Head))
             .collect::<Checked<_>>()?;
+        self.finish(clause, relation, arguments, body)
+    }
+
+    fn finish(
+        &mut self,
+        clause: &Clause<'a>,
+        head: RelationId,
+        arguments: Vec<ir::Expr>,
+        body: &[Literal<'a>],
+    ) -> Checked<ir::Rule> {
         if self.variables.len() + self.wildcards > MAX_VARIABLES {
             return Err(clause.at.error(format!(
                 "this rule has more than the limit of {MAX_VARIABLES} variables"
@@ -102,7 +124,7 @@ impl<'a, 'i> Walk<'a, 'i> {
             ty: self.inference.ty(variable.slot),
         });
         Ok(ir::Rule {
-            head: relation,
+            head,
             arguments,
             variables: variables.collect(),
             body: std::mem::take(&mut self.terms),
@@ -114,14 +136,18 @@ impl<'a, 'i> Walk<'a, 'i> {
     /// Makes a variable for each name in `exprs` that is not in view yet.
     fn introduce(&mut self, exprs: impl IntoIterator<Item = &'a Expr<'a>>) {
         for expr in exprs {
-            expr.for_each_variable(&mut |Name { text, at }| {
-                if !self.names.contains_key(text) {
-                    let slot = self.inference.slot(Kinds::ANY);
-                    let var = self.variable(Some(text), slot, at);
-                    self.names.insert(text, var);
-                }
-            });
+            expr.for_each_variable(&mut |name| _ = self.named(name));
         }
+    }
+
+    fn named(&mut self, Name { text, at }: Name<'a>) -> Var {
+        if let Some(&var) = self.names.get(text) {
+            return var;
+        }
+        let slot = self.inference.slot(Kinds::ANY);
+        let var = self.variable(Some(text), slot, at);
+        self.names.insert(text, var);
+        var
     }
 
     fn variable(&mut self, name: Option<&'a str>, slot: Slot, at: Place<'a>) -> Var {

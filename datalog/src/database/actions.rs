@@ -1,0 +1,184 @@
+//! Rules whose heads are Rust closures.
+
+use std::ops::Deref;
+use std::sync::Arc;
+
+use trielog_trie::{Map, Set, TupleSet};
+
+use super::{Database, Rows, Version};
+use crate::error::Error;
+use crate::eval::Run;
+use crate::ir::RelationId;
+use crate::program::Relation;
+use crate::row::{IntoRow, Row};
+use crate::source::Text;
+use crate::value::Value;
+
+/// The steps that a call of a closure counts as.
+const CALL_STEPS: u64 = 16;
+
+/// The host rules of a version. The body of each is a relation without a name.
+#[derive(Clone, Default)]
+pub(super) struct Actions {
+    by_view: Map<u32, Action>,
+    /// Those whose bodies may have new matches.
+    woken: Set<u32>,
+    /// Whether one is running, in which case the others wait.
+    pub is_acting: bool,
+}
+
+type Closure = dyn Fn(&mut Edit<'_>, Vec<Value>) -> Result<(), Error> + Send + Sync;
+
+#[derive(Clone)]
+struct Action {
+    body: Text,
+    view: Relation,
+    closure: Arc<Closure>,
+    /// The matches as of its last run.
+    seen: TupleSet,
+}
+
+impl Actions {
+    pub fn wake(&mut self, changed: &[RelationId]) {
+        self.woken.extend(
+            changed
+                .iter()
+                .map(|id| id.0)
+                .filter(|&id| self.by_view.contains_key(id)),
+        );
+    }
+
+    /// The oldest rule that is due.
+    pub fn next(&self) -> Option<RelationId> {
+        self.woken
+            .first()
+            .filter(|_| !self.is_acting)
+            .map(RelationId)
+    }
+
+    pub fn can_run(&self) -> bool {
+        !self.by_view.is_empty() && !self.is_acting
+    }
+}
+
+/// The database as a [host rule](Database::on) sees it: open to reads and to changes of facts.
+#[derive(Debug)]
+pub struct Edit<'a>(&'a mut Database);
+
+impl Edit<'_> {
+    /// See [`Database::insert`].
+    pub fn insert<T: Row>(
+        &mut self,
+        relation: &Relation<T>,
+        row: impl IntoRow<T>,
+    ) -> Result<bool, Error> {
+        self.0.insert(relation, row)
+    }
+
+    /// See [`Database::remove`].
+    pub fn remove<T: Row>(
+        &mut self,
+        relation: &Relation<T>,
+        row: impl IntoRow<T>,
+    ) -> Result<bool, Error> {
+        self.0.remove(relation, row)
+    }
+}
+
+impl Deref for Edit<'_> {
+    type Target = Database;
+
+    fn deref(&self) -> &Database {
+        self.0
+    }
+}
+
+impl Database {
+    /// Adds a rule whose head is a closure. Evaluation calls it once for each new answer of `body`,
+    /// and goes on until the facts that it inserts and removes give no more.
+    ///
+    /// What it did is never undone or replayed: its facts are given ones. It should keep its state
+    /// in relations, which a fork copies and a failed evaluation rolls back.
+    ///
+    /// ```
+    /// use trielog::{Database, Program};
+    ///
+    /// let program = Program::parse(".decl todo(n: number) todo(6).")?;
+    /// let todo = program.typed::<i64>("todo")?;
+    /// let mut db = Database::new(&program);
+    /// db.on("todo(n), n > 1", {
+    ///     let todo = todo.clone();
+    ///     move |db, n: i64| db.insert(&todo, if n % 2 == 0 { n / 2 } else { 3 * n + 1 }).map(drop)
+    /// })?;
+    /// assert_eq!(db.len(&todo)?, 9);
+    /// # Ok::<(), trielog::Error>(())
+    /// ```
+    pub fn on<T: Row>(
+        &mut self,
+        body: impl Into<Text>,
+        action: impl Fn(&mut Edit<'_>, T) -> Result<(), Error> + Send + Sync + 'static,
+    ) -> Result<(), Error> {
+        let mut next = self.version_mut().clone();
+        let closure = move |db: &mut Edit<'_>, values| action(db, T::from_values(values));
+        next.add_action(body.into(), Arc::new(closure))?
+            .view
+            .typed::<T>()?;
+        *self.version_mut() = next;
+        Ok(())
+    }
+}
+
+impl Version {
+    fn add_action(&mut self, body: Text, closure: Arc<Closure>) -> Result<&mut Action, Error> {
+        let (program, view) = self.program.with_view(&body)?;
+        self.extend_program(program);
+        let id = view.id().0;
+        self.actions.woken.insert(id);
+        let action = || Action {
+            body,
+            view,
+            closure,
+            seen: TupleSet::new(),
+        };
+        Ok(self.actions.by_view.get_or_insert_with(id, action))
+    }
+
+    /// Adds the host rules of a version with another program.
+    pub(super) fn inherit_actions(&mut self, old: &Self) -> Result<(), Error> {
+        for old in old.actions.by_view.values() {
+            let new = self.add_action(old.body.clone(), old.closure.clone())?;
+            new.view.expect_types_of(&old.view)?;
+            new.seen = new.view.adopt(&old.view, &old.seen)?;
+        }
+        Ok(())
+    }
+
+    /// Runs host rules until none has a new match. A failure leaves the version broken.
+    pub(super) fn act(&mut self, run: &mut Run<'_>) -> Result<(), Error> {
+        while self.actions.can_run() {
+            self.derive(&[], run)?;
+            let Some(id) = self.actions.next() else { break };
+            self.derive(&[id], run)?;
+            self.actions.woken.remove(id.0);
+            let matches = self.tables[id].full.clone();
+            let action = self.actions.by_view.get_mut(id.0).expect("it was woken");
+            let fresh = matches.difference(&std::mem::replace(&mut action.seen, matches.clone()));
+            let (rows, closure) = (
+                Rows::new(&fresh, action.view.clone()),
+                action.closure.clone(),
+            );
+
+            let (program, mut db) = (self.program.clone(), Database::holding(self.clone()));
+            db.version_mut().actions.is_acting = true;
+            let mut monitor = run.monitor();
+            monitor.start(&program[id].rules[0]);
+            for row in rows {
+                monitor.charge(CALL_STEPS)?;
+                closure(&mut Edit(&mut db), row)?;
+            }
+            std::mem::swap(self, db.version_mut());
+            self.actions.is_acting = false;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,140 @@
+//! Changing the program of one version.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use super::{Database, Version};
+use crate::error::{Diagnostic, Error};
+use crate::ir::RelationId;
+use crate::program::{Compiled, CompiledRule, Program};
+use crate::source::Text;
+use crate::store::Table;
+
+impl Database {
+    /// The program of this version, with all that has been added to it.
+    pub fn program(&self) -> Program {
+        Program(self.version().program.clone())
+    }
+
+    /// Adds declarations, rules and facts to this version, and to none of its relatives.
+    ///
+    /// ```
+    /// use trielog::{Database, Program};
+    ///
+    /// let mut db = Database::new(&Program::parse(".decl n(x: number) n(1). n(2).")?);
+    /// db.add(".decl even(x: number) even(x) :- n(x), x % 2 = 0.")?;
+    /// let even = db.program().typed::<i64>("even")?;
+    /// assert_eq!(db.rows(&even)?.collect::<Vec<_>>(), [2]);
+    /// # Ok::<(), trielog::Error>(())
+    /// ```
+    pub fn add(&mut self, text: impl Into<Text>) -> Result<(), Error> {
+        let version = self.version_mut();
+        let (program, stated) = version.program.extended(&[text.into()])?;
+        version.extend_program(program);
+        stated
+            .iter()
+            .for_each(|(relation, facts)| _ = version.give(*relation, facts));
+        Ok(())
+    }
+
+    /// Replaces the program of this version, and later evaluates only what that changes.
+    ///
+    /// A relation that keeps its name and its types keeps its handles and its given facts, apart
+    /// from those that only the old text stated. For any other, a warning counts the facts lost.
+    pub fn replace_program(&mut self, text: impl Into<Text>) -> Result<Vec<Diagnostic>, Error> {
+        let old = self.version_mut();
+        let program = Arc::new(old.program.successor(text.into())?);
+        let (mut new, mut warnings) = (Version::new(program.clone()), Vec::new());
+        new.limits = old.limits.clone();
+        for before in old.program.nodes() {
+            let (name, table) = (before.relation.name(), &old.tables[before.relation.id()]);
+            let Some(relation) = program
+                .named(name)
+                .filter(|now| now.types().eq(before.relation.types()))
+            else {
+                let lost = table.given.difference(&before.facts).len();
+                if lost > 0 {
+                    let message = format!(
+                        "`{name}` is gone or has other types, so it loses its {lost} given facts"
+                    );
+                    warnings.push(Diagnostic::new(message).warning());
+                }
+                continue;
+            };
+            let id = relation.id();
+            if id == before.relation.id() {
+                new.tables.insert(id, table.clone());
+                new.changed
+                    .extend(old.changed.contains(id.0).then_some(id.0));
+            } else {
+                new.tables.insert(
+                    id,
+                    Table::new(relation.adopt(&before.relation, &table.given)?),
+                );
+            }
+            let stated = relation.adopt(&before.relation, &before.facts)?;
+            new.retract(id, &stated.difference(&program[id].facts));
+            new.give(id, &program[id].facts.difference(&stated));
+        }
+        let is_same = |(a, b): (&Arc<CompiledRule>, &Arc<CompiledRule>)| identity(a) == identity(b);
+        let is_current = |id: RelationId| {
+            let (before, now) = (
+                old.program.get(id).map(|node| &node.rules),
+                &program[id].rules,
+            );
+            before.is_some_and(|before| {
+                before.len() == now.len() && before.iter().zip(now).all(is_same)
+            }) && !old.outdated.contains(id.0)
+        };
+        new.outdate(
+            program
+                .nodes()
+                .map(|node| node.relation.id())
+                .filter(|&id| !is_current(id)),
+        );
+        new.inherit_actions(old)?;
+        *old = new;
+        Ok(warnings)
+    }
+}
+
+/// What decides the meaning of a rule: its text, and the relations that its names stand for.
+fn identity(rule: &CompiledRule) -> (&str, Vec<RelationId>) {
+    let mut reads = Vec::new();
+    rule.source
+        .for_each_atom(|atom, _| reads.push(atom.relation));
+    (rule.source.span.text(), reads)
+}
+
+impl Version {
+    /// Moves to a program that has all of the current one, and more.
+    pub(super) fn extend_program(&mut self, program: Compiled) {
+        let old = std::mem::replace(&mut self.program, Arc::new(program));
+        let program = self.program.clone();
+        for node in program
+            .nodes()
+            .filter(|node| old.get(node.relation.id()).is_none())
+        {
+            self.tables.insert(node.relation.id(), Table::default());
+        }
+        self.outdate(
+            program.rules[old.rules.len()..]
+                .iter()
+                .map(|rule| rule.head.id()),
+        );
+        self.has_results = false;
+    }
+
+    /// Has the stratum of each relation derived afresh, if any part of it has been evaluated.
+    fn outdate(&mut self, relations: impl Iterator<Item = RelationId>) {
+        let strata: BTreeSet<_> = relations.map(|id| self.program[id].stratum).collect();
+        for relations in strata.into_iter().map(|id| &self.program[id].relations) {
+            if relations.iter().any(|&id| self.tables[id].is_evaluated) {
+                for &id in relations {
+                    self.tables[id].is_evaluated = true;
+                    self.outdated.insert(id.0);
+                }
+            }
+        }
+    }
+}

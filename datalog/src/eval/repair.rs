@@ -1,0 +1,252 @@
+//! Bringing derived facts up to date after a change.
+//!
+//! The old tables are at hand, so the change that a stratum sees is a diff of the relations that it
+//! reads. Its repair deletes and derives again:
+//!
+//! 1. On the old tables, find the facts that have lost a derivation.
+//! 2. Spare those that are still given, or that a rule derives from lower strata alone.
+//! 3. On the old tables, doom all that was derived from the rest.
+//! 4. Delete the doomed facts. Put back those that the survivors derive in one step, add what the
+//!    change newly derives, and run the rules on from there.
+//!
+//! A repair that has taken half the steps of a fresh run gives way to one.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use trielog_trie::TupleSet;
+
+use super::engine::Delta;
+use super::fixpoint::{Evaluator, Queue};
+use crate::error::Error;
+use crate::ir::RelationId;
+use crate::plan::{Join, Term, TermId};
+use crate::program::{CompiledRule, StratumId};
+use crate::store::{Change, Tables};
+
+/// Below this many steps, a repair is never given up.
+const LEAST_BUDGET: u64 = 256;
+
+/// Why a stratum is out of date.
+#[derive(Default)]
+struct Work<'a> {
+    has_new_rules: bool,
+    /// Its relations whose given facts have changed.
+    given: Vec<RelationId>,
+    /// Its atoms that read a changed relation.
+    atoms: Vec<(&'a CompiledRule, TermId, Change)>,
+}
+
+/// A join that finds new facts, and its delta.
+type Gain<'a> = (&'a CompiledRule, &'a Join, TupleSet);
+type Facts = BTreeMap<RelationId, TupleSet>;
+
+impl<'a> Evaluator<'a> {
+    /// Updates every stratum that has been evaluated, given the relations with new given facts and
+    /// those with new rules. Returns the relations whose facts changed.
+    pub fn update(
+        &mut self,
+        given: impl Iterator<Item = RelationId>,
+        rules: impl Iterator<Item = RelationId>,
+    ) -> Result<Vec<RelationId>, Error> {
+        let program = self.program;
+        let mut agenda = BTreeMap::<StratumId, Work<'a>>::new();
+        given.for_each(|id| {
+            agenda
+                .entry(program[id].stratum)
+                .or_default()
+                .given
+                .push(id)
+        });
+        rules.for_each(|id| agenda.entry(program[id].stratum).or_default().has_new_rules = true);
+        let (mut old, mut changed) = (self.engine.tables.clone(), Vec::new());
+        while let Some((stratum, work)) = agenda.pop_first() {
+            for relation in self.update_stratum(stratum, &work, &mut old)? {
+                let (node, before) = (&program[relation], &old[relation].full);
+                let full = &mut self.engine.tables[relation].full;
+                if !node.is_only_given() {
+                    *full = full.share_with(before);
+                }
+                let change = Change::between(before, full);
+                if change.is_empty() {
+                    continue;
+                }
+                changed.push(relation);
+                for (rule, term) in &node.higher_readers {
+                    if old[rule.head.id()].is_evaluated {
+                        let work = agenda.entry(program[rule.head.id()].stratum).or_default();
+                        work.atoms.push((rule, *term, change.clone()));
+                    }
+                }
+            }
+        }
+        Ok(changed)
+    }
+
+    /// Returns the relations that may have changed.
+    fn update_stratum(
+        &mut self,
+        id: StratumId,
+        work: &Work<'a>,
+        old: &mut Tables,
+    ) -> Result<Vec<RelationId>, Error> {
+        let stratum = &self.program[id];
+        let first = stratum.relations[0];
+        if self.program[first].is_only_given() {
+            self.engine.tables[first].take_given();
+            return Ok(vec![first]);
+        }
+        // A merged fact does not tell which candidates it has beaten.
+        if !work.has_new_rules && !stratum.has_merge {
+            self.engine
+                .monitor
+                .set_budget(old[first].cost / 2 + LEAST_BUDGET);
+            self.touched = Some(BTreeSet::new());
+            let outcome = self.repair(stratum.is_recursive, work, old);
+            let touched = self.touched.take().unwrap_or_default();
+            if !self.engine.monitor.end_budget() {
+                self.engine.monitor.report().repaired_strata += 1;
+                return outcome.map(|()| touched.into_iter().collect());
+            }
+            self.engine.scratch.sink.take();
+        }
+        self.require(stratum.reads.iter().copied())?;
+        self.derive(id)?;
+        Ok(stratum.relations.clone())
+    }
+
+    fn repair(
+        &mut self,
+        is_recursive: bool,
+        work: &Work<'a>,
+        old: &mut Tables,
+    ) -> Result<(), Error> {
+        let (mut doomed, gains) = self.losses_and_gains(work, old)?;
+        for (&relation, facts) in &mut doomed {
+            facts.remove_all(&self.engine.tables[relation].given);
+            for rule in &self.program[relation].base_rules {
+                facts.remove_all(&self.probe(rule, rule.for_heads(), facts)?);
+            }
+        }
+        doomed.retain(|_, facts| !facts.is_empty());
+        if is_recursive && !doomed.is_empty() {
+            doomed = self.on(old, |evaluator| evaluator.spread(doomed))?;
+        }
+        for (&relation, facts) in &doomed {
+            self.engine.tables[relation].remove_all(facts);
+            self.touched.get_or_insert_default().insert(relation);
+        }
+
+        let mut queue = Queue::new();
+        for &relation in &work.given {
+            let table = &mut self.engine.tables[relation];
+            let added = table.given.difference(&table.settled);
+            table.settled = table.given.clone();
+            self.restore(relation, &added, &mut queue);
+        }
+        let mut joins = gains;
+        for (relation, facts) in doomed.into_iter().filter(|_| is_recursive) {
+            self.restore(
+                relation,
+                &facts.intersection(&self.engine.tables[relation].given),
+                &mut queue,
+            );
+            let rules = self.program[relation].rules.iter();
+            joins.extend(rules.map(|rule| (&**rule, rule.for_heads(), facts.clone())));
+        }
+        for (rule, join, delta) in joins {
+            if self.fire(rule, join, Delta::of(&delta))? {
+                queue.push_back(rule.head.id());
+            }
+        }
+        self.saturate(queue)
+    }
+
+    /// The facts that have lost a derivation or their being given, and the joins that find new ones.
+    fn losses_and_gains(
+        &mut self,
+        work: &Work<'a>,
+        old: &mut Tables,
+    ) -> Result<(Facts, Vec<Gain<'a>>), Error> {
+        let (mut losses, mut gains) = (Facts::new(), Vec::new());
+        for &relation in &work.given {
+            let table = &self.engine.tables[relation];
+            losses.insert(relation, table.settled.difference(&table.given));
+        }
+        for &(rule, term, ref change) in &work.atoms {
+            let (mut harmful, mut helpful) = (change.removed.clone(), change.added.clone());
+            if let Term::Absent(_) = rule.whole.query.term(term) {
+                std::mem::swap(&mut harmful, &mut helpful);
+            }
+            let variant = rule.variant(term);
+            if let Some(groups) = &variant.groups {
+                let shrunk = self.on(old, |evaluator| evaluator.probe(rule, groups, &harmful))?;
+                harmful = self.probe(rule, groups, &helpful)?.union(&shrunk);
+                helpful = harmful.clone();
+            }
+            let lost = self.on(old, |evaluator| {
+                evaluator.probe(rule, &variant.answers, &harmful)
+            })?;
+            losses
+                .entry(rule.head.id())
+                .or_default()
+                .add_all(&[], &lost);
+            if !helpful.is_empty() {
+                gains.push((rule, &variant.answers, helpful));
+            }
+        }
+        Ok((losses, gains))
+    }
+
+    /// `seeds`, and all that the rules of their stratum derive from them.
+    fn spread(&mut self, seeds: Facts) -> Result<Facts, Error> {
+        let (queue, mut doomed) = (seeds.keys().copied().collect(), Tables::default());
+        for (relation, facts) in seeds {
+            let table = doomed.entry(relation);
+            (table.full, table.pending) = (facts.clone(), facts);
+        }
+        (self.doomed, self.engine.ignores_faults) = (Some(doomed), true);
+        let outcome = self.saturate(queue);
+        self.engine.ignores_faults = false;
+        let doomed = self.doomed.take().unwrap_or_default();
+        outcome.map(|()| {
+            doomed
+                .iter()
+                .map(|(relation, table)| (relation, table.full.clone()))
+                .collect()
+        })
+    }
+
+    /// Adds facts that need no rule.
+    fn restore(&mut self, relation: RelationId, facts: &TupleSet, queue: &mut Queue) {
+        let table = &mut self.engine.tables[relation];
+        let was_idle = table.pending.is_empty();
+        table.pending.add_all(&[], &table.full.absorb(&[], facts));
+        queue.extend((was_idle && !table.pending.is_empty()).then_some(relation));
+    }
+
+    /// Runs a join that derives nothing. A new fault shows in one of the joins that do.
+    fn probe(
+        &mut self,
+        rule: &'a CompiledRule,
+        join: &Join,
+        delta: &TupleSet,
+    ) -> Result<TupleSet, Error> {
+        if delta.is_empty() {
+            return Ok(TupleSet::new());
+        }
+        self.engine.monitor.start(rule);
+        self.engine.ignores_faults = true;
+        let answers = self.engine.answers(join, Delta::of(delta));
+        self.engine.ignores_faults = false;
+        self.engine.monitor.finish(0);
+        answers
+    }
+
+    /// Does `work` with `tables` in place of the current ones.
+    fn on<T>(&mut self, tables: &mut Tables, work: impl FnOnce(&mut Self) -> T) -> T {
+        std::mem::swap(self.engine.tables, tables);
+        let result = work(self);
+        std::mem::swap(self.engine.tables, tables);
+        result
+    }
+}
