@@ -95,7 +95,7 @@ impl Engine {
         let relation = &self.relations[facts.relation];
         let mut rows = facts.rows.iter().cloned();
         if is_bulk {
-            self.database.extend(relation, rows)
+            self.database.extend(relation, rows).map(drop)
         } else {
             rows.try_for_each(|row| self.database.insert(relation, row).map(drop))
         }
