@@ -314,6 +314,31 @@ impl Rule {
     }
 }
 
+impl Term {
+    /// The variables that it shares with its neighbours, with repeats.
+    pub fn variables(&self) -> Vec<Var> {
+        let mut variables = Vec::new();
+        match &self.kind {
+            TermKind::Positive(atom) | TermKind::Negative(atom) => {
+                for argument in &atom.arguments {
+                    if let Argument::Var(var) = argument {
+                        variables.push(*var);
+                    }
+                }
+            }
+            TermKind::Compare(_, left, right) => {
+                for mut side in [left.clone(), right.clone()] {
+                    side.visit_variables(&mut |var| variables.push(*var));
+                }
+            }
+            TermKind::Aggregate(aggregate) => {
+                variables.extend(aggregate.parameters.iter().chain([&aggregate.result]));
+            }
+        }
+        variables
+    }
+}
+
 impl Expr {
     fn visit_variables(&mut self, visit: &mut dyn FnMut(&mut Var)) {
         match self {

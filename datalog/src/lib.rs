@@ -23,19 +23,23 @@
 //! cut.remove(&edge, (2, 3))?;
 //! let lost: Vec<_> = cut.diff(&db, &path)?.removed().collect();
 //! assert_eq!(lost, [(1, 3), (2, 3)]);
+//! println!("{}", db.explain(&path, (1, 3))?);
 //! # Ok::<(), trielog::Error>(())
 //! ```
 
+pub mod build;
 mod check;
 mod codec;
 mod database;
 mod error;
 mod eval;
 mod expand;
+mod explain;
 mod io;
 mod ir;
 mod plan;
 mod program;
+pub mod raw;
 mod row;
 mod source;
 mod store;
@@ -45,6 +49,7 @@ mod value;
 pub use database::{Change, Database, Diff, Edit, Rows};
 pub use error::{Diagnostic, Error, ErrorKind};
 pub use eval::{Cancel, Limits, Options, Progress, Report, RuleReport};
+pub use explain::{Absence, Attempt, Proof};
 pub use program::{Program, Query, Relation};
 pub use row::{Field, IntoField, IntoRow, Row};
 pub use source::Text;

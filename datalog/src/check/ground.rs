@@ -160,7 +160,7 @@ fn has_value(expr: &Expr, is_grounded: &[bool]) -> bool {
 }
 
 /// Marks all that follows from the atoms and from what is grounded already.
-fn spread(body: &[Term], is_grounded: &mut [bool]) {
+pub(crate) fn spread(body: &[Term], is_grounded: &mut [bool]) {
     let mut has_changed = true;
     while std::mem::take(&mut has_changed) {
         let mut mark = |var: &Var, is_grounded: &mut [bool]| {

@@ -12,6 +12,7 @@ mod types;
 use bumpalo::Bump;
 
 pub(crate) use declare::Scope;
+pub(crate) use ground::spread as spread_grounding;
 pub(crate) use host::Host;
 pub(crate) use stratify::stratify;
 

@@ -89,6 +89,14 @@ impl<'a> Engine<'a> {
         Ok(self.scratch.sink.take())
     }
 
+    /// Runs a plan that has no functors and was made for tables of any size.
+    pub fn run_fixed(&mut self, plan: &Plan, delta: &TupleSet) -> Result<TupleSet, Error> {
+        while self.try_run(plan, delta, |_, _| false)?.is_none() {
+            self.add_indexes(plan)?;
+        }
+        Ok(self.scratch.sink.take())
+    }
+
     /// Runs a join, and leaves its answers in the sink.
     #[inline]
     pub(super) fn join(&mut self, join: &Join, delta: Delta<'_>) -> Result<(), Error> {
@@ -97,7 +105,7 @@ impl<'a> Engine<'a> {
         let failed = loop {
             if let Some(failed) = plan
                 .as_ref()
-                .map(|plan| self.try_run(plan, delta.tuples))
+                .map(|plan| self.try_run(plan, delta.tuples, has_drifted))
                 .transpose()?
                 .flatten()
             {
@@ -127,7 +135,12 @@ impl<'a> Engine<'a> {
 
     /// Runs a plan and returns the terms that failed, unless it is stale or lacks an index.
     #[inline]
-    fn try_run(&mut self, plan: &Plan, delta: &TupleSet) -> Result<Option<Vec<TermId>>, Error> {
+    fn try_run(
+        &mut self,
+        plan: &Plan,
+        delta: &TupleSet,
+        is_stale: impl Fn(&Source, u64) -> bool,
+    ) -> Result<Option<Vec<TermId>>, Error> {
         let Scratch {
             sink,
             gather,
@@ -138,7 +151,7 @@ impl<'a> Engine<'a> {
         let slots = arena.alloc_slice_fill_copy(plan.slots, View::EMPTY);
         for source in plan.sources.iter().filter(|source| !source.is_delta) {
             match self.tables[source.relation].read(source.order.as_ref()) {
-                Some(tuples) if !has_drifted(source, self.tables[source.relation].full.len()) => {
+                Some(tuples) if !is_stale(source, self.tables[source.relation].full.len()) => {
                     slots[source.slot] = tuples.view()
                 }
                 _ => return Ok(None),
@@ -210,6 +223,10 @@ impl<'a> Engine<'a> {
         let plan = plan
             .filter(|plan| plan.sources.iter().all(is_current))
             .unwrap_or_else(|| self.replan(join, delta));
+        self.add_indexes(&plan).map(|()| Some(plan))
+    }
+
+    fn add_indexes(&mut self, plan: &Plan) -> Result<(), Error> {
         for source in plan.sources.iter().filter(|source| !source.is_delta) {
             if let Some(order) = &source.order
                 && self.tables[source.relation].read(Some(order)).is_none()
@@ -219,7 +236,7 @@ impl<'a> Engine<'a> {
                 self.tables[source.relation].add_index(order);
             }
         }
-        Ok(Some(plan))
+        Ok(())
     }
 
     fn replan(&mut self, join: &Join, delta: Delta<'_>) -> Arc<Plan> {

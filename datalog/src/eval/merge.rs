@@ -37,7 +37,8 @@ pub(super) fn merge_into(
             candidate.clone_into(&mut row);
             if let Some(old) = old {
                 row[key.len()] = old;
-                table.remove_all(&TupleSet::singleton(&row));
+                table.remove_row(&row);
+                table.pending.remove(&row);
             }
             row[key.len()] = merged;
             table.full.insert(&row);

@@ -19,6 +19,8 @@ pub(crate) struct Sample {
     population: u64,
     arity: usize,
     cells: Vec<u64>,
+    /// If there is no sample: the columns that are known to tell all tuples apart.
+    key: Option<Columns>,
     known: Mutex<AHashMap<Columns, Groups>>,
 }
 
@@ -52,7 +54,18 @@ impl Sample {
             population,
             arity: set.arity(),
             cells,
+            key: None,
             known: Mutex::default(),
+        }
+    }
+
+    /// Stands for any large table whose first `keys` columns decide the rest, and in which each
+    /// value has a few rows.
+    pub fn nominal(population: u64, keys: usize) -> Self {
+        Self {
+            population,
+            key: Some((0..keys).map(column_bit).fold(0, |all, bit| all | bit)),
+            ..Self::of(&TupleSet::new())
         }
     }
 
@@ -63,6 +76,17 @@ impl Sample {
 
     /// How the tuples fall into groups that agree on `columns`.
     pub(super) fn groups(&self, columns: Columns) -> Groups {
+        if let Some(key) = self.key.filter(|_| columns != 0) {
+            let size = if columns & key == key {
+                1.0
+            } else {
+                1.0 + 8.0 / f64::from(columns.count_ones())
+            };
+            return Groups {
+                size,
+                count: self.population as f64 / size,
+            };
+        }
         if columns == 0 || self.cells.len() < 2 * self.arity.max(1) {
             return Groups {
                 size: self.population.max(1) as f64,

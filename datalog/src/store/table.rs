@@ -123,10 +123,35 @@ impl Table {
         });
     }
 
+    /// Adds one fact that is not there yet, to the indexes too.
+    #[inline]
+    pub fn insert_row(&mut self, row: &[u64]) {
+        self.full.insert(row);
+        for index in &mut self.indexes {
+            index.tuples.insert(&reordered(row, &index.order));
+        }
+    }
+
+    /// Removes one fact, from the indexes too.
+    #[inline]
+    pub fn remove_row(&mut self, row: &[u64]) {
+        self.full.remove(row);
+        for index in &mut self.indexes {
+            index.tuples.remove(&reordered(row, &index.order));
+        }
+    }
+
+    /// The oldest index that starts with `column`, and its order.
+    #[inline]
+    pub fn led_by(&self, column: usize) -> Option<(&Order, &TupleSet)> {
+        let index = self.indexes.iter().find(|index| index.order[0] == column)?;
+        Some((&index.order, &index.tuples))
+    }
+
     /// Removes facts, from the indexes too.
     pub fn remove_all(&mut self, facts: &TupleSet) {
         self.full.remove_all(facts);
-        self.pending.remove_all(facts);
+
         self.unindex(facts);
     }
 
@@ -183,12 +208,10 @@ fn add_permuted(index: &mut TupleSet, batch: &TupleSet, order: &[usize]) {
         index.add_all(&[], &batch.permuted(order));
         return;
     }
-    batch.for_each(|tuple| {
-        index.insert(
-            &order
-                .iter()
-                .map(|&column| tuple[column])
-                .collect::<smallvec::SmallVec<[u64; 8]>>(),
-        );
-    });
+    batch.for_each(|tuple| _ = index.insert(&reordered(tuple, order)));
+}
+
+#[inline]
+fn reordered(tuple: &[u64], order: &[usize]) -> smallvec::SmallVec<[u64; 8]> {
+    order.iter().map(|&column| tuple[column]).collect()
 }

@@ -6,7 +6,7 @@ use std::ops::ControlFlow;
 use super::run::Run;
 use super::{Repr, TupleSet};
 use crate::bits;
-use crate::tree::{Item, Node, Word};
+use crate::tree::{Item, Node, Unshared, Word};
 
 /// A borrowed [`TupleSet`], or the remaining columns of those of its tuples that share a prefix.
 ///
@@ -80,6 +80,36 @@ impl<'a> View<'a> {
             Shape::Bits(node) => node.has_member(key).then_some(Self::UNIT),
             Shape::Nested(_, node) => node.get(key).map(TupleSet::view),
         }
+    }
+
+    /// The least key from `from` on under which this view may have a tuple that `old` lacks, with
+    /// the children of both. It skips what the two share, so a walk by it costs what differs.
+    pub fn next_unshared(&self, old: Self, from: u64) -> Option<(u64, Self, Self)> {
+        let key = match (self.0, old.0) {
+            (Shape::Nested(_, ours), Shape::Nested(_, theirs)) => {
+                let mut entries = Unshared::new(Some(ours), Some(theirs));
+                entries.skip_to(from);
+                entries.find_map(|(key, ours, theirs)| {
+                    let ours = ours?;
+                    theirs
+                        .is_none_or(|theirs| !theirs.ptr_eq(ours))
+                        .then_some(key)
+                })?
+            }
+            (Shape::Bits(ours), Shape::Bits(theirs)) => {
+                let mut words = Unshared::new(Some(ours), Some(theirs));
+                words.skip_to(from >> 6);
+                words.find_map(|(index, ours, theirs)| {
+                    let new = ours?.0 & !theirs.map_or(0, |word| word.0);
+                    bits::digits(new)
+                        .map(|digit| index << 6 | digit)
+                        .find(|&key| key >= from)
+                })?
+            }
+            // One side is a short run, so either few keys are left or nearly all are new.
+            _ => self.cursor().seek(from)?,
+        };
+        Some((key, self.child(key)?, old.child(key).unwrap_or(Self::EMPTY)))
     }
 
     /// The remaining columns of the tuples that start with `prefix`. It may be empty.

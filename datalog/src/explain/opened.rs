@@ -1,0 +1,118 @@
+//! A rule turned around, so that it takes a fact and finds the bindings that derive it.
+
+use trielog_trie::TupleSet;
+
+use super::Inquiry;
+use crate::database::Rows;
+use crate::error::{Diagnostic, Error, ErrorKind};
+use crate::ir::{self, Argument, Comparison, Expr, Term, TermKind, Var};
+use crate::program::{Compiled, Prepared};
+use crate::value::Value;
+
+/// A value for some of a rule's variables.
+pub(super) type Bindings = Vec<Option<Value>>;
+
+pub(super) struct Opened {
+    /// The wildcards of its positive atoms have become variables.
+    pub rule: ir::Rule,
+    /// A variable for each column of the head, and its equation with the head's argument.
+    pub parameters: Vec<Var>,
+    pub equations: Vec<Term>,
+}
+
+/// Finds the bindings of some terms of an [`Opened`] rule.
+pub(super) struct Matcher {
+    query: Prepared,
+    variables: Vec<Var>,
+}
+
+impl Opened {
+    pub fn new(source: &ir::Rule, program: &Compiled) -> Self {
+        let mut rule = source.clone();
+        let mut body = std::mem::take(&mut rule.body);
+        for term in &mut body {
+            let TermKind::Positive(atom) = &mut term.kind else {
+                continue;
+            };
+            for (argument, ty) in atom
+                .arguments
+                .iter_mut()
+                .zip(program[atom.relation].relation.types())
+            {
+                if *argument == Argument::Wildcard {
+                    *argument = Argument::Var(rule.fresh_variable(ty));
+                }
+            }
+        }
+        rule.body = body;
+        let parameters: Vec<Var> = (program[rule.head].relation.types())
+            .map(|ty| rule.fresh_variable(ty))
+            .collect();
+        let equation = |(&parameter, argument): (&Var, &Expr)| Term {
+            kind: TermKind::Compare(Comparison::Eq, Expr::Var(parameter), argument.clone()),
+            span: rule.span.clone(),
+        };
+        let equations = parameters
+            .iter()
+            .zip(&rule.arguments)
+            .map(equation)
+            .collect();
+        Self {
+            rule,
+            parameters,
+            equations,
+        }
+    }
+
+    /// `terms` must ground all their variables, with the help of the parameters.
+    pub fn matcher(&self, terms: Vec<Term>, program: &Compiled) -> Result<Matcher, Error> {
+        let mut variables: Vec<Var> = terms.iter().flat_map(Term::variables).collect();
+        variables.sort_unstable();
+        variables.dedup();
+        if variables.len() > TupleSet::MAX_ARITY {
+            let message = format!(
+                "a rule with more than {} variables cannot be explained",
+                TupleSet::MAX_ARITY
+            );
+            return Err(Error::new(
+                ErrorKind::Program,
+                Diagnostic::at(&self.rule.span, message),
+            ));
+        }
+        let arguments = variables.iter().copied().map(Expr::Var).collect();
+        let rule = ir::Rule {
+            arguments,
+            body: terms,
+            ..self.rule.clone()
+        };
+        Ok(Matcher {
+            query: Prepared::new(program, "the bindings", rule, &self.parameters),
+            variables,
+        })
+    }
+}
+
+impl Inquiry {
+    /// The bindings under which the head is `fact`: all of them, or at least one if `wants_one`.
+    pub(super) fn matches<'m>(
+        &mut self,
+        matcher: &'m Matcher,
+        fact: &[Value],
+        wants_one: bool,
+    ) -> Result<impl Iterator<Item = Bindings> + use<'m>, Error> {
+        let Matcher { query, variables } = matcher;
+        let parameters = query.parameters.encode_all([fact])?;
+        let answers = self
+            .version
+            .answers(query, &parameters, &mut self.run, |engine| {
+                (engine.ignores_faults, engine.wants_one) = (true, wants_one);
+            })?;
+        Ok(Rows::new(&answers, query.rule.head.clone()).map(|values| {
+            let mut bindings = vec![None; query.rule.source.variables.len()];
+            for (var, value) in variables.iter().zip(values) {
+                bindings[var.0 as usize] = Some(value);
+            }
+            bindings
+        }))
+    }
+}

@@ -1,0 +1,83 @@
+//! What forks have that an ancestor lacks.
+
+use smallvec::SmallVec;
+use trielog_trie::View;
+
+use super::counters::Count;
+use super::rows::Cells;
+use super::{Store, Table};
+
+/// The rows of a fork under a prefix, and those of the ancestor.
+type Sides<'a> = SmallVec<[(View<'a>, View<'a>); 4]>;
+
+impl Store {
+    /// The tables that may have changed since `ancestor`. It costs what differs.
+    pub fn changed_tables<'a>(&'a self, ancestor: &'a Self) -> impl Iterator<Item = Table> {
+        let ids = self.tables.unshared(&ancestor.tables);
+        ids.filter_map(|id| Some(self.definitions.get(id.0)?.table))
+    }
+
+    /// Visits, in order, each key whose row is new or changed since `ancestor` in all of `forks`.
+    ///
+    /// The forks' diffs are never built. They leapfrog on the key columns and skip what a fork shares
+    /// with the ancestor, so the smallest diff bounds the cost.
+    pub fn for_each_common_change(
+        table: Table,
+        forks: &[&Self],
+        ancestor: &Self,
+        mut visit: impl FnMut(&[u64]),
+    ) {
+        let Some(first) = forks.first() else { return };
+        let old = (ancestor.definitions.get(table.id.0))
+            .map_or(View::EMPTY, |_| ancestor.tables[table.id].full.view());
+        let sides = forks
+            .iter()
+            .map(|fork| (fork.tables[table.id].full.view(), old))
+            .collect();
+        walk(
+            &sides,
+            table.keys(),
+            &mut Cells::new(),
+            &first.definition(table).counts.seeks,
+            &mut visit,
+        );
+    }
+}
+
+fn walk(
+    sides: &Sides<'_>,
+    columns: usize,
+    key: &mut Cells,
+    seeks: &Count,
+    visit: &mut impl FnMut(&[u64]),
+) {
+    if columns == 0 {
+        let is_new = |(new, old): &(View<'_>, View<'_>)| {
+            new.cursor()
+                .seek(0)
+                .is_some_and(|last| !old.contains(&[last]))
+        };
+        if sides.iter().all(is_new) {
+            visit(key);
+        }
+        return;
+    }
+    let (mut below, mut from, mut agreed) = (sides.clone(), 0, 0);
+    for side in (0..sides.len()).cycle() {
+        seeks.add(1);
+        let Some((found, new, old)) = sides[side].0.next_unshared(sides[side].1, from) else {
+            return;
+        };
+        agreed = if found == from { agreed + 1 } else { 1 };
+        (from, below[side]) = (found, (new, old));
+        if agreed == sides.len() {
+            key.push(found);
+            walk(&below, columns - 1, key, seeks, visit);
+            key.pop();
+            let Some(next) = found.checked_add(1) else {
+                return;
+            };
+            (from, agreed) = (next, 0);
+        }
+    }
+}

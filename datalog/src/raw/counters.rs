@@ -1,0 +1,79 @@
+//! Work done, per table and trigger. A store and all its forks count together.
+
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use super::{Store, Table, Trigger};
+
+#[derive(Default)]
+pub(super) struct Count(AtomicU64);
+
+impl Count {
+    #[inline]
+    pub fn add(&self, count: u64) {
+        self.0.fetch_add(count, Ordering::Relaxed);
+    }
+
+    fn get(&self) -> u64 {
+        self.0.load(Ordering::Relaxed)
+    }
+}
+
+#[derive(Default)]
+pub(super) struct TableCounts {
+    pub writes: Count,
+    pub probes: Count,
+    pub seeks: Count,
+}
+
+#[derive(Default)]
+pub(super) struct TriggerCounts {
+    pub wakes: Count,
+    pub matches: Count,
+}
+
+/// The work done on one table, by a store and all its relatives.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct TableCounters {
+    /// Rows added and rows removed.
+    pub writes: u64,
+    /// Lookups by key or by column, and the rows that the latter visited.
+    pub probes: u64,
+    /// Moves of a cursor over its changes.
+    pub seeks: u64,
+}
+
+/// The work done by one trigger, in a store and all its relatives.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct TriggerCounters {
+    /// Batches of new rows that it was run on.
+    pub wakes: u64,
+    /// Matches handed to the host.
+    pub matches: u64,
+}
+
+impl Store {
+    /// The work done on a table.
+    pub fn table_counters(&self, table: Table) -> TableCounters {
+        let TableCounts {
+            writes,
+            probes,
+            seeks,
+        } = &*self.definition(table).counts;
+        TableCounters {
+            writes: writes.get(),
+            probes: probes.get(),
+            seeks: seeks.get(),
+        }
+    }
+
+    /// The work done by a trigger.
+    pub fn trigger_counters(&self, trigger: Trigger) -> TriggerCounters {
+        let TriggerCounts { wakes, matches } = self.agenda.counts(trigger);
+        TriggerCounters {
+            wakes: wakes.get(),
+            matches: matches.get(),
+        }
+    }
+}

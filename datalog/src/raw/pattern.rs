@@ -1,0 +1,196 @@
+//! Conjunctive queries over the tables of a store.
+
+use std::sync::{Arc, OnceLock};
+
+use trielog_trie::TupleSet;
+
+use super::{Store, Table};
+use crate::codec::{Encoding, Interner};
+use crate::eval::{Engine, Limits, Options, Run};
+use crate::plan::{self, Atom, Input, Order, Plan, Reg, Register, Sample, Term, TermId};
+use crate::store::Tables;
+use crate::value::Type;
+
+/// Plans are made once, as if every table had this many rows and they were to run this often. So
+/// none scans a table that happens to be small today, and forks of all sizes can share them.
+const NOMINAL_ROWS: u64 = 1 << 20;
+const NOMINAL_RUNS: f64 = 2000.0;
+
+/// What an atom asks of one column.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Slot {
+    /// A variable. They are numbered from 0, without gaps.
+    Var(usize),
+    /// This value.
+    Is(u64),
+    /// Any value.
+    Any,
+}
+
+/// A conjunction of atoms. A *match* is a value for each of its variables.
+#[derive(Clone, Debug, Default)]
+pub struct Pattern {
+    pub(super) atoms: Vec<(Table, Vec<Slot>)>,
+}
+
+impl Pattern {
+    /// The pattern of no atoms.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Adds an atom, with a slot for each column of the key and one for the last column.
+    #[must_use]
+    pub fn atom(mut self, table: Table, slots: impl IntoIterator<Item = Slot>) -> Self {
+        let slots: Vec<Slot> = slots.into_iter().collect();
+        assert_eq!(
+            slots.len(),
+            table.keys() + 1,
+            "an atom needs a slot for each column"
+        );
+        self.atoms.push((table, slots));
+        self
+    }
+
+    pub(super) fn variables(&self) -> usize {
+        let slots = || self.atoms.iter().flat_map(|(_, slots)| slots);
+        let numbers = slots().filter_map(|slot| match slot {
+            Slot::Var(number) => Some(number + 1),
+            _ => None,
+        });
+        let count = numbers.max().unwrap_or(0);
+        assert!(
+            (0..count).all(|number| slots().any(|slot| *slot == Slot::Var(number))),
+            "variables are numbered without gaps"
+        );
+        count
+    }
+
+    /// The atoms become the first terms, in order.
+    fn lower(&self) -> plan::Query {
+        let register = |constant| Register {
+            name: "".into(),
+            encoding: Encoding::plain(Type::Unsigned),
+            constant,
+        };
+        let mut query = plan::Query {
+            head: (0..self.variables()).map(Reg).collect(),
+            ..plan::Query::default()
+        };
+        query.registers.resize(query.head.len(), register(None));
+        for (table, slots) in &self.atoms {
+            let arguments = slots.iter().map(|slot| {
+                query.registers.push(match *slot {
+                    Slot::Var(number) => return Reg(number),
+                    Slot::Is(value) => register(Some(value)),
+                    Slot::Any => register(None),
+                });
+                Reg(query.registers.len() - 1)
+            });
+            let atom = Atom {
+                relation: table.id,
+                name: "".into(),
+                arguments: arguments.collect(),
+                is_delta: false,
+            };
+            query.push(Term::Present(atom));
+        }
+        query
+    }
+}
+
+/// A pattern whose first variables are parameters, planned once for a store and all its forks.
+#[derive(Clone, Debug)]
+pub struct Query {
+    join: Arc<FixedJoin>,
+    parameters: usize,
+}
+
+#[derive(Debug)]
+pub(super) struct FixedJoin {
+    query: plan::Query,
+    /// The tables that it reads, with the orders in which they are stored.
+    tables: Vec<(Table, Vec<Order>)>,
+    plan: OnceLock<Plan>,
+}
+
+impl FixedJoin {
+    /// The join in which one atom reads the delta.
+    pub fn for_atom(store: &Store, pattern: &Pattern, atom: usize) -> Self {
+        Self::new(
+            store,
+            pattern,
+            pattern.lower().variant(TermId(atom)).answers,
+        )
+    }
+
+    fn new(store: &Store, pattern: &Pattern, query: plan::Query) -> Self {
+        let tables = pattern
+            .atoms
+            .iter()
+            .map(|&(table, _)| (table, store.definition(table).orders.clone()));
+        Self {
+            query,
+            tables: tables.collect(),
+            plan: OnceLock::new(),
+        }
+    }
+
+    pub fn run(&self, tables: &mut Tables, interner: &Interner, delta: &TupleSet) -> TupleSet {
+        let plan = self
+            .plan
+            .get_or_init(|| plan::plan(&self.query, NOMINAL_RUNS, &|atom| self.input(atom)));
+        let mut run = Run::new(Options::new(), &Limits::new());
+        let mut engine = Engine::new(interner, tables, run.monitor());
+        let matches = engine
+            .run_fixed(plan, delta)
+            .expect("there is no limit and no functor");
+        engine.finish();
+        matches
+    }
+
+    fn input(&self, atom: &Atom) -> Input {
+        let stored = self
+            .tables
+            .iter()
+            .find(|(table, _)| table.id == atom.relation && !atom.is_delta);
+        let (len, keys, orders) = match stored {
+            Some((table, orders)) => (NOMINAL_ROWS, table.keys(), orders.clone()),
+            None => (1, 0, vec![(0..atom.arguments.len()).collect()]),
+        };
+        Input {
+            len,
+            sample: Arc::new(Sample::nominal(len, keys)),
+            orders,
+            is_growing: false,
+        }
+    }
+}
+
+impl Store {
+    /// Prepares a pattern whose first `parameters` variables are bound at each run.
+    pub fn prepare(&self, pattern: &Pattern, parameters: usize) -> Query {
+        let mut query = pattern.lower();
+        let bound = query.head.drain(..parameters).collect();
+        Query {
+            join: Arc::new(FixedJoin::new(self, pattern, query.restricted(bound))),
+            parameters,
+        }
+    }
+
+    /// The values of the other variables in each match.
+    pub fn ask(&self, query: &Query, parameters: &[u64]) -> TupleSet {
+        assert_eq!(
+            parameters.len(),
+            query.parameters,
+            "the query takes another number of parameters"
+        );
+        // An index that the plan builds in the copy is kept in the tables' shared cache.
+        query.join.run(
+            &mut self.tables.clone(),
+            &self.family.interner,
+            &TupleSet::singleton(parameters),
+        )
+    }
+}
