@@ -5,7 +5,7 @@ use std::ops::Range;
 use std::path::Path;
 use std::sync::Arc;
 
-use crate::error::{Error, ErrorKind};
+use crate::error::{Diagnostic, Error, ErrorKind};
 
 /// Datalog text, with the name and the line numbers that messages give it.
 ///
@@ -34,6 +34,16 @@ impl Text {
                 format!("cannot read {name}: {cause}"),
             )),
         }
+    }
+
+    /// A message of the caller's that points at `bytes`, or at as much of them as the text has.
+    pub fn diagnostic(&self, bytes: Range<usize>, message: impl Into<String>) -> Diagnostic {
+        let start = self.0.text.floor_char_boundary(bytes.start);
+        let span = Span {
+            source: self.0.clone(),
+            bytes: start..self.0.text.ceil_char_boundary(bytes.end).max(start),
+        };
+        Diagnostic::at(&span, message)
     }
 }
 

@@ -189,6 +189,10 @@ fn a_wrong_call_exits_with_2() {
         ("p.dl -F", "--fact-dir"),
         ("p.dl -j 0", "`auto`"),
         ("p.dl -j many", "`auto`"),
+        ("p.dl --time-limit 0", "seconds above 0"),
+        ("p.dl --time-limit nan", "seconds above 0"),
+        ("p.dl --memory-limit 0", "--memory-limit"),
+        ("p.dl --memory-limit 1G", "--memory-limit"),
     ] {
         assert_mentions(&Folder::paths().run(arguments).failed(2), &[cause]);
     }
@@ -366,4 +370,49 @@ fn the_profile_counts_the_new_facts_of_each_rule() {
     let mut facts: Vec<_> = rows.map(|cells| (cells[3], cells[1])).collect();
     facts.sort_unstable();
     assert_eq!(facts, [("p.dl:6:", "2"), ("p.dl:7:", "1"), ("total", "3")]);
+}
+
+#[test]
+fn a_limit_exits_with_3_names_the_rule_and_writes_nothing() {
+    let endless = ".decl n(x: number)\n.output n\nn(0).\nn(x + 1000003) :- n(x).\n";
+    for (flag, cause) in [
+        ("--time-limit 0.05", "time limit"),
+        ("--memory-limit 32", "memory limit"),
+    ] {
+        let folder = Folder::new(endless);
+        let stderr = folder.run(&format!("p.dl -D out {flag}")).failed(3);
+        assert_mentions(&stderr, &[cause, "deriving `n`", "p.dl:4"]);
+        assert_eq!(folder.outputs(), [""; 0]);
+    }
+}
+
+#[test]
+fn limits_hold_while_facts_are_read() {
+    let stderr = Folder::paths().run("p.dl --memory-limit 1").failed(3);
+    assert_mentions(&stderr, &["memory limit", "reading `edge`"]);
+}
+
+/// Shared subtries store these 10¹² facts in little space.
+const CUBE: &str = "\
+.decl n(x: number) n(0). n(x + 1) :- n(x), x < 999.
+.decl square(x: number, y: number) square(x, y) :- n(x), n(y).
+.decl cube(w: number, x: number, y: number, z: number)
+cube(w, x, y, z) :- square(w, x), square(y, z).
+";
+
+#[test]
+fn limits_hold_while_outputs_are_written() {
+    let folder = Folder::new(&format!("{CUBE}.output n, cube"));
+    assert_mentions(
+        &folder.run("p.dl -D out --time-limit 0.5").failed(3),
+        &["time limit"],
+    );
+    assert_eq!(folder.outputs(), [""; 0]);
+}
+
+#[test]
+fn limits_that_are_not_reached_change_nothing() {
+    let folder = Folder::paths();
+    let run = folder.run("p.dl --time-limit 1e300 --memory-limit 18446744073709551615");
+    assert_eq!(run.quiet(), "path\t3\n");
 }

@@ -12,12 +12,23 @@ impl Database {
     /// What `relation` has gained and lost here against `old`.
     ///
     /// Between a database and a fork of it, this costs what differs, provided that the relation was
-    /// evaluated before they parted. If `old` has no relation of that name, all facts are new.
+    /// evaluated before they parted or has been compared before. If `old` has no relation of that name, all facts are new.
     pub fn diff<T: Row>(&self, old: &Self, relation: &Relation<T>) -> Result<Diff<T>, Error> {
-        let ours = self.facts(relation)?;
+        let was_evaluated = self.version().has_evaluated(relation);
+        let mut ours = self.facts(relation)?;
         let counterpart = old.version().counterpart(relation)?;
         let theirs = match counterpart {
-            Some(other) => relation.adopt(&other, &old.facts(&other)?)?,
+            Some(other) => {
+                let is_fresh = !old.version().has_evaluated(&other);
+                let mut theirs = relation.adopt(&other, &old.facts(&other)?)?;
+                // A fresh run shares nothing, which would make every later diff linear too.
+                if other == *relation && !was_evaluated {
+                    ours = self.version().share(relation, &theirs).unwrap_or(ours);
+                } else if other == *relation && is_fresh {
+                    theirs = old.version().share(relation, &ours).unwrap_or(theirs);
+                }
+                theirs
+            }
             None => TupleSet::new(),
         };
         Ok(Diff::new(&Change::between(&theirs, &ours), relation))
@@ -73,6 +84,20 @@ impl Database {
 }
 
 impl Version {
+    fn has_evaluated<T>(&self, relation: &Relation<T>) -> bool {
+        self.program.expect(relation).is_ok() && self.tables[relation.id()].is_evaluated
+    }
+
+    /// Makes a derived relation reuse the equal subtries of `like`, and returns its facts.
+    fn share<T>(&mut self, relation: &Relation<T>, like: &TupleSet) -> Option<TupleSet> {
+        if self.program[relation.id()].is_only_given() {
+            return None;
+        }
+        let full = &mut self.tables[relation.id()].full;
+        *full = full.share_with(like);
+        Some(full.clone())
+    }
+
     /// The relation here that has the name of another version's, which must have its types too.
     fn counterpart<T>(&self, other: &Relation<T>) -> Result<Option<Relation>, Error> {
         let ours = self.program.named(other.name());

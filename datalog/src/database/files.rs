@@ -8,8 +8,12 @@ use trielog_trie::TupleBuilder;
 
 use super::Database;
 use crate::error::{Diagnostic, Error, ErrorKind};
+use crate::eval::Guard;
 use crate::io::{RowWriter, read_facts};
 use crate::program::Relation;
+
+/// The rows that are written between two looks at the limits.
+const POLL_ROWS: u64 = 4096;
 
 impl Database {
     /// Adds the rows of a tab-separated file as given facts, and returns warnings about it.
@@ -21,11 +25,13 @@ impl Database {
         let version = self.version_mut();
         version.program.expect(relation)?;
         let (mut builder, mut keys, mut warnings) = (TupleBuilder::new(), Vec::new(), Vec::new());
+        let mut guard = Guard::new(&version.limits);
         let mut codes = relation.interner().write();
         read_facts(
             path.as_ref(),
             relation.declaration(),
             &mut warnings,
+            || guard.check_while("reading", relation.name()),
             |row| {
                 relation.encode(row, &mut codes, &mut keys);
                 builder.push(&keys);
@@ -42,25 +48,28 @@ impl Database {
         relation: &Relation<T>,
         out: impl Write,
     ) -> Result<Vec<Diagnostic>, Error> {
+        let mut guard = Guard::new(&self.version().limits);
         let facts = self.facts(relation)?;
+        let unwritable = |cause| {
+            let message = format!("cannot write `{}`: {cause}", relation.name());
+            Error::plain(ErrorKind::Io, message)
+        };
 
         let (codes, mut row, mut warnings) = (relation.interner().read(), Vec::new(), Vec::new());
-        let mut writer = RowWriter::new(out, relation.declaration());
+        let (mut writer, mut count) = (RowWriter::new(out, relation.declaration()), 0);
         let stopped = facts.view().try_for_each(|keys| {
+            count += 1;
+            if count % POLL_ROWS == 0
+                && let Err(error) = guard.check_while("writing", relation.name())
+            {
+                return ControlFlow::Break(error);
+            }
             relation.decode(keys, &codes, &mut row);
-            writer
-                .row(&row)
-                .map_or_else(ControlFlow::Break, ControlFlow::Continue)
+            let written = writer.row(&row).map_err(unwritable);
+            written.map_or_else(ControlFlow::Break, ControlFlow::Continue)
         });
-        let written = stopped
-            .break_value()
-            .map_or_else(|| writer.finish(&mut warnings), Err);
-        written.map_err(|cause| {
-            Error::plain(
-                ErrorKind::Io,
-                format!("cannot write `{}`: {cause}", relation.name()),
-            )
-        })?;
+        stopped.break_value().map_or(Ok(()), Err)?;
+        writer.finish(&mut warnings).map_err(unwritable)?;
         Ok(warnings)
     }
 }

@@ -42,8 +42,13 @@ impl Database {
     /// A relation that keeps its name and its types keeps its handles and its given facts, apart
     /// from those that only the old text stated. For any other, a warning counts the facts lost.
     pub fn replace_program(&mut self, text: impl Into<Text>) -> Result<Vec<Diagnostic>, Error> {
+        self.replace_program_with_parts(&[text.into()])
+    }
+
+    /// Like [`Database::replace_program`], for a program that is spread over several texts.
+    pub fn replace_program_with_parts(&mut self, parts: &[Text]) -> Result<Vec<Diagnostic>, Error> {
         let old = self.version_mut();
-        let program = Arc::new(old.program.successor(text.into())?);
+        let program = Arc::new(old.program.successor(parts)?);
         let (mut new, mut warnings) = (Version::new(program.clone()), Vec::new());
         new.limits = old.limits.clone();
         for before in old.program.nodes() {

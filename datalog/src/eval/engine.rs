@@ -158,14 +158,15 @@ impl<'a> Engine<'a> {
             }
         }
         if let Some(source) = plan.sources.iter().find(|source| source.is_delta) {
-            slots[source.slot] = source
-                .order
-                .as_ref()
-                .map_or(delta, |order| {
+            slots[source.slot] = match &source.order {
+                None => delta.view(),
+                Some(order) => {
                     *self.monitor.allowance() -= (delta.len() * INDEX_STEPS) as i64;
-                    reordered.insert(delta.permuted(order))
-                })
-                .view();
+                    reordered
+                        .insert(delta.try_permuted(order, &mut || self.monitor.poll())?)
+                        .view()
+                }
+            };
         }
         let mut memories: SmallVec<[TupleSet; 2]> =
             std::iter::repeat_n(TupleSet::new(), plan.memories).collect();
@@ -233,7 +234,7 @@ impl<'a> Engine<'a> {
             {
                 self.monitor
                     .charge(self.tables[source.relation].index_work(order) * INDEX_STEPS)?;
-                self.tables[source.relation].add_index(order);
+                self.tables[source.relation].try_add_index(order, &mut || self.monitor.poll())?;
             }
         }
         Ok(())

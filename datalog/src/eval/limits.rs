@@ -4,10 +4,12 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
+use crate::error::{Error, ErrorKind};
+
 /// Asking the system for the size of the process takes some microseconds.
 const MEMORY_INTERVAL: Duration = Duration::from_millis(2);
 
-/// Bounds on each call that evaluates. A call that passes one fails, names the rule that was
+/// Bounds on each call that evaluates, loads or writes. A call that passes one fails, names the rule that was
 /// running, and leaves its database as it was.
 ///
 /// ```
@@ -22,6 +24,7 @@ const MEMORY_INTERVAL: Duration = Duration::from_millis(2);
 #[derive(Clone, Debug, Default)]
 pub struct Limits {
     time: Option<Duration>,
+    deadline: Option<Instant>,
     memory: Option<u64>,
     fuel: Option<u64>,
     cancel: Option<Cancel>,
@@ -37,6 +40,13 @@ impl Limits {
     #[must_use]
     pub fn time(mut self, time: Duration) -> Self {
         self.time = Some(time);
+        self
+    }
+
+    /// The latest time on the clock, which several calls can share.
+    #[must_use]
+    pub fn deadline(mut self, deadline: Instant) -> Self {
+        self.deadline = Some(deadline);
         self
     }
 
@@ -59,6 +69,15 @@ impl Limits {
     pub fn cancel(mut self, cancel: &Cancel) -> Self {
         self.cancel = Some(cancel.clone());
         self
+    }
+
+    /// Fails if the deadline has passed, memory is over its limit or the flag is raised. It lets
+    /// the caller's own long loops keep the same limits, and takes some microseconds.
+    pub fn check(&self) -> Result<(), Error> {
+        Guard::new(self).check(0).map_err(|stop| {
+            let (kind, cause) = stop.cause();
+            Error::plain(kind, cause)
+        })
     }
 }
 
@@ -99,8 +118,19 @@ pub(super) enum Stop {
     Budget,
 }
 
+impl Stop {
+    pub fn cause(self) -> (ErrorKind, &'static str) {
+        match self {
+            Self::Cancelled => (ErrorKind::Cancelled, "the evaluation was cancelled"),
+            Self::Time => (ErrorKind::Limit, "the time limit was reached"),
+            Self::Memory => (ErrorKind::Limit, "the memory limit was reached"),
+            Self::Fuel | Self::Budget => (ErrorKind::Limit, "the fuel ran out"),
+        }
+    }
+}
+
 /// The limits of one call.
-pub(super) struct Guard {
+pub(crate) struct Guard {
     limits: Limits,
     /// Absent unless a limit needs the clock.
     started: Option<Instant>,
@@ -109,8 +139,9 @@ pub(super) struct Guard {
 
 impl Guard {
     pub fn new(limits: &Limits) -> Self {
+        let is_timed = limits.time.is_some() || limits.deadline.is_some();
         Self {
-            started: (limits.time.is_some() || limits.memory.is_some()).then(Instant::now),
+            started: (is_timed || limits.memory.is_some()).then(Instant::now),
             limits: limits.clone(),
             next_memory_check: Duration::ZERO,
         }
@@ -120,7 +151,15 @@ impl Guard {
         self.limits.fuel.unwrap_or(u64::MAX)
     }
 
-    pub fn check(&mut self, steps: u64) -> Result<(), Stop> {
+    /// Checks the limits during work on a relation that runs no rule, such as `reading` it.
+    pub fn check_while(&mut self, doing: &str, relation: &str) -> Result<(), Error> {
+        self.check(0).map_err(|stop| {
+            let (kind, cause) = stop.cause();
+            Error::plain(kind, format!("{cause} while {doing} `{relation}`"))
+        })
+    }
+
+    pub(super) fn check(&mut self, steps: u64) -> Result<(), Stop> {
         let elapsed = self
             .started
             .map_or(Duration::ZERO, |started| started.elapsed());
@@ -133,7 +172,10 @@ impl Guard {
             return Err(Stop::Cancelled);
         } else if steps > self.fuel() {
             return Err(Stop::Fuel);
-        } else if self.limits.time.is_some_and(|time| elapsed >= time) {
+        } else if self.limits.time.is_some_and(|time| elapsed >= time)
+            || (self.started.zip(self.limits.deadline))
+                .is_some_and(|(start, end)| start + elapsed >= end)
+        {
             return Err(Stop::Time);
         }
         if let Some(most) = self.limits.memory

@@ -14,6 +14,7 @@ mod sink;
 
 pub(crate) use engine::{Delta, Engine};
 pub(crate) use fixpoint::Evaluator;
+pub(crate) use limits::Guard;
 pub use limits::{Cancel, Limits};
 pub(crate) use monitor::Run;
 pub use options::{Options, Progress};

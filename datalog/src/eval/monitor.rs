@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 use super::limits::{Guard, Limits, Stop};
 use super::options::{Options, Progress};
 use super::report::{Report, RuleReport};
-use crate::error::{Diagnostic, Error, ErrorKind};
+use crate::error::{Diagnostic, Error};
 use crate::program::CompiledRule;
 
 /// The steps between two looks at the limits.
@@ -131,6 +131,12 @@ impl<'a> Monitor<'a> {
         Ok(())
     }
 
+    /// Looks at the limits during long work that has been charged already.
+    pub fn poll(&mut self) -> Result<(), Error> {
+        self.stop = self.ledger.guard.check(0).err();
+        self.stop.map_or(Ok(()), |_| Err(self.halt_error()))
+    }
+
     /// Halts the evaluation after `steps` more.
     pub(super) fn set_budget(&mut self, steps: u64) {
         self.budget = self.steps().saturating_add(steps);
@@ -146,12 +152,7 @@ impl<'a> Monitor<'a> {
 
     #[cold]
     pub(super) fn halt_error(&self) -> Error {
-        let (kind, cause) = match self.stop {
-            Some(Stop::Cancelled) => (ErrorKind::Cancelled, "the evaluation was cancelled"),
-            Some(Stop::Time) => (ErrorKind::Limit, "the time limit was reached"),
-            Some(Stop::Memory) => (ErrorKind::Limit, "the memory limit was reached"),
-            _ => (ErrorKind::Limit, "the fuel ran out"),
-        };
+        let (kind, cause) = self.stop.unwrap_or(Stop::Fuel).cause();
         let diagnostic = match self.rule {
             Some(rule) if rule.head.is_declared() => {
                 let message = format!(

@@ -13,16 +13,18 @@ use crate::value::{Cell, Type};
 
 /// Calls `row` for each tuple in the file, in order, repeats included.
 ///
-/// It stops at the first bad line, by which time `row` has seen the lines before it.
+/// It stops at the first bad line, by which time `row` has seen the lines before it. `proceed`
+/// is asked before each block of the file.
 pub(crate) fn read_facts(
     path: &Path,
     relation: &Relation,
     warnings: &mut Vec<Diagnostic>,
+    proceed: impl FnMut() -> Result<(), Error>,
     row: impl FnMut(&[Cell<'_>]),
 ) -> Result<(), Error> {
     let name = path.display().to_string();
     let file = File::open(path).map_err(|error| unreadable(&name, relation, &error))?;
-    read_stream(file, &name, relation, warnings, row)
+    read_stream(file, &name, relation, warnings, proceed, row)
 }
 
 pub(super) fn read_stream(
@@ -30,6 +32,7 @@ pub(super) fn read_stream(
     file: &str,
     relation: &Relation,
     warnings: &mut Vec<Diagnostic>,
+    mut proceed: impl FnMut() -> Result<(), Error>,
     mut row: impl FnMut(&[Cell<'_>]),
 ) -> Result<(), Error> {
     let types: Vec<Type> = relation.columns.iter().map(|column| column.ty).collect();
@@ -45,6 +48,7 @@ pub(super) fn read_stream(
     let mut blocks = Blocks::new(input);
     let mut number = 0;
     loop {
+        proceed()?;
         let block = blocks.next();
         let mut text = match block.map_err(|error| unreadable(file, relation, &error))? {
             Block::Lines(text) => text,

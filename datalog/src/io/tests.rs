@@ -31,8 +31,15 @@ fn relation(types: &[Type]) -> Relation {
 fn read(types: &[Type], input: impl Read) -> Result<(Rows, Vec<String>), String> {
     let (mut rows, mut warnings) = (Rows::new(), Vec::new());
     let keep = |row: &[Cell<'_>]| rows.push(row.iter().map(|cell| cell.to_value()).collect());
-    read_stream(input, "r.facts", &relation(types), &mut warnings, keep)
-        .map_err(|error| error.to_string())?;
+    read_stream(
+        input,
+        "r.facts",
+        &relation(types),
+        &mut warnings,
+        || Ok(()),
+        keep,
+    )
+    .map_err(|error| error.to_string())?;
     Ok((rows, warnings.iter().map(ToString::to_string).collect()))
 }
 

@@ -98,9 +98,9 @@ impl Compiled {
         .with(unit, self)
     }
 
-    /// The program of `text`, with the host functions of this one. A relation that keeps its name
+    /// The program of `texts`, with the host functions of this one. A relation that keeps its name
     /// and its types keeps its id and its layout, so its tables stay valid.
-    pub fn successor(&self, text: Text) -> Result<Self, Error> {
+    pub fn successor(&self, texts: &[Text]) -> Result<Self, Error> {
         let id = |new: &ir::Relation| {
             let types: Vec<_> = new.columns.iter().map(|column| column.ty).collect();
             let kind =
@@ -109,7 +109,7 @@ impl Compiled {
                 .filter(|old| old.has_types(&types) && kind(old.declaration()) == kind(new))
                 .map_or_else(|| self.family.ids.fresh(), Relation::id)
         };
-        let (unit, scope) = check::check(&[text], &Scope::new(self.scope.host.clone()), &id)?;
+        let (unit, scope) = check::check(texts, &Scope::new(self.scope.host.clone()), &id)?;
         let empty = Self {
             scope,
             family: self.family.clone(),

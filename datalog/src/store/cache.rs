@@ -55,20 +55,26 @@ impl Cache {
     }
 
     /// `facts` in `order`, patched from another version's index if there is one.
-    pub fn index(&self, facts: &TupleSet, order: &Order) -> TupleSet {
+    pub fn index<E>(
+        &self,
+        facts: &TupleSet,
+        order: &Order,
+        proceed: &mut dyn FnMut() -> Result<(), E>,
+    ) -> Result<TupleSet, E> {
         let known = self
             .lock()
             .indexes
             .iter()
             .find(|entry| entry.order == *order && entry.is_near(facts))
             .cloned();
-        let tuples = known.map_or_else(
-            || facts.permuted(order),
-            |Entry { basis, tuples, .. }| {
-                let kept = tuples.difference(&basis.difference(facts).permuted(order));
-                kept.union(&facts.difference(&basis).permuted(order))
-            },
-        );
+        let tuples = match known {
+            None => facts.try_permuted(order, proceed)?,
+            Some(Entry { basis, tuples, .. }) => {
+                let kept =
+                    tuples.difference(&basis.difference(facts).try_permuted(order, proceed)?);
+                kept.union(&facts.difference(&basis).try_permuted(order, proceed)?)
+            }
+        };
         let indexes = &mut self.lock().indexes;
         indexes.retain(|entry| entry.order != *order);
         indexes.push(Entry {
@@ -76,6 +82,6 @@ impl Cache {
             basis: facts.clone(),
             tuples: tuples.clone(),
         });
-        tuples
+        Ok(tuples)
     }
 }

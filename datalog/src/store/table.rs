@@ -1,5 +1,6 @@
 //! The facts of one relation, and their indexes.
 
+use std::convert::Infallible;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
@@ -97,16 +98,26 @@ impl Table {
     /// Stores the facts in `order` too. Other versions are offered the index unless the relation
     /// is growing, since a shared trie cannot grow in place.
     pub fn add_index(&mut self, order: &Order) {
+        let Ok(()) = self.try_add_index(order, &mut || Ok::<(), Infallible>(()));
+    }
+
+    /// Like [`Table::add_index`], unless `proceed` fails on the way.
+    pub fn try_add_index<E>(
+        &mut self,
+        order: &Order,
+        proceed: &mut dyn FnMut() -> Result<(), E>,
+    ) -> Result<(), E> {
         let tuples = if self.is_growing {
-            self.full.permuted(order)
+            self.full.try_permuted(order, proceed)?
         } else {
-            self.cache.index(&self.full, order)
+            self.cache.index(&self.full, order, proceed)?
         };
         self.indexes.push(Index {
             order: order.clone(),
             tuples,
             idle: AtomicU64::new(0),
         });
+        Ok(())
     }
 
     /// Adds a batch that was pending to the indexes. One whose upkeep since its last use has cost

@@ -70,8 +70,19 @@ impl TupleSet {
     /// If `order` names a column that the tuples lack.
     #[must_use]
     pub fn permuted(&self, order: &[usize]) -> Self {
+        let Ok(set) = self.try_permuted(order, &mut || Ok::<(), Infallible>(()));
+        set
+    }
+
+    /// Like [`TupleSet::permuted`], but now and then asks `proceed` whether to go on. A set whose
+    /// subtries are shared can take far more time and memory in another order.
+    pub fn try_permuted<E>(
+        &self,
+        order: &[usize],
+        proceed: &mut dyn FnMut() -> Result<(), E>,
+    ) -> Result<Self, E> {
         if self.is_empty() || order.iter().copied().eq(0..self.arity()) {
-            return self.clone();
+            return Ok(self.clone());
         }
         let last = self.arity().saturating_sub(1);
         let keeps_last =
@@ -82,22 +93,31 @@ impl TupleSet {
             tuple: vec![0; self.arity()],
             moved: vec![0; order.len()],
             builder: TupleBuilder::new(),
+            proceed,
+            visited: 0,
         };
-        walk.visit(self.view(), 0);
-        walk.builder.finish()
+        walk.visit(self.view(), 0)
+            .break_value()
+            .map_or(Ok(()), Err)?;
+        Ok(walk.builder.finish())
     }
 }
 
-struct Permute<'a> {
+/// The keys that a reordering visits between two calls of `proceed`.
+const POLL_KEYS: u64 = 4096;
+
+struct Permute<'a, E> {
     order: &'a [usize],
     keeps_last: bool,
     tuple: Vec<u64>,
     moved: Vec<u64>,
     builder: TupleBuilder,
+    proceed: &'a mut dyn FnMut() -> Result<(), E>,
+    visited: u64,
 }
 
-impl Permute<'_> {
-    fn visit(&mut self, view: View<'_>, column: usize) {
+impl<E> Permute<'_, E> {
+    fn visit(&mut self, view: View<'_>, column: usize) -> ControlFlow<E> {
         match view.0 {
             Shape::Run(run) => {
                 for row in run.iter() {
@@ -114,17 +134,22 @@ impl Permute<'_> {
                     .push_all(&self.moved[..self.moved.len() - 1], &view.to_set());
             }
             _ => {
-                let ControlFlow::Continue(()) = view.try_for_each_child(|key, child| {
+                view.try_for_each_child(|key, child| {
+                    self.visited += 1;
+                    if self.visited.is_multiple_of(POLL_KEYS) {
+                        (self.proceed)().map_or_else(ControlFlow::Break, ControlFlow::Continue)?;
+                    }
                     self.tuple[column] = key;
                     if child.arity() == 0 {
                         self.push()
                     } else {
-                        self.visit(child, column + 1)
+                        self.visit(child, column + 1)?
                     }
-                    ControlFlow::<Infallible>::Continue(())
-                });
+                    ControlFlow::Continue(())
+                })?;
             }
         }
+        ControlFlow::Continue(())
     }
 
     #[inline]

@@ -34,7 +34,9 @@ impl Console {
 
     /// Replaces the line of progress.
     pub fn status(&self, text: fmt::Arguments<'_>) {
-        self.status.set_message(text.to_string());
+        if !self.status.is_finished() {
+            self.status.set_message(text.to_string());
+        }
     }
 
     /// Clears the line of progress for good, as standard output may share its terminal.
@@ -47,6 +49,13 @@ impl Console {
         let text = format!("{message}\n");
         // There is nowhere left to report a failure of standard error.
         let _ = (self.status).suspend(|| io::stderr().write_all(text.as_bytes()));
+    }
+
+    /// Prints a warning of the command's own.
+    pub fn caution(&self, message: impl Display) {
+        if self.shows_warnings {
+            self.say(format_args!("warning: {message}\n"));
+        }
     }
 
     pub fn warn(&self, warnings: &[Diagnostic]) {

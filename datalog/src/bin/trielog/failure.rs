@@ -1,14 +1,20 @@
 //! Why a run stopped early.
 
 use std::path::{Path, PathBuf};
+use std::process::ExitCode;
 use std::{fmt, io};
+
+use trielog::{Diagnostic, ErrorKind};
 
 #[derive(Debug)]
 pub enum Failure {
     /// A fault in the program or its facts.
     Engine(trielog::Error),
+    /// A line that the shell cannot follow.
+    Command(Diagnostic),
     OutputDir(PathBuf, io::Error),
     OutputFile(PathBuf, io::Error),
+    Stdin(io::Error),
     Stdout(io::Error),
 }
 
@@ -19,6 +25,14 @@ impl Failure {
 
     pub fn output_file(path: &Path) -> impl Fn(io::Error) -> Self {
         |cause| Self::OutputFile(path.to_owned(), cause)
+    }
+
+    pub fn is(&self, kind: ErrorKind) -> bool {
+        matches!(self, Self::Engine(error) if error.kind() == kind)
+    }
+
+    pub fn status(&self) -> ExitCode {
+        ExitCode::from(if self.is(ErrorKind::Limit) { 3 } else { 1 })
     }
 
     /// Whether the reader of standard output left, as `head` does when it has seen enough.
@@ -37,6 +51,8 @@ impl fmt::Display for Failure {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Engine(error) => error.fmt(f),
+            Self::Command(diagnostic) => diagnostic.fmt(f),
+            Self::Stdin(cause) => write!(f, "error: cannot read commands: {cause}"),
             Self::OutputDir(dir, cause) => {
                 let dir = dir.display();
                 write!(f, "error: cannot use the output directory {dir}: {cause}")

@@ -1,11 +1,11 @@
 //! Output files, which appear whole or not at all.
 
 use std::fs::{self, File};
-use std::io::ErrorKind;
+use std::io::{self, ErrorKind};
 use std::path::Path;
 
 use tempfile::TempDir;
-use trielog::{Database, Relation};
+use trielog::{Database, Diagnostic, Relation};
 
 use crate::console::Console;
 use crate::failure::Failure;
@@ -35,7 +35,7 @@ impl<'a> OutputFiles<'a> {
         let files = Self { dir, relations };
         if !relations.is_empty() {
             // Not kept, so that an interrupted evaluation leaves nothing behind.
-            files.staging()?;
+            staging(dir).map_err(unusable)?;
         }
         Ok(files)
     }
@@ -45,7 +45,7 @@ impl<'a> OutputFiles<'a> {
         if self.relations.is_empty() {
             return Ok(());
         }
-        let staging = self.staging()?;
+        let staging = staging(self.dir).map_err(Failure::output_dir(self.dir))?;
         for relation in self.relations {
             let name = file_name(relation);
             let path = self.dir.join(&name);
@@ -60,13 +60,34 @@ impl<'a> OutputFiles<'a> {
         }
         Ok(())
     }
+}
 
-    /// A scratch folder on the outputs' file system, where a rename is atomic.
-    fn staging(&self) -> Result<TempDir, Failure> {
-        // The cause's own text would name the scratch folder, which means nothing to the user.
-        TempDir::with_prefix_in(".trielog-", self.dir)
-            .map_err(|cause| Failure::OutputDir(self.dir.to_owned(), cause.kind().into()))
-    }
+/// Writes one relation to `path`, or to the file that it links to. Returns the warnings.
+pub fn write_one(
+    db: &Database,
+    relation: &Relation,
+    path: &Path,
+) -> Result<Vec<Diagnostic>, Failure> {
+    let unwritable = Failure::output_file(path);
+    let target = match fs::metadata(path) {
+        Ok(found) if found.is_file() => fs::canonicalize(path),
+        // A rename would replace a device or a pipe.
+        Ok(_) => Err(io::Error::other("it is not a regular file")),
+        Err(_) => std::path::absolute(path),
+    };
+    let target = target.map_err(&unwritable)?;
+    let staging = staging(target.parent().unwrap_or(&target)).map_err(&unwritable)?;
+    let staged = staging.path().join("rows");
+    let file = File::create(&staged).map_err(&unwritable)?;
+    let warnings = stream::write_rows(db, relation, file, &unwritable)?;
+    fs::rename(staged, target).map_err(unwritable)?;
+    Ok(warnings)
+}
+
+/// A scratch folder on the file system of `dir`, where a rename is atomic.
+fn staging(dir: &Path) -> io::Result<TempDir> {
+    // The cause's own text would name the scratch folder, which means nothing to the user.
+    TempDir::with_prefix_in(".trielog-", dir).map_err(|cause| cause.kind().into())
 }
 
 fn file_name(relation: &Relation) -> String {

@@ -7,9 +7,11 @@ mod failure;
 mod files;
 mod print;
 mod report;
+mod shell;
 mod stream;
 
 use std::process::ExitCode;
+use std::time::Instant;
 
 use clap::Parser;
 
@@ -21,14 +23,21 @@ use crate::console::Console;
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 fn main() -> ExitCode {
+    let started = Instant::now();
     let args = Args::parse();
     let console = Console::new(!args.no_warn);
-    match batch::run(&args, &console) {
-        Ok(()) => ExitCode::SUCCESS,
+    let outcome = match &args.program {
+        Some(program) if !args.shell => {
+            batch::run(program, &args, &console, started).map(|()| ExitCode::SUCCESS)
+        }
+        _ => shell::run(&args, &console, started),
+    };
+    match outcome {
+        Ok(status) => status,
         Err(failure) if failure.is_closed_pipe() => ExitCode::SUCCESS,
         Err(failure) => {
-            console.say(failure);
-            ExitCode::FAILURE
+            console.say(&failure);
+            failure.status()
         }
     }
 }

@@ -1,0 +1,98 @@
+//! The shell: one command a line, on named versions of a database.
+
+mod ancestry;
+mod command;
+mod comments;
+mod complete;
+mod input;
+mod line;
+mod results;
+mod session;
+mod version;
+
+use std::io::{self, IsTerminal};
+use std::mem::ManuallyDrop;
+use std::process::{self, ExitCode};
+use std::time::Instant;
+
+use trielog::{Cancel, Database, ErrorKind, Program};
+
+use self::command::Command;
+use self::input::Input;
+use self::session::Session;
+use crate::args::Args;
+use crate::batch;
+use crate::console::Console;
+use crate::failure::Failure;
+
+/// The status of a process that Ctrl-C ends.
+const INTERRUPTED: u8 = 130;
+
+pub fn run(args: &Args, console: &Console, started: Instant) -> Result<ExitCode, Failure> {
+    let program = (args.program.as_ref()).map_or(Ok(Program::default()), Program::from_file)?;
+    console.warn(program.warnings());
+    let mut db = Database::new(&program);
+    db.set_limits(args.limits(started));
+    batch::load(&mut db, &program.all_inputs(), args, console)?;
+    batch::evaluate(&mut db, args, console)?;
+    console.end_status();
+
+    // The process ends after the last command, which frees the facts far faster than dropping them.
+    let mut session = ManuallyDrop::new(Session::new(db, args, console));
+    let is_script = !io::stdin().is_terminal();
+    let cancel = catch_interrupts(is_script)?;
+    let mut input = if is_script {
+        Input::script()
+    } else {
+        console.say("Type :help for the commands, and :quit or Ctrl-D to leave.");
+        Input::terminal()?
+    };
+
+    let mut status = ExitCode::SUCCESS;
+    while let Some(line) = input.next(&session)? {
+        // Without this, a script of quick commands could not be stopped.
+        if is_script && cancel.is_cancelled() {
+            return Ok(INTERRUPTED.into());
+        } else if !is_script {
+            cancel.reset();
+        }
+        let outcome = match Command::parse(&line) {
+            Ok(Command::Quit) => break,
+            Ok(command) => session.run(command, &line, &cancel),
+            Err(failure) => Err(failure),
+        };
+        match outcome {
+            Ok(()) => {}
+            Err(failure) if failure.is_closed_pipe() => break,
+            Err(failure @ Failure::Stdout(_)) => return Err(failure),
+            Err(failure) => {
+                if failure.is(ErrorKind::Cancelled) {
+                    cancel.reset();
+                }
+                if failure.is(ErrorKind::Cancelled) || failure.is(ErrorKind::Limit) {
+                    // Until it is returned, freed memory counts against the next command.
+                    mimalloc::collect(true);
+                }
+                console.say(format_args!("{}\n", line.blame(&failure)));
+                if is_script {
+                    status = ExitCode::FAILURE;
+                }
+            }
+        }
+    }
+    Ok(status)
+}
+
+/// A flag that Ctrl-C raises. A script that has not heeded one Ctrl-C ends at the next.
+fn catch_interrupts(is_script: bool) -> Result<Cancel, Failure> {
+    let cancel = Cancel::new();
+    let flag = cancel.clone();
+    let handler = move || {
+        if is_script && flag.is_cancelled() {
+            process::exit(INTERRUPTED.into());
+        }
+        flag.cancel();
+    };
+    ctrlc::set_handler(handler).map_err(|cause| Failure::Stdin(io::Error::other(cause)))?;
+    Ok(cancel)
+}

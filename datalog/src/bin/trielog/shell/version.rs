@@ -1,0 +1,80 @@
+//! One version of the shell, and the changes to its program.
+
+use std::sync::Arc;
+
+use trielog::{Database, Program, Relation, Text};
+
+use super::ancestry::CommitId;
+use super::line::Part;
+use crate::args::Args;
+use crate::batch;
+use crate::console::Console;
+use crate::failure::Failure;
+
+/// Cloning is O(1). A method that fails may leave it half changed, so commands work on a clone.
+#[derive(Clone)]
+pub struct Version {
+    pub db: Database,
+    /// Where it last parted from or met another.
+    pub commit: CommitId,
+    /// The declarations and rules that the program file does not hold.
+    typed: Arc<Vec<Text>>,
+}
+
+impl Version {
+    pub fn new(db: Database, commit: CommitId) -> Self {
+        let typed = Arc::default();
+        Self { db, commit, typed }
+    }
+
+    pub fn relation(&self, name: Part<'_>) -> Result<Relation, Failure> {
+        let found = self.db.program().relation(name.text);
+        found.map_err(|error| name.error(error.diagnostics()[0].message()))
+    }
+
+    pub fn add(&mut self, part: Part<'_>, args: &Args, console: &Console) -> Result<(), Failure> {
+        let (before, text) = (self.db.program(), part.datalog());
+        // A plain fact needs no new program.
+        if part.text.ends_with('.')
+            && let Ok((relation, row)) = before.fact(text.clone())
+        {
+            self.db.insert(&relation, row)?;
+            return Ok(());
+        }
+        self.db.add(text.clone())?;
+        Arc::make_mut(&mut self.typed).push(text);
+        self.load_new_inputs(&before, args, console)
+    }
+
+    /// Moves to the program `file`, with all that was typed and still fits it.
+    pub fn reload(&mut self, file: Text, args: &Args, console: &Console) -> Result<(), Failure> {
+        let mut trial = Database::new(&Program::parse(file.clone())?);
+        console.warn(trial.program().warnings());
+        Arc::make_mut(&mut self.typed).retain(|text| {
+            let Err(error) = trial.add(text.clone()) else {
+                return true;
+            };
+            let (cause, place) = (error.diagnostics()[0].message(), text.diagnostic(0..0, ""));
+            console.caution(format_args!(
+                "dropped what was typed at {}:{}: {cause}",
+                place.file().unwrap_or_default(),
+                place.line().unwrap_or_default(),
+            ));
+            false
+        });
+        let (before, parts) = (self.db.program(), [&[file], &self.typed[..]].concat());
+        console.warn(&self.db.replace_program_with_parts(&parts)?);
+        self.load_new_inputs(&before, args, console)
+    }
+
+    fn load_new_inputs(
+        &mut self,
+        before: &Program,
+        args: &Args,
+        console: &Console,
+    ) -> Result<(), Failure> {
+        let (loaded, mut inputs) = (before.all_inputs(), self.db.program().all_inputs());
+        inputs.retain(|relation| !loaded.contains(relation));
+        batch::load(&mut self.db, &inputs, args, console)
+    }
+}

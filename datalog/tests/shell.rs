@@ -1,0 +1,340 @@
+//! The shell, driven through a pipe.
+
+#![cfg(feature = "cli")]
+
+use std::collections::BTreeSet;
+use std::fs;
+use std::io::{BufRead, BufReader, Seek, Write};
+use std::path::Path;
+use std::process::{Child, Command, Output, Stdio};
+
+use expect_test::expect;
+use tempfile::TempDir;
+
+const PATHS: &str = "\
+.decl edge, path(from: number, to: number)
+.input edge
+.output path
+.printsize path
+path(x, y) :- edge(x, y).
+path(x, z) :- path(x, y), edge(y, z).
+";
+const COUNTER: &str = ".decl n(x: number)\n.output n\nn(x + 1000003) :- n(x), x >= 0.\n";
+
+struct Run {
+    status: Option<i32>,
+    stdout: String,
+    stderr: String,
+}
+
+impl From<Output> for Run {
+    fn from(output: Output) -> Self {
+        Self {
+            status: output.status.code(),
+            stdout: String::from_utf8(output.stdout).unwrap(),
+            stderr: String::from_utf8(output.stderr).unwrap(),
+        }
+    }
+}
+
+impl Run {
+    #[track_caller]
+    fn is(&self, status: i32, stdout: &str, mentions: &[&str]) {
+        assert_eq!(
+            (self.status, &*self.stdout),
+            (Some(status), stdout),
+            "{}",
+            self.stderr
+        );
+        assert_eq!(
+            self.stderr.is_empty(),
+            mentions.is_empty(),
+            "{}",
+            self.stderr
+        );
+        for part in mentions {
+            assert!(self.stderr.contains(part), "no {part:?} in {}", self.stderr);
+        }
+    }
+}
+
+fn folder(program: &str) -> TempDir {
+    let dir = tempfile::tempdir().unwrap();
+    fs::write(dir.path().join("p.dl"), program).unwrap();
+    fs::write(dir.path().join("edge.facts"), "1\t2\n2\t3\n").unwrap();
+    dir
+}
+
+fn command(dir: impl AsRef<Path>, arguments: &str) -> Command {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_trielog"));
+    command
+        .current_dir(dir)
+        .arg("--shell")
+        .args(arguments.split_whitespace());
+    command
+}
+
+fn run(dir: impl AsRef<Path>, arguments: &str, script: impl AsRef<[u8]>) -> Run {
+    let mut file = tempfile::tempfile().unwrap();
+    file.write_all(script.as_ref()).unwrap();
+    file.rewind().unwrap();
+    command(dir, arguments).stdin(file).output().unwrap().into()
+}
+
+fn on_paths(script: impl AsRef<[u8]>) -> Run {
+    run(folder(PATHS), "p.dl", script)
+}
+
+/// A shell that has run `script` and waits for more.
+fn start(dir: &TempDir, script: &str) -> Child {
+    let mut command = command(dir, "p.dl");
+    command
+        .stdin(Stdio::piped())
+        .stdout(Stdio::piped())
+        .stderr(Stdio::piped());
+    let mut child = command.spawn().unwrap();
+    writeln!(child.stdin.as_mut().unwrap(), "{script}\n?- x = 7.").unwrap();
+    let mut line = String::new();
+    BufReader::new(child.stdout.as_mut().unwrap())
+        .read_line(&mut line)
+        .unwrap();
+    assert_eq!(line, "7\n");
+    child
+}
+
+fn finish(mut child: Child, script: &str) -> Run {
+    writeln!(child.stdin.as_mut().unwrap(), "{script}").unwrap();
+    child.wait_with_output().unwrap().into()
+}
+
+#[test]
+fn the_manual_shows_what_its_commands_print() {
+    let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("..");
+    let manual = fs::read_to_string(root.join("docs/shell.md")).unwrap();
+    let (_, rest) = manual.split_once("```console\n$ trielog ").unwrap();
+    let (arguments, transcript) = rest.split_once("```").unwrap().0.split_once('\n').unwrap();
+    let (mut script, mut shown) = (String::new(), String::new());
+    for line in transcript.split_inclusive('\n') {
+        match line.split_once("> ") {
+            Some((_, typed)) => script += typed,
+            None => shown += line,
+        }
+    }
+    run(root.join("examples/reachability"), arguments, script).is(0, &shown, &[]);
+}
+
+#[test]
+fn the_start_reads_every_input_and_prints_and_writes_nothing() {
+    let dir = folder(PATHS);
+    run(&dir, "p.dl", "").is(0, "", &[]);
+    assert_eq!(fs::read_dir(&dir).unwrap().count(), 2);
+    let unused = folder(".decl edge(x: number, y: number)\n.input edge");
+    run(&unused, "p.dl", ":size edge\n:quit\n:size edge").is(0, "edge\t2\n", &[]);
+    run(&unused, "p.dl -F nowhere", ":help").is(1, "", &["edge.facts"]);
+    run(
+        &unused,
+        "",
+        ".decl edge(x: number, y: number)\n.input edge\n:size edge",
+    )
+    .is(0, "edge\t2\n", &[]);
+}
+
+#[test]
+fn rows_are_sorted_by_value() {
+    let script = ".decl r(n: number, s: symbol)\n+r(10, \"a\").\n+r(9, \"b\").\nr(-1, \"c\").\n\
+                  +r(9, \"a\").\n?- r(n, s).\n?- s = t, r(9, t).\n?- r(9, _).\n?- r(8, _).";
+    run(folder(""), "", script).is(0, "-1\tc\n9\ta\n9\tb\n10\ta\na\ta\nb\tb\n()\n", &[]);
+}
+
+#[test]
+fn comments_and_windows_text_are_skipped() {
+    let script = "\u{feff}// start\r\n\r\n/* two\r\n:nonsense */ +edge(3, 4). // more\r\n\
+                  :size path // count\r\n?- x = \"\\\"//\". /**/\r\n";
+    on_paths(script).is(0, "path\t6\n\"//\n", &[]);
+    on_paths("\n/* open\n:size path").is(1, "", &["never closed", "<stdin>:2"]);
+}
+
+#[test]
+fn errors_name_their_line_and_the_shell_goes_on() {
+    let run = on_paths(
+        "\n+edge(1, \"a\").\n?- egde(x, _).\n:size egde\n:frok a\n:fork\n:fork main\n:switch b\n:why path(3, 1)\n:size path",
+    );
+    run.is(
+        1,
+        "path\t3\n",
+        &["<stdin>:2:10", "<stdin>:3:4", "<stdin>:4:7"],
+    );
+    expect![[]].assert_eq(&run.stderr);
+}
+
+#[test]
+fn unreadable_lines_are_refused() {
+    on_paths(b"?- x = \"\xff\".\n:size path").is(1, "path\t3\n", &["UTF-8", "<stdin>:1"]);
+    on_paths("x".repeat(17 << 20) + "\n:size path").is(1, "path\t3\n", &["16 MiB"]);
+}
+
+#[test]
+fn warnings_leave_the_status_alone() {
+    on_paths("-path(1, 3).\n:size path").is(0, "path\t3\n", &["warning", "not given"]);
+    on_paths("?- x = \"a\\tb\".").is(0, "a\tb\n", &["warning", "a tab", "<stdin>:1"]);
+}
+
+#[test]
+fn a_change_that_fails_to_evaluate_is_not_kept() {
+    let program = ".decl n, tenth(x: number)\n.output tenth\nn(5).\ntenth(10 / x) :- n(x).";
+    let script = "+n(0).\nn(x - 5) :- n(x), x = 5.\n+n(1).\n?- n(x).\n?- tenth(x).";
+    run(folder(program), "p.dl", script).is(
+        1,
+        "1\n5\n2\n10\n",
+        &["p.dl:4", "<stdin>:1", "<stdin>:2"],
+    );
+}
+
+#[test]
+fn a_failed_merge_can_be_tried_again() {
+    let script = ":fork a\n.decl r(x: number)\n+r(1).\n+edge(3, 4).\n:switch main\n:merge a\n\
+                  :size edge\n.decl r(x: number)\n:merge a\n:diff a";
+    on_paths(script).is(1, "edge\t2\n", &["<stdin>:6", "does not declare"]);
+}
+
+#[test]
+fn a_diff_covers_relations_that_only_one_version_has() {
+    let script = ":fork a\n.decl loop(x: number)\nloop(x) :- path(x, x).\n+edge(3, 3).\n-edge(1, 2).\n\
+                  :diff main\n:switch main\n:diff a loop";
+    let shown =
+        "+edge\t3\t3\n+loop\t3\n+path\t3\t3\n-edge\t1\t2\n-path\t1\t2\n-path\t1\t3\n-loop\t3\n";
+    on_paths(script).is(0, shown, &[]);
+}
+
+/// The model knows no ancestors: a version is the set of changes that it has heard of.
+#[test]
+fn merges_apply_each_change_once() {
+    #[derive(Clone, Default)]
+    struct Heard {
+        inserted: BTreeSet<usize>,
+        retracted: BTreeSet<usize>,
+    }
+    for seed in 0..20 {
+        let mut dice = fastrand::Rng::with_seed(seed);
+        let (mut script, mut shown) = (".decl n(x: number)\n:fork v0\n".to_owned(), String::new());
+        let mut versions = vec![Heard::default()];
+        for step in 0..200 {
+            let (at, other) = (dice.usize(..versions.len()), dice.usize(..versions.len()));
+            let mut next = versions[at].clone();
+            script += &format!(":switch v{at}\n");
+            match (dice.u8(..8), dice.choice(&next.inserted - &next.retracted)) {
+                (0, _) if versions.len() < 5 => {
+                    script += &format!(":fork v{}\n", versions.len());
+                    versions.push(next.clone());
+                }
+                (1..=3, _) => {
+                    script += &format!(":merge v{other}\n");
+                    next.inserted.extend(&versions[other].inserted);
+                    next.retracted.extend(&versions[other].retracted);
+                }
+                (4 | 5, Some(fact)) => {
+                    script += &format!("-n({fact}).\n");
+                    next.retracted.insert(fact);
+                }
+                _ => {
+                    script += &format!("+n({step}).\n");
+                    next.inserted.insert(step);
+                }
+            }
+            script += "?- n(x).\n";
+            shown.extend(
+                (&next.inserted - &next.retracted)
+                    .iter()
+                    .map(|n| format!("{n}\n")),
+            );
+            versions[at] = next;
+        }
+        run(folder(""), "", script).is(0, &shown, &[]);
+    }
+}
+
+#[test]
+fn files_are_loaded_and_written_whole_or_not_at_all() {
+    let dir = folder(PATHS);
+    fs::write(dir.path().join("bad"), "7\t8\nx\ty\n").unwrap();
+    let script = ":write path \"my paths\"\n:load edge .//my paths\n:load edge bad\n\
+                  :write path no/file\n:write path .\n:size edge";
+    run(&dir, "p.dl", script).is(
+        1,
+        "edge\t3\n",
+        &["bad:2", "<stdin>:3", "no/file", "regular file"],
+    );
+    let script = ".decl r(x: number)\nr(1 / (x - 1)) :- edge(x, _).\n:write r edge.facts";
+    run(&dir, "p.dl", script).is(1, "", &["<stdin>:3"]);
+    assert_eq!(
+        fs::read(dir.path().join("edge.facts")).unwrap(),
+        b"1\t2\n2\t3\n"
+    );
+    assert_eq!(fs::read_dir(&dir).unwrap().count(), 4);
+}
+
+#[test]
+fn a_reload_keeps_given_facts_and_what_was_typed_and_still_checks() {
+    let dir = folder(&format!("{PATHS}.decl old(x: number) old(1)."));
+    let typed = ".decl start(x: number) start(5).\nstart(x) :- old(x).\nstart(x) :- path(x, 4).\n\
+                 +start(9).\n-start(5).\n+edge(3, 4).\n-edge(1, 2).";
+    let child = start(&dir, typed);
+    let program = PATHS.replace(
+        "path(x, z) :- path(x, y), edge(y, z).",
+        ".decl new(x: number) input",
+    );
+    fs::write(dir.path().join("p.dl"), program).unwrap();
+    fs::write(dir.path().join("new.facts"), "6\n").unwrap();
+    let run = finish(
+        child,
+        ":reload\n?- start(x).\n?- path(x, y).\n?- new(x).\n:reload",
+    );
+    run.is(0, "3\n9\n2\t3\n3\t4\n6\n", &["<stdin>:2", "`old`"]);
+    assert_eq!(run.stderr.matches("warning").count(), 1);
+}
+
+#[test]
+fn a_failed_reload_keeps_the_old_program() {
+    let dir = folder(PATHS);
+    let child = start(&dir, "");
+    fs::write(dir.path().join("p.dl"), "oops(").unwrap();
+    finish(child, ":reload\n:size path").is(1, "path\t3\n", &["p.dl:1", "<stdin>:3"]);
+    run(&dir, "", ":reload").is(1, "", &["without a program"]);
+}
+
+#[test]
+fn limits_apply_to_each_command() {
+    for flag in ["--time-limit 0.5", "--memory-limit 64"] {
+        let arguments = format!("p.dl -w {flag}");
+        let script = "+n(0).\n+n(-1).\n?- n(x).";
+        run(folder(COUNTER), &arguments, script).is(1, "-1\n", &["limit", "p.dl:3", "<stdin>:1"]);
+        run(folder(&format!("{COUNTER}n(0).")), &arguments, script).is(3, "", &["limit"]);
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn ctrl_c_stops_a_command_and_keeps_the_version() {
+    let dir = folder(&format!("{COUNTER}n(-1)."));
+    let fifo = dir.path().join("seed");
+    assert!(
+        Command::new("mkfifo")
+            .arg(&fifo)
+            .status()
+            .unwrap()
+            .success()
+    );
+    let mut child = start(&dir, "");
+    writeln!(child.stdin.as_mut().unwrap(), ":load n seed").unwrap();
+    // This waits until the shell opens the other end, and the command never ends by itself.
+    fs::write(fifo, "0\n").unwrap();
+    let kill = format!("kill -INT {}", child.id());
+    assert!(
+        Command::new("sh")
+            .args(["-c", &kill])
+            .status()
+            .unwrap()
+            .success()
+    );
+    finish(child, "+n(-2).\n?- n(x).").is(1, "-2\n-1\n", &["cancelled", "<stdin>:3"]);
+}
