@@ -78,7 +78,11 @@ fn run(dir: impl AsRef<Path>, arguments: &str, script: impl AsRef<[u8]>) -> Run 
     let mut file = tempfile::tempfile().unwrap();
     file.write_all(script.as_ref()).unwrap();
     file.rewind().unwrap();
-    command(dir, arguments).stdin(file).output().unwrap().into()
+    command(&dir, arguments)
+        .stdin(file)
+        .output()
+        .unwrap()
+        .into()
 }
 
 fn on_paths(script: impl AsRef<[u8]>) -> Run {

@@ -68,6 +68,10 @@ pub fn run(args: &Args, console: &Console, started: Instant) -> Result<ExitCode,
             Err(failure) => {
                 if failure.is(ErrorKind::Cancelled) {
                     cancel.reset();
+                    // The terminal has echoed `^C` without a line end.
+                    if !is_script {
+                        console.say("");
+                    }
                 }
                 if failure.is(ErrorKind::Cancelled) || failure.is(ErrorKind::Limit) {
                     // Until it is returned, freed memory counts against the next command.
