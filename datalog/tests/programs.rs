@@ -1,4 +1,4 @@
-//! Random programs give the same answers as a naive evaluator.
+//! Random programs give the same answers as a naive evaluator, in every version of a database.
 //!
 //! For a longer search set `MODEL_SEED` and `MODEL_CASES`.
 
@@ -7,23 +7,38 @@ mod model;
 use std::sync::Mutex;
 
 use arbitrary::Unstructured;
+use model::versions::{Event, History, replay};
 use model::{Case, Verdict, check};
 use quickcheck::{Arbitrary, Gen, QuickCheck, TestResult};
 
 /// More than the largest programs use, so that none is cut short.
 const BYTES_PER_CASE: usize = 8192;
 
+fn draw<T: for<'bytes> arbitrary::Arbitrary<'bytes>>(source: &mut Gen) -> T {
+    // Quickcheck's own integers favour their extremes, and its vectors are short.
+    let mut rng = fastrand::Rng::with_seed((0..8).fold(0, |seed: u64, _| {
+        seed.rotate_left(8) ^ u64::arbitrary(source)
+    }));
+    let mut bytes = [0; BYTES_PER_CASE];
+    rng.fill(&mut bytes);
+    Unstructured::new(&bytes)
+        .arbitrary()
+        .expect("any bytes make a case")
+}
+
+impl Arbitrary for History {
+    fn arbitrary(source: &mut Gen) -> Self {
+        draw(source)
+    }
+
+    fn shrink(&self) -> Box<dyn Iterator<Item = Self>> {
+        Box::new(self.smaller().into_iter())
+    }
+}
+
 impl Arbitrary for Case {
     fn arbitrary(source: &mut Gen) -> Self {
-        // Quickcheck's own integers favour their extremes, and its vectors are short.
-        let mut rng = fastrand::Rng::with_seed((0..8).fold(0, |seed: u64, _| {
-            seed.rotate_left(8) ^ u64::arbitrary(source)
-        }));
-        let mut bytes = [0; BYTES_PER_CASE];
-        rng.fill(&mut bytes);
-        Unstructured::new(&bytes)
-            .arbitrary()
-            .expect("any bytes make a case")
+        draw(source)
     }
 
     fn shrink(&self) -> Box<dyn Iterator<Item = Self>> {
@@ -74,4 +89,46 @@ fn the_engine_agrees_with_a_naive_evaluator() {
         verdict >= Verdict::Derived(100)
     });
     percent("divide by zero", 1, |verdict| verdict == Verdict::Failed);
+}
+
+#[test]
+fn every_version_agrees_with_a_naive_evaluator() {
+    static EVENTS: Mutex<Vec<Event>> = Mutex::new(Vec::new());
+    fn agrees(history: History) -> TestResult {
+        match replay(&history) {
+            Ok(events) => {
+                EVENTS.lock().unwrap().extend(events);
+                TestResult::passed()
+            }
+            Err(disagreement) => TestResult::error(disagreement),
+        }
+    }
+
+    let cases = setting("MODEL_CASES", 400);
+    QuickCheck::new()
+        .rng(Gen::from_size_and_seed(100, setting("MODEL_SEED", 1)))
+        .tests(cases)
+        .max_tests(cases)
+        .quickcheck(agrees as fn(History) -> TestResult);
+
+    let events = EVENTS.lock().unwrap();
+    let shares = [
+        (Event::Finished, 60),
+        (Event::Repaired, 30),
+        (Event::FellBack, 3),
+        (Event::Cancelled, 5),
+        (Event::RanOutOfFuel, 10),
+        (Event::DividedByZero, 1),
+        (Event::Merged, 15),
+        (Event::Differed, 8),
+        (Event::Answered, 10),
+        (Event::Proved, 20),
+        (Event::Refuted, 8),
+    ]
+    .map(|(event, least)| {
+        let count = events.iter().filter(|&&seen| seen == event).count();
+        (event, 100 * count as u64 / cases, least)
+    });
+    println!("percent of histories, and the least allowed: {shares:?}");
+    assert!(shares.iter().all(|(_, share, least)| share >= least));
 }

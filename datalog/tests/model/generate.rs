@@ -21,12 +21,13 @@ const PALETTES: [&[Type]; 7] = [
 
 impl<'bytes> Arbitrary<'bytes> for Case {
     fn arbitrary(bytes: &mut Unstructured<'bytes>) -> arbitrary::Result<Self> {
-        Ok(case(&mut Dice(bytes)))
+        let dice = &mut Dice(bytes);
+        let domain = Domain::new(dice);
+        Ok(case(dice, &domain))
     }
 }
 
-fn case(dice: &mut Dice) -> Case {
-    let domain = Domain::new(dice);
+pub fn case(dice: &mut Dice, domain: &Domain) -> Case {
     let palette = dice.pick(&PALETTES);
     let given = dice.within(1..=4);
     let mut relations: Vec<Relation> = (0..given).map(|_| relation(dice, palette)).collect();
@@ -35,7 +36,7 @@ fn case(dice: &mut Dice) -> Case {
         let settled = relations.len();
         relations.extend((0..dice.pick(&[1, 1, 2, 3])).map(|_| relation(dice, palette)));
         let context = Context {
-            domain: &domain,
+            domain,
             relations: &relations,
             settled,
         };
@@ -60,7 +61,7 @@ fn case(dice: &mut Dice) -> Case {
     };
     for relation in 0..given {
         if !dice.chance(4) {
-            give_facts(dice, &domain, &mut case, relation);
+            give_facts(dice, domain, &mut case, relation);
         }
     }
     for _ in 0..dice.within(0..=3) {
@@ -68,7 +69,7 @@ fn case(dice: &mut Dice) -> Case {
             case.steps.push(Step::Check);
         }
         let relation = dice.within(0..=case.program.relations.len() - 1);
-        give_facts(dice, &domain, &mut case, relation);
+        give_facts(dice, domain, &mut case, relation);
     }
     case
 }

@@ -11,6 +11,7 @@ mod print;
 mod rules;
 mod shrink;
 mod syntax;
+pub mod versions;
 
 pub use check::{Verdict, check};
 pub use syntax::Case;

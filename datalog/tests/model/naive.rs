@@ -37,11 +37,7 @@ pub struct TooMuchWork;
 type Result<T> = std::result::Result<T, TooMuchWork>;
 
 pub fn evaluate(program: &Program, given: &Tables) -> Result<Answer> {
-    let mut evaluator = Evaluator {
-        tables: given.clone(),
-        work: Cell::new(0),
-        failure: Cell::default(),
-    };
+    let mut evaluator = Evaluator::new(given.clone());
     for stratum in &program.strata {
         let mut has_changed = true;
         while std::mem::take(&mut has_changed) {
@@ -76,13 +72,41 @@ enum Outcome {
     Nothing,
 }
 
-struct Evaluator {
+/// The values of a body's variables.
+pub type Match = BTreeMap<Var, Value>;
+
+pub struct Evaluator {
     tables: Tables,
     work: Cell<usize>,
     failure: Cell<Failure>,
 }
 
 impl Evaluator {
+    pub fn new(tables: Tables) -> Self {
+        Self {
+            tables,
+            work: Cell::new(0),
+            failure: Cell::default(),
+        }
+    }
+
+    /// The matches of a body in which no division fails, and whether one fails in any other.
+    pub fn query(&self, body: &[Term]) -> Result<(Vec<Match>, bool)> {
+        let bindings = self.solve(body, Binding::default())?;
+        let may_fail = self.failure.get() != Failure::Never
+            || bindings.iter().any(|binding| binding.has_failed);
+        let matches = (bindings.into_iter())
+            .filter(|binding| !binding.has_failed && !binding.has_assumed)
+            .filter_map(|binding| {
+                binding
+                    .values
+                    .into_iter()
+                    .map(|(var, value)| Some((var, value?)))
+                    .collect()
+            });
+        Ok((matches.collect(), may_fail))
+    }
+
     fn spend(&self, work: usize) -> Result<()> {
         self.work.set(self.work.get() + work);
         if self.work.get() > MAX_WORK {
@@ -101,7 +125,7 @@ impl Evaluator {
         self.failure.set(self.failure.get().max(failure));
     }
 
-    fn consequences(&self, rule: &Rule) -> Result<Vec<(usize, Row)>> {
+    pub fn consequences(&self, rule: &Rule) -> Result<Vec<(usize, Row)>> {
         let mut derived = Vec::new();
         for binding in self.solve(&rule.body, Binding::default())? {
             for head in &rule.heads {

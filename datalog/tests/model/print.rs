@@ -6,7 +6,8 @@ use fastrand::Rng;
 use trielog::Value;
 
 use super::syntax::{
-    Aggregate, Atom, Case, Comparison, Expr, Facts, Fold, Operator, Program, Rule, Step, Term,
+    Aggregate, Atom, Case, Comparison, Expr, Facts, Fold, Operator, Program, Relation, Rule, Step,
+    Term,
 };
 
 /// The order of the terms in every body.
@@ -22,8 +23,22 @@ pub fn name(relation: usize) -> String {
 }
 
 pub fn program(program: &Program, order: Order) -> String {
+    let mut lines = declarations(&program.relations, 0);
+    lines.extend(program.facts.iter().map(facts));
+    lines.extend(
+        program
+            .strata
+            .iter()
+            .flatten()
+            .map(|rule| Printer::new(rule, order).rule(rule)),
+    );
+    lines.join("\n") + "\n"
+}
+
+/// Declares the relations from number `first` on.
+pub fn declarations(relations: &[Relation], first: usize) -> Vec<String> {
     let mut lines = Vec::new();
-    for (index, relation) in program.relations.iter().enumerate() {
+    for (index, relation) in relations.iter().enumerate().skip(first) {
         let columns = relation
             .columns
             .iter()
@@ -34,17 +49,15 @@ pub fn program(program: &Program, order: Order) -> String {
             lines.push(format!(".output {}", name(index)));
         }
     }
-    lines.extend(program.facts.iter().map(facts));
-    for rule in program.strata.iter().flatten() {
-        lines.push(
-            Printer {
-                order,
-                rng: Rng::with_seed(rule.shuffle),
-            }
-            .rule(rule),
-        );
-    }
-    lines.join("\n") + "\n"
+    lines
+}
+
+pub fn rule(rule: &Rule) -> String {
+    Printer::new(rule, Order::Shuffled).rule(rule)
+}
+
+pub fn body(rule: &Rule) -> String {
+    Printer::new(rule, Order::Shuffled).conjunction(&rule.body)
 }
 
 impl fmt::Debug for Case {
@@ -66,11 +79,11 @@ pub fn fact(relation: usize, row: &[Value]) -> String {
     )
 }
 
-fn facts(facts: &Facts) -> String {
+pub fn facts(facts: &Facts) -> String {
     list(facts.rows.iter().map(|row| fact(facts.relation, row)), " ")
 }
 
-fn literal(value: &Value) -> String {
+pub fn literal(value: &Value) -> String {
     match value {
         Value::Unsigned(n) => format!("{n}u"),
         Value::Symbol(_) => format!(
@@ -91,6 +104,13 @@ struct Printer {
 }
 
 impl Printer {
+    fn new(rule: &Rule, order: Order) -> Self {
+        Self {
+            order,
+            rng: Rng::with_seed(rule.shuffle),
+        }
+    }
+
     fn rule(&mut self, rule: &Rule) -> String {
         let heads = list(rule.heads.iter().map(|head| self.atom(head)), ", ");
         // A clause without a body is a fact, which can have no aggregate and no second head.

@@ -31,7 +31,7 @@ fn spliced<T: Clone>(items: &[T], index: usize, with: &[T]) -> Vec<T> {
 }
 
 /// The lists with one item left out, then those with one item made smaller.
-fn variants<T: Clone>(items: &[T], smaller: fn(&T) -> Vec<T>) -> Vec<Vec<T>> {
+pub fn variants<T: Clone>(items: &[T], smaller: fn(&T) -> Vec<T>) -> Vec<Vec<T>> {
     let mut lists: Vec<_> = (0..items.len())
         .map(|index| spliced(items, index, &[]))
         .collect();
@@ -53,7 +53,7 @@ fn smaller_steps(step: &Step) -> Vec<Step> {
     }
 }
 
-fn smaller_facts(facts: &Facts) -> Vec<Facts> {
+pub fn smaller_facts(facts: &Facts) -> Vec<Facts> {
     let len = facts.rows.len();
     let mut smaller = Vec::new();
     for parts in [2, 16].into_iter().filter(|_| len > 1) {
@@ -67,7 +67,7 @@ fn smaller_facts(facts: &Facts) -> Vec<Facts> {
     smaller
 }
 
-fn smaller_rules(rule: &Rule) -> Vec<Rule> {
+pub fn smaller_rules(rule: &Rule) -> Vec<Rule> {
     let mut rules = Vec::new();
     for head in rule.heads.iter().filter(|_| rule.heads.len() > 1) {
         rules.push(Rule {

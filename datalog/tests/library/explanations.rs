@@ -1,0 +1,115 @@
+//! The text of proofs and of absences.
+
+use expect_test::expect;
+use trielog::ErrorKind;
+
+use crate::{Pair, assert_fails, chain, closure, database, relation};
+
+const TOWNS: &str = r#".decl road, reach(from: symbol, to: symbol)
+.decl closed(town: symbol)
+.decl hub(town: symbol, roads: number)
+road("a", "b"). road("b", "a"). road("b", "c"). road("c", "d"). closed("d").
+reach(x, y) :- road(x, y), !closed(y).
+reach(x, z) :- reach(x, y),
+               reach(y, z).
+hub(x, n + 1) :- reach(x, x), reach(x, _), n = count : road(x, _), n > 1."#;
+
+#[test]
+fn a_proof_shows_rules_facts_and_conditions() {
+    let db = database(TOWNS);
+    let proof = db
+        .explain(&relation::<(String, i64)>(&db, "hub"), ("b", 3))
+        .unwrap();
+    expect![[r#"
+        hub("b", 3)  [test.dl:8]
+          reach("b", "b")  [test.dl:6]
+            reach("b", "a")  [test.dl:5]
+              road("b", "a")  [given]
+              !closed("a")
+            reach("a", "b")  [test.dl:5]
+              road("a", "b")  [given]
+              !closed("b")
+          reach("b", "a")  [see above]
+          2 = count : { road("b", _) }
+          2 > 1"#]]
+    .assert_eq(&proof.to_string());
+}
+
+#[test]
+fn an_absence_shows_the_terms_that_fail() {
+    let db = database(TOWNS);
+    let report = |fact: &str| {
+        let (relation, row) = db.program().fact(fact).unwrap();
+        db.explain_absence(&relation, row).unwrap().to_string()
+    };
+    let facts = [
+        r#"reach("c", "d")"#,
+        r#"hub("a", 2)"#,
+        r#"hub("b", 9)"#,
+        r#"closed("new")"#,
+    ];
+    expect![[r#"
+        reach("c", "d") does not hold
+          test.dl:5: reach(x, y) :- road(x, y), !closed(y).
+            holds: road("c", "d")
+            fails: !closed("d")
+          test.dl:6: reach(x, z) :- reach(x, y), reach(y, z).
+            fails: reach("c", y)
+            fails: reach(y, "d")
+        hub("a", 2) does not hold
+          test.dl:8: hub(x, n + 1) :- reach(x, x), reach(x, _), n = count : road(x, _), n > 1.
+            holds: reach("a", "a")
+            holds: reach("a", "a")
+            holds: 1 = count : { road("a", _) }
+            fails: 1 > 1
+        hub("b", 9) does not hold
+          test.dl:8: hub(x, n + 1) :- reach(x, x), reach(x, _), n = count : road(x, _), n > 1.
+            holds: reach("b", "b")
+            holds: reach("b", "a")
+            holds: 2 = count : { road("b", _) }
+            holds: 2 > 1
+            fails: the head hub("b", 2 + 1)
+        closed("new") does not hold, and its relation has no rules"#]]
+    .assert_eq(&facts.map(report).join("\n"));
+}
+
+#[test]
+fn the_wrong_question_is_an_error() {
+    let (db, _, path) = closure(chain(1));
+    assert_fails(
+        db.explain(&path, (1, 0)),
+        ErrorKind::Fact,
+        "`path(1, 0)` does not hold",
+    );
+    assert_fails(
+        db.explain_absence(&path, (0, 1)),
+        ErrorKind::Fact,
+        "`path(0, 1)` holds",
+    );
+}
+
+#[test]
+fn a_proof_may_be_100_000_steps_deep() {
+    const DEPTH: i64 = 100_000;
+    let mut db = database(
+        ".decl edge(x: number, y: number) .decl at(x: number) at(0). at(y) :- at(x), edge(x, y).",
+    );
+    db.extend(&relation::<Pair>(&db, "edge"), chain(DEPTH))
+        .unwrap();
+    let proof = db.explain(&relation::<i64>(&db, "at"), DEPTH).unwrap();
+    let text = proof.to_string();
+    assert_eq!(text.lines().count() as i64, 2 * DEPTH + 1);
+    assert!(text.lines().all(|line| line.len() < 120));
+    let steps = std::iter::successors(Some(proof), |proof| proof.premises().next());
+    assert_eq!(steps.count() as i64, DEPTH + 1);
+}
+
+#[test]
+fn a_shared_premise_is_printed_once() {
+    let db = database(".decl n(x: number) n(0). n(x + 1) :- n(x), n(y), x = y, x < 60.");
+    let text = db
+        .explain(&relation::<i64>(&db, "n"), 60)
+        .unwrap()
+        .to_string();
+    assert_eq!(text.matches("[see above]").count(), 59);
+}
