@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use trielog_trie::{Map, Set, TupleSet};
 
-use super::{Database, Rows, Version};
+use super::{Database, Version};
 use crate::error::Error;
 use crate::eval::Run;
 use crate::ir::RelationId;
@@ -25,6 +25,8 @@ pub(super) struct Actions {
     woken: Set<u32>,
     /// Whether one is running, in which case the others wait.
     pub is_acting: bool,
+    /// Whether the call that is running has retracted a fact.
+    has_retracted: bool,
 }
 
 type Closure = dyn Fn(&mut Edit<'_>, Vec<Value>) -> Result<(), Error> + Send + Sync;
@@ -81,7 +83,9 @@ impl Edit<'_> {
         relation: &Relation<T>,
         row: impl IntoRow<T>,
     ) -> Result<bool, Error> {
-        self.0.remove(relation, row)
+        let was_given = self.0.remove(relation, row)?;
+        self.0.version_mut().actions.has_retracted |= was_given;
+        Ok(was_given)
     }
 }
 
@@ -95,7 +99,8 @@ impl Deref for Edit<'_> {
 
 impl Database {
     /// Adds a rule whose head is a closure. Evaluation calls it once for each new answer of `body`,
-    /// and goes on until the facts that it inserts and removes give no more.
+    /// and goes on until the facts that it inserts and removes give no more. A removal takes effect
+    /// before the next call; insertions do once the answers that were waiting have had theirs.
     ///
     /// What it did is never undone or replayed: its facts are given ones. It should keep its state
     /// in relations, which a fork copies and a failed evaluation rolls back.
@@ -160,25 +165,46 @@ impl Version {
             let Some(id) = self.actions.next() else { break };
             self.derive(&[id], run)?;
             self.actions.woken.remove(id.0);
-            let matches = self.tables[id].full.clone();
-            let action = self.actions.by_view.get_mut(id.0).expect("it was woken");
-            let fresh = matches.difference(&std::mem::replace(&mut action.seen, matches.clone()));
-            let (rows, closure) = (
-                Rows::new(&fresh, action.view.clone()),
-                action.closure.clone(),
-            );
-
-            let (program, mut db) = (self.program.clone(), Database::holding(self.clone()));
+            let mut db = Database::holding(self.clone());
             db.version_mut().actions.is_acting = true;
-            let mut monitor = run.monitor();
-            monitor.start(&program[id].rules[0]);
-            for row in rows {
-                monitor.charge(CALL_STEPS)?;
-                closure(&mut Edit(&mut db), row)?;
-            }
+            db.call_on_new_matches(id, run)?;
             std::mem::swap(self, db.version_mut());
             self.actions.is_acting = false;
         }
+        Ok(())
+    }
+}
+
+impl Database {
+    fn call_on_new_matches(&mut self, id: RelationId, run: &mut Run<'_>) -> Result<(), Error> {
+        let version = self.version_mut();
+        let (program, mut matches) = (version.program.clone(), version.tables[id].full.clone());
+        let mut action = version
+            .actions
+            .by_view
+            .get(id.0)
+            .expect("it was woken")
+            .clone();
+        let mut fresh = matches.difference(&action.seen).tuples();
+        action.seen = matches.clone();
+        while let Some(keys) = fresh.advance() {
+            if !action.seen.contains(keys) {
+                continue;
+            }
+            let mut monitor = run.monitor();
+            monitor.start(&program[id].rules[0]);
+            monitor.charge(CALL_STEPS)?;
+            (action.closure)(&mut Edit(self), action.view.values(keys))?;
+
+            // A match that is gone gets no call, and is new again if a later call brings it back.
+            let version = self.version_mut();
+            if std::mem::take(&mut version.actions.has_retracted) {
+                version.derive(&[id], run)?;
+                let before = std::mem::replace(&mut matches, version.tables[id].full.clone());
+                action.seen.remove_all(&before.difference(&matches));
+            }
+        }
+        self.version_mut().actions.by_view.insert(id.0, action);
         Ok(())
     }
 }

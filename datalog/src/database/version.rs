@@ -5,7 +5,7 @@ use std::sync::Arc;
 use trielog_trie::{Set, TupleSet};
 
 use super::actions::Actions;
-use crate::error::Error;
+use crate::error::{Error, ErrorKind};
 use crate::eval::{Delta, Engine, Evaluator, Limits, Run};
 use crate::ir::RelationId;
 use crate::plan::Catalogue;
@@ -109,6 +109,10 @@ impl Version {
 
     /// Brings what a query reads up to date.
     pub fn prepare_for(&mut self, query: &Prepared, run: &mut Run<'_>) -> Result<(), Error> {
+        if !query.parameters.belongs_to(&self.program.family) {
+            let message = "the query was prepared for another program";
+            return Err(Error::plain(ErrorKind::Program, message));
+        }
         let ids = query
             .reads
             .iter()

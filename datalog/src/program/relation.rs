@@ -217,7 +217,11 @@ impl<T> Relation<T> {
     }
 
     fn is_related<U>(&self, other: &Relation<U>) -> bool {
-        self.0.family.ids.is_shared_with(&other.0.family.ids)
+        self.belongs_to(&other.0.family)
+    }
+
+    pub(crate) fn belongs_to(&self, family: &Family) -> bool {
+        self.0.family.ids.is_shared_with(&family.ids)
     }
 }
 
