@@ -168,7 +168,57 @@ fn errors_name_their_line_and_the_shell_goes_on() {
         "path\t3\n",
         &["<stdin>:2:10", "<stdin>:3:4", "<stdin>:4:7"],
     );
-    expect![[]].assert_eq(&run.stderr);
+    expect![[r#"
+        error: column `to` of `edge` has type `number`, but this is a symbol
+          --> <stdin>:2:10
+          |
+        2 |  edge(1, "a").
+          |          ^^^
+
+        error: relation `egde` is not declared
+          --> <stdin>:3:4
+          |
+        3 |    egde(x, _).
+          |    ^^^^
+
+        error: relation `egde` is not declared
+          --> <stdin>:4:7
+          |
+        4 | :size egde
+          |       ^^^^
+
+        error: there is no command `:frok`; `:help` lists them
+          --> <stdin>:5:1
+          |
+        5 | :frok a
+          | ^^^^^
+
+        error: expected `:fork NAME`
+          --> <stdin>:6:1
+          |
+        6 | :fork
+          | ^^^^^
+
+        error: there is already a version `main`
+          --> <stdin>:7:7
+          |
+        7 | :fork main
+          |       ^^^^
+
+        error: there is no version `b`
+          --> <stdin>:8:9
+          |
+        8 | :switch b
+          |         ^
+
+        error: `path(3, 1)` does not hold
+          --> <stdin>:9:1
+          |
+        9 | :why path(3, 1)
+          | ^^^^^^^^^^^^^^^
+
+    "#]]
+    .assert_eq(&run.stderr);
 }
 
 #[test]
