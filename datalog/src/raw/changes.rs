@@ -3,7 +3,6 @@
 use smallvec::SmallVec;
 use trielog_trie::View;
 
-use super::counters::Count;
 use super::rows::Cells;
 use super::{Store, Table};
 
@@ -20,27 +19,30 @@ impl Store {
     /// Visits, in order, each key whose row is new or changed since `ancestor` in all of `forks`.
     ///
     /// The forks' diffs are never built. They leapfrog on the key columns and skip what a fork shares
-    /// with the ancestor, so the smallest diff bounds the cost.
+    /// with the ancestor, so the smallest diff bounds the cost. Returns the number of seeks.
     pub fn for_each_common_change(
         table: Table,
         forks: &[&Self],
         ancestor: &Self,
         mut visit: impl FnMut(&[u64]),
-    ) {
-        let Some(first) = forks.first() else { return };
+    ) -> u64 {
+        let Some(first) = forks.first() else { return 0 };
         let old = (ancestor.definitions.get(table.id.0))
             .map_or(View::EMPTY, |_| ancestor.tables[table.id].full.view());
         let sides = forks
             .iter()
             .map(|fork| (fork.tables[table.id].full.view(), old))
             .collect();
+        let mut seeks = 0;
         walk(
             &sides,
             table.keys(),
             &mut Cells::new(),
-            &first.definition(table).counts.seeks,
+            &mut seeks,
             &mut visit,
         );
+        first.definition(table).counts.seeks.add(seeks);
+        seeks
     }
 }
 
@@ -48,7 +50,7 @@ fn walk(
     sides: &Sides<'_>,
     columns: usize,
     key: &mut Cells,
-    seeks: &Count,
+    seeks: &mut u64,
     visit: &mut impl FnMut(&[u64]),
 ) {
     if columns == 0 {
@@ -64,7 +66,7 @@ fn walk(
     }
     let (mut below, mut from, mut agreed) = (sides.clone(), 0, 0);
     for side in (0..sides.len()).cycle() {
-        seeks.add(1);
+        *seeks += 1;
         let Some((found, new, old)) = sides[side].0.next_unshared(sides[side].1, from) else {
             return;
         };

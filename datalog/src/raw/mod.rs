@@ -69,6 +69,11 @@ pub struct Table {
 }
 
 impl Table {
+    /// Its position among the tables added to a store and its relatives, from 0.
+    pub fn index(self) -> usize {
+        self.id.0 as usize
+    }
+
     /// The number of columns in its key.
     pub fn keys(self) -> usize {
         self.keys.into()

@@ -41,9 +41,10 @@ impl Store {
         self.tables[table.id].full.view().under(prefix)
     }
 
-    /// The number of rows that have `value` in `column`. It does not visit them.
-    pub fn count_with(&self, table: Table, column: usize, value: u64) -> u64 {
-        self.with(table, column, value).1.len()
+    /// The other columns, in order, of the rows that have `value` in `column`. It does not visit
+    /// them, and knows their number.
+    pub fn under_column(&self, table: Table, column: usize, value: u64) -> View<'_> {
+        self.with(table, column, value).1
     }
 
     /// Visits the rows that have `value` in `column`.

@@ -1,0 +1,129 @@
+//! Aliases, as a persistent union-find.
+//!
+//! There is no path compression, so the unions of a branch are exactly the entries that it adds.
+
+use trielog::raw;
+use trielog_trie::{Map, map::Change};
+
+use crate::id::Code;
+use crate::schema::Shared;
+
+#[derive(Clone, Default)]
+pub(crate) struct Classes {
+    parents: Map<Code, Code>,
+    /// For each root that has been declared or mentioned.
+    roots: Map<Code, Class>,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Class {
+    pub preferred: Code,
+    pub uses: Uses,
+    members: u32,
+    /// About how many rows mention it.
+    pub rows: u32,
+}
+
+impl Class {
+    pub fn size(&self) -> u64 {
+        u64::from(self.members) + u64::from(self.rows)
+    }
+}
+
+/// The columns in which a root may stand, by their positions in [`Shared::columns`] modulo 64.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Uses(u64);
+
+impl Uses {
+    pub fn insert(&mut self, position: usize) {
+        self.0 |= 1 << (position % 64);
+    }
+
+    pub fn may_have(self, position: usize) -> bool {
+        self.0 & 1 << (position % 64) != 0
+    }
+
+    pub fn intersection(self, other: Self) -> Self {
+        Self(self.0 & other.0)
+    }
+
+    pub fn columns(mut self, shared: &Shared) -> impl Iterator<Item = (raw::Table, usize)> {
+        let bits = std::iter::from_fn(move || {
+            let bit = (self.0 != 0).then(|| self.0.trailing_zeros())?;
+            self.0 &= self.0 - 1;
+            Some(bit as usize)
+        });
+        bits.flat_map(|bit| shared.columns[bit..].iter().step_by(64).copied())
+    }
+}
+
+impl Classes {
+    #[inline]
+    pub fn find(&self, mut code: Code) -> Code {
+        while let Some(&parent) = self.parents.get(code) {
+            code = parent;
+        }
+        code
+    }
+
+    #[inline]
+    pub fn get(&self, root: Code) -> Option<&Class> {
+        self.roots.get(root)
+    }
+
+    #[inline]
+    pub fn get_mut(&mut self, root: Code) -> Option<&mut Class> {
+        self.roots.get_mut(root)
+    }
+
+    #[inline]
+    pub fn preferred(&self, root: Code) -> Code {
+        self.get(root).map_or(root, |class| class.preferred)
+    }
+
+    pub fn uses(&self, root: Code) -> Uses {
+        self.get(root)
+            .map_or_else(Uses::default, |class| class.uses)
+    }
+
+    pub fn add(&mut self, code: Code) {
+        self.roots.insert(
+            code,
+            Class {
+                preferred: code,
+                uses: Uses::default(),
+                members: 1,
+                rows: 0,
+            },
+        );
+    }
+
+    /// Makes `loser` a member of the class of `winner`, and returns what its own class was.
+    pub fn link(&mut self, loser: Code, winner: Code) -> Class {
+        self.parents.insert(loser, winner);
+        let lost = self.roots.remove(loser).expect("the loser is a root");
+        let won = self.roots.get_mut(winner).expect("the winner is a root");
+        won.preferred = won.preferred.min(lost.preferred);
+        won.members = won.members.saturating_add(lost.members);
+        lost
+    }
+
+    pub fn unions(&self) -> usize {
+        self.parents.len()
+    }
+
+    /// The codes that are not roots.
+    pub fn members(&self) -> impl Iterator<Item = Code> {
+        self.parents.keys()
+    }
+
+    /// The codes that have stopped being roots since `ancestor`. It costs what differs.
+    pub fn merged_since<'a>(&'a self, ancestor: &'a Self) -> impl Iterator<Item = Code> {
+        self.parents
+            .diff(&ancestor.parents)
+            .filter_map(|change| match change {
+                Change::Removed { .. } => None,
+                _ => Some(change.key()),
+            })
+    }
+}

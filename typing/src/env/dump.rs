@@ -1,0 +1,127 @@
+//! An environment in words, and a check of its invariants.
+
+use std::collections::BTreeMap;
+use std::fmt;
+
+use super::Env;
+use crate::id::{self, Code, Id};
+use crate::schema::TableInfo;
+
+impl Env {
+    /// The unions and the new or changed rows since `ancestor`, a line each. It costs what differs.
+    pub fn dump_since(&self, ancestor: &Self) -> String {
+        if self.is_bottom {
+            return "bottom\n".to_owned();
+        }
+        let mut aliases = BTreeMap::<Id, Vec<Id>>::new();
+        for code in self.classes.merged_since(&ancestor.classes) {
+            let root = self.classes.find(code);
+            let class = aliases
+                .entry(self.id_of_root(root))
+                .or_insert_with(|| vec![self.id_of_root(root)]);
+            class.extend([code, root].map(|code| self.shared.names.id(code)));
+        }
+        let mut lines: Vec<String> = aliases
+            .into_values()
+            .map(|mut class| {
+                class.sort_unstable();
+                class.dedup();
+                list(class, " = ")
+            })
+            .collect();
+        let mut rows = Vec::new();
+        self.for_each_change(ancestor, |info, key| rows.extend(self.describe(info, key)));
+        rows.sort_unstable();
+        lines.extend(rows);
+        lines.iter().flat_map(|line| [line, "\n"]).collect()
+    }
+
+    /// Visits the key of each new or changed row in the client's tables.
+    pub(crate) fn for_each_change(
+        &self,
+        ancestor: &Self,
+        mut visit: impl FnMut(&TableInfo, &[Code]),
+    ) {
+        let tables = self
+            .store
+            .changed_tables(&ancestor.store)
+            .map(|table| self.shared.info(table));
+        for info in tables.filter(|info| info.is_visible) {
+            trielog::raw::Store::for_each_common_change(
+                info.table,
+                &[&self.store],
+                &ancestor.store,
+                |key| visit(info, key),
+            );
+        }
+    }
+
+    fn describe(&self, info: &TableInfo, key: &[Code]) -> Option<String> {
+        let ids: Vec<Id> = key.iter().map(|&root| self.id_of_root(root)).collect();
+        let value = match (&info.values, &ids[..]) {
+            // What a constant is goes without saying.
+            (Some(_), [only]) if only.as_const().is_some() => return None,
+            (Some(values), _) => format!(": {}", values.show(self, key)),
+            (None, _) => format!(" = {}", self.id_of_root(self.store.get(info.table, key)?)),
+        };
+        Some(format!("{}({}){value}", info.name, list(ids, ", ")))
+    }
+
+    /// Checks the invariants, for tests. The error names the one that is broken.
+    pub fn validate(&self) -> Result<(), &'static str> {
+        let unless = |holds: bool, rule| if holds { Ok(()) } else { Err(rule) };
+        unless(
+            !self.store.has_work(),
+            "no trigger work is left between calls",
+        )?;
+        for code in self.classes.members() {
+            let root = self.classes.find(code);
+            unless(self.classes.get(code).is_none(), "only a root has a class")?;
+            unless(
+                self.classes.preferred(root) <= code.min(root),
+                "the best alias is preferred",
+            )?;
+            let constant = self.store.get(self.shared.constants, &[root]);
+            unless(
+                !id::is_constant(code) || constant == Some(code),
+                "a root leads to its one constant",
+            )?;
+        }
+        let mut outcome = Ok(());
+        for (position, &(table, column)) in self.shared.columns.iter().enumerate() {
+            self.store.under(table, &[]).to_set().for_each(|row| {
+                let is_listed = self.classes.uses(row[column]).may_have(position);
+                outcome = outcome.and(unless(
+                    is_listed,
+                    "each id in a row is a root that knows of the row",
+                ));
+            });
+        }
+        outcome
+    }
+}
+
+fn list(ids: Vec<Id>, separator: &str) -> String {
+    ids.iter()
+        .map(Id::to_string)
+        .collect::<Vec<_>>()
+        .join(separator)
+}
+
+impl fmt::Display for Env {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.dump_since(&Self::new(self.shared.clone())))?;
+        match (self.extensions.len(), self.splits.len()) {
+            (0, 0) => Ok(()),
+            (extensions, splits) => {
+                writeln!(f, "pending: {extensions} extensions, {splits} splits")
+            }
+        }
+    }
+}
+
+impl fmt::Debug for Env {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}

@@ -1,0 +1,215 @@
+//! Facts that hold once a guard does.
+
+use std::fmt;
+use std::sync::Arc;
+
+use smallvec::SmallVec;
+use trielog_trie::Set;
+
+use super::Env;
+use crate::domain::Domain;
+use crate::id::{self, Code, Id};
+use crate::table::{Function, Key, Lattice};
+
+/// Each class wakes only this many of the newest splits.
+const SPLITS_PER_CLASS: usize = 4;
+
+/// The condition of an [extension](Env::when).
+#[derive(Clone)]
+pub struct Guard {
+    /// A change to one of these may decide it.
+    ids: Vec<Id>,
+    test: Arc<dyn Fn(&Env) -> Verdict + Send + Sync>,
+}
+
+enum Verdict {
+    Holds,
+    Refuted,
+    /// It may depend on one more id.
+    Open(Option<Id>),
+}
+
+impl Guard {
+    /// `a` equals `b`, which is most often a constant.
+    pub fn equal(a: Id, b: Id) -> Self {
+        Self {
+            ids: vec![a, b],
+            test: Arc::new(move |env| env.judge_equal(a, b)),
+        }
+    }
+
+    /// A term is defined and equals `result`. The guard itself does not say that it is defined.
+    pub fn row<const N: usize>(table: Function<N>, key: impl Key<N>, result: Id) -> Self {
+        let key = key.as_ref().to_vec();
+        let ids = [&key[..], &[result]].concat();
+        let test = move |env: &Env| {
+            env.get(table, &key)
+                .map_or(Verdict::Open(None), |found| env.judge_equal(found, result))
+        };
+        Self {
+            ids,
+            test: Arc::new(test),
+        }
+    }
+
+    /// What is known of a key implies `value`.
+    pub fn value<D: Domain, const N: usize>(
+        table: Lattice<D, N>,
+        key: impl Key<N>,
+        value: D,
+    ) -> Self {
+        let key = key.as_ref().to_vec();
+        let ids = key.clone();
+        let test = move |env: &Env| match env.value(table, &key) {
+            known if known.implies(&value) => Verdict::Holds,
+            known if known.meet(&value).is_none() => Verdict::Refuted,
+            _ => Verdict::Open(None),
+        };
+        Self {
+            ids,
+            test: Arc::new(test),
+        }
+    }
+}
+
+impl fmt::Debug for Guard {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Guard").field(&self.ids).finish()
+    }
+}
+
+pub(crate) struct Extension {
+    guard: Guard,
+    facts: Box<dyn Fn(&mut Env) + Send + Sync>,
+}
+
+/// The extensions and splits that wait on a class, some of which may be gone. They are a row of the
+/// class, so merging classes moves them.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Watchers {
+    pub extensions: Set<u64>,
+    /// The newest first.
+    pub splits: SmallVec<[u64; SPLITS_PER_CLASS]>,
+}
+
+impl Watchers {
+    pub fn add_split(&mut self, number: u64) {
+        if let Err(place) = self.splits.binary_search_by(|other| number.cmp(other)) {
+            self.splits.insert(place, number);
+            self.splits.truncate(SPLITS_PER_CLASS);
+        }
+    }
+}
+
+impl Domain for Watchers {
+    fn top() -> Self {
+        Self::default()
+    }
+
+    fn meet(&self, other: &Self) -> Option<Self> {
+        let mut all = Self {
+            extensions: self.extensions.union(&other.extensions),
+            splits: self.splits.clone(),
+        };
+        other
+            .splits
+            .iter()
+            .for_each(|&number| all.add_split(number));
+        Some(all)
+    }
+
+    fn join(&self, _: &Self) -> Self {
+        Self::top()
+    }
+}
+
+impl Env {
+    /// Assumes that `facts` hold whenever `guard` does. They are assumed, by calling the closure, in
+    /// each descendant where the guard becomes known, and discarded where it is refuted.
+    ///
+    /// ```
+    /// use trielog_typing::{Guard, Id, Schema};
+    ///
+    /// let mut env = Schema::new().build();
+    /// let (flag, a, b) = (env.declare(), env.declare(), env.declare());
+    /// env.when(Guard::equal(flag, Id::int(1)), move |env| env.equate(a, b));
+    /// assert!(!env.equal(a, b));
+    /// env.equate(flag, Id::int(1));
+    /// assert!(env.equal(a, b));
+    /// ```
+    pub fn when(&mut self, guard: Guard, facts: impl Fn(&mut Self) + Send + Sync + 'static) {
+        if self.is_bottom {
+            return;
+        }
+        let (number, ids) = (self.shared.names.hidden(), guard.ids.clone());
+        self.extensions.insert(
+            number,
+            Arc::new(Extension {
+                guard,
+                facts: Box::new(facts),
+            }),
+        );
+        ids.into_iter().for_each(|id| self.watch(id, number));
+        self.review_extension(number);
+        self.finish();
+    }
+
+    /// Looks at all that waits on the class of `code`. Only a change that `decides` wakes splits.
+    pub(super) fn review_watchers(&mut self, code: Code, decides: bool) {
+        let watchers = self.value_at(self.shared.watchers, &[self.classes.find(code)]);
+        self.work
+            .splits
+            .extend(watchers.splits.iter().filter(|_| decides));
+        watchers
+            .extensions
+            .iter()
+            .for_each(|number| self.review_extension(number));
+    }
+
+    fn review_extension(&mut self, number: u64) {
+        let Some(extension) = self.extensions.get(number).cloned() else {
+            return;
+        };
+        match (extension.guard.test)(self) {
+            Verdict::Open(other) => other.into_iter().for_each(|id| self.watch(id, number)),
+            Verdict::Refuted => _ = self.extensions.remove(number),
+            Verdict::Holds => {
+                self.extensions.remove(number);
+                (extension.facts)(self);
+            }
+        }
+    }
+
+    fn watch(&mut self, id: Id, extension: u64) {
+        self.edit_watchers(self.shared.names.code(id), |watchers| {
+            _ = watchers.extensions.insert(extension)
+        });
+    }
+
+    pub(crate) fn edit_watchers(&mut self, code: Code, edit: impl FnOnce(&mut Watchers)) {
+        let (root, table) = (self.mention(code), self.shared.watchers);
+        let old = self.value_at(table, &[root]);
+        let mut new = old.clone();
+        edit(&mut new);
+        if new != old && !self.is_bottom {
+            self.overwrite(table, root, new);
+        }
+    }
+
+    fn judge_equal(&self, a: Id, b: Id) -> Verdict {
+        let (ours, theirs) = (self.root(a), self.root(b));
+        let is_constant = |root| id::is_constant(self.classes.preferred(root));
+        if ours == theirs {
+            Verdict::Holds
+        } else if is_constant(ours) && is_constant(theirs)
+            || !self
+                .shared
+                .unary_values()
+                .all(|values| values.overlaps(self, ours, theirs))
+        {
+            Verdict::Refuted
+        } else {
+            Verdict::Open(Some(a))
+        }
+    }
+}

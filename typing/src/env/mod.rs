@@ -1,0 +1,242 @@
+//! The environment: assuming facts and asking about them.
+
+mod classes;
+mod dump;
+mod extension;
+mod query;
+mod rebuild;
+mod settle;
+mod values;
+
+use std::sync::Arc;
+
+use trielog::raw::{self, Store};
+use trielog_trie::Map;
+
+pub(crate) use classes::{Classes, Uses};
+pub use extension::Guard;
+pub(crate) use extension::Watchers;
+pub use query::Query;
+pub(crate) use values::Values;
+
+use crate::domain::Domain;
+use crate::id::{self, Code, Codes, Const, Id};
+use crate::join::Split;
+use crate::schema::Shared;
+use crate::table::{Function, Key, Lattice};
+
+/// What is known at one point of a program.
+///
+/// `clone` is a fork and costs O(1). Each change restores canonical form and runs the triggers
+/// before it returns. Facts that contradict each other make the environment [bottom](Env::is_bottom).
+///
+/// An id that comes out is the *preferred* one of its class: the constant, else the oldest declared
+/// name, else a hidden name. The environment displays as its aliases and rows.
+#[derive(Clone)]
+pub struct Env {
+    pub(crate) shared: Arc<Shared>,
+    /// Every id in it is a root.
+    pub(crate) store: Store,
+    pub(crate) classes: Classes,
+    /// What waits for a fact, by a number that grows with time.
+    pub(crate) extensions: Map<u64, Arc<extension::Extension>>,
+    pub(crate) splits: Map<u64, Arc<Split>>,
+    work: settle::Work,
+    is_bottom: bool,
+}
+
+impl Env {
+    pub(crate) fn new(shared: Arc<Shared>) -> Self {
+        Self {
+            store: shared.empty.clone(),
+            shared,
+            classes: Classes::default(),
+            extensions: Map::new(),
+            splits: Map::new(),
+            work: settle::Work::default(),
+            is_bottom: false,
+        }
+    }
+
+    /// A new name, of which nothing is known. It outlives a join only if the fork has it.
+    pub fn declare(&mut self) -> Id {
+        self.introduce(self.shared.names.declared())
+    }
+
+    /// A new hidden name, for a value that exists but that the program cannot mention.
+    pub fn declare_hidden(&mut self) -> Id {
+        self.introduce(self.shared.names.hidden())
+    }
+
+    /// Assumes that `a` and `b` are the same value.
+    pub fn equate(&mut self, a: Id, b: Id) {
+        let codes = self.codes(&[a, b]);
+        self.assume_equal(codes[0], codes[1]);
+        self.finish();
+    }
+
+    /// Assumes that a term is defined and equals `result`.
+    pub fn set<const N: usize>(&mut self, table: Function<N>, key: impl Key<N>, result: Id) {
+        let mut row = self.codes(key.as_ref());
+        row.push(self.shared.names.code(result));
+        self.assume_row(table.0, &row);
+        self.finish();
+    }
+
+    /// Assumes that a term is defined, and returns its value: a new hidden name if it had none.
+    pub fn apply<const N: usize>(&mut self, table: Function<N>, key: impl Key<N>) -> Id {
+        self.get(table, key.as_ref()).unwrap_or_else(|| {
+            let result = self.shared.names.id(self.shared.names.hidden());
+            self.set(table, key, result);
+            self.preferred(result)
+        })
+    }
+
+    /// Assumes `value` of a key, besides what is known of it.
+    pub fn restrict<D: Domain, const N: usize>(
+        &mut self,
+        table: Lattice<D, N>,
+        key: impl Key<N>,
+        value: D,
+    ) {
+        self.assume_value(table.0, &self.codes(key.as_ref()), value);
+        self.finish();
+    }
+
+    /// Assumes something false: this point cannot be reached.
+    pub fn contradict(&mut self) {
+        let work = self.work.emptied();
+        *self = Self {
+            is_bottom: true,
+            work,
+            ..Self::new(self.shared.clone())
+        };
+    }
+
+    /// Forgets a row of a function, and tells whether it was there. What followed from it stays.
+    pub fn remove<const N: usize>(&mut self, table: Function<N>, key: impl Key<N>) -> bool {
+        self.store
+            .remove(table.0, &self.roots(key.as_ref()))
+            .is_some()
+    }
+
+    /// Forgets a row of a lattice, and tells whether it was there. What followed from it stays.
+    pub fn remove_value<D, const N: usize>(
+        &mut self,
+        table: Lattice<D, N>,
+        key: impl Key<N>,
+    ) -> bool {
+        self.store
+            .remove(table.0.table(), &self.roots(key.as_ref()))
+            .is_some()
+    }
+
+    /// Whether the facts contradict each other. Such an environment has no rows, ignores further
+    /// facts, and is left out of joins.
+    pub fn is_bottom(&self) -> bool {
+        self.is_bottom
+    }
+
+    /// Whether `a` and `b` are known to be the same value. In bottom, all are.
+    pub fn equal(&self, a: Id, b: Id) -> bool {
+        self.is_bottom || self.root(a) == self.root(b)
+    }
+
+    /// The constant that `id` equals, else its oldest declared alias, if it has one.
+    pub fn name(&self, id: Id) -> Option<Id> {
+        Some(self.preferred(id)).filter(|name| !name.is_hidden())
+    }
+
+    /// Like [`Env::name`], but falls back on the oldest hidden alias.
+    pub fn preferred(&self, id: Id) -> Id {
+        self.id_of_root(self.root(id))
+    }
+
+    /// The constant that `id` equals.
+    pub fn constant(&self, id: Id) -> Option<Const> {
+        id.as_const().or_else(|| self.preferred(id).as_const())
+    }
+
+    /// The value of a term, if it is known to be defined.
+    pub fn get<const N: usize>(&self, table: Function<N>, key: impl Key<N>) -> Option<Id> {
+        Some(self.id_of_root(self.store.get(table.0, &self.roots(key.as_ref()))?))
+    }
+
+    /// What is known of a key.
+    pub fn value<D: Domain, const N: usize>(&self, table: Lattice<D, N>, key: impl Key<N>) -> D {
+        self.value_at(table.0, &self.roots(key.as_ref()))
+    }
+
+    /// The rows of a function that have `id` in `column`, each as its key and then its result.
+    pub fn rows_with<const N: usize>(
+        &self,
+        table: Function<N>,
+        column: usize,
+        id: Id,
+    ) -> Vec<Vec<Id>> {
+        self.ids_with(table.0, column, id, table.arity() + 1)
+    }
+
+    /// The keys of a lattice's rows that have `id` in `column`.
+    pub fn keys_with<D, const N: usize>(
+        &self,
+        table: Lattice<D, N>,
+        column: usize,
+        id: Id,
+    ) -> Vec<Vec<Id>> {
+        self.ids_with(table.0.table(), column, id, table.0.table().keys())
+    }
+
+    fn ids_with(&self, table: raw::Table, column: usize, id: Id, columns: usize) -> Vec<Vec<Id>> {
+        let mut rows = Vec::new();
+        self.store
+            .for_each_with(table, column, self.root(id), |row| {
+                rows.push(
+                    row[..columns]
+                        .iter()
+                        .map(|&root| self.id_of_root(root))
+                        .collect(),
+                );
+            });
+        rows
+    }
+
+    pub(crate) fn value_at<D: Domain>(&self, table: raw::Valued<D>, key: &[Code]) -> D {
+        self.store
+            .value(table, key)
+            .cloned()
+            .unwrap_or_else(|| match key {
+                // A constant has no rows until it is first mentioned.
+                &[root] if id::is_constant(root) => self
+                    .shared
+                    .names
+                    .id(root)
+                    .as_const()
+                    .map_or_else(D::top, D::of_const),
+                _ => D::top(),
+            })
+    }
+
+    #[inline]
+    pub(crate) fn root(&self, id: Id) -> Code {
+        self.classes.find(self.shared.names.code(id))
+    }
+
+    #[inline]
+    pub(crate) fn id_of_root(&self, root: Code) -> Id {
+        self.shared.names.id(self.classes.preferred(root))
+    }
+
+    fn roots(&self, ids: &[Id]) -> Codes {
+        ids.iter().map(|&id| self.root(id)).collect()
+    }
+
+    fn codes(&self, ids: &[Id]) -> Codes {
+        ids.iter().map(|&id| self.shared.names.code(id)).collect()
+    }
+
+    fn introduce(&mut self, name: Code) -> Id {
+        self.mention(name);
+        self.shared.names.id(name)
+    }
+}

@@ -1,0 +1,187 @@
+//! Adding facts, and keeping every row's ids roots.
+//!
+//! The `assume` methods take any codes, and leave the tables canonical but the triggers unrun.
+
+use std::convert::Infallible;
+
+use trielog::raw::{self, Inserted};
+
+use super::Env;
+use crate::domain::Domain;
+use crate::id::{self, Code, Codes};
+
+impl Env {
+    pub(crate) fn assume_equal(&mut self, a: Code, b: Code) {
+        self.work.unions.push((a, b));
+        self.rebuild();
+    }
+
+    pub(crate) fn assume_row(&mut self, table: raw::Table, row: &[Code]) {
+        self.put_row(table, row);
+        self.rebuild();
+    }
+
+    /// Tells whether that changed anything.
+    pub(crate) fn assume_value<D: Domain>(
+        &mut self,
+        table: raw::Valued<D>,
+        key: &[Code],
+        value: D,
+    ) -> bool {
+        let is_new = self.put_value(table, key, value);
+        self.rebuild();
+        is_new
+    }
+
+    /// The root of `code`. If it is new here, it gets its class, and a constant gets its rows.
+    #[inline]
+    pub(crate) fn mention(&mut self, code: Code) -> Code {
+        let root = self.classes.find(code);
+        if self.classes.get(root).is_none() && !self.is_bottom {
+            self.classes.add(root);
+            if let Some(constant) = self.shared.names.id(root).as_const() {
+                let shared = self.shared.clone();
+                self.store.insert(shared.constants, &[root, root]);
+                shared
+                    .unary_values()
+                    .for_each(|values| values.seed(self, root, constant));
+            }
+        }
+        root
+    }
+
+    fn put_row(&mut self, table: raw::Table, row: &[Code]) {
+        let row: Codes = row.iter().map(|&code| self.mention(code)).collect();
+        if self.is_bottom {
+            return;
+        }
+        match self.store.insert(table, &row) {
+            Inserted::Added => self.note_row(table, &row, true),
+            Inserted::Unchanged => {}
+            Inserted::Collided(other) => self.work.unions.push((other, row[table.keys()])),
+        }
+    }
+
+    pub(super) fn put_value<D: Domain>(
+        &mut self,
+        table: raw::Valued<D>,
+        key: &[Code],
+        value: D,
+    ) -> bool {
+        if value == D::top() {
+            return false;
+        }
+        let key: Codes = key.iter().map(|&code| self.mention(code)).collect();
+        if self.is_bottom {
+            return false;
+        }
+        let (mut is_first, mut pinned) = (false, None);
+        let merged = self.store.merge(table, &key, |old| {
+            let new = old
+                .map_or(Some(value.clone()), |old| old.meet(&value))
+                .ok_or(())?;
+            (is_first, pinned) = (old.is_none(), new.as_const());
+            Ok(Some(new).filter(|new| old != Some(new)))
+        });
+        match merged {
+            Ok(false) => return false,
+            Ok(true) => self.note_row(table.table(), &key, is_first),
+            Err(()) => self.contradict(),
+        }
+        if let (&[root], Some(constant)) = (&key[..], pinned) {
+            self.work
+                .unions
+                .push((root, self.shared.names.code(constant.into())));
+        }
+        true
+    }
+
+    /// Replaces a value without a meet, and wakes nothing.
+    pub(crate) fn overwrite<D: Domain>(&mut self, table: raw::Valued<D>, root: Code, value: D) {
+        let mut is_first = false;
+        let Ok(_) = self.store.merge(table, &[root], |old| {
+            is_first = old.is_none();
+            Ok::<_, Infallible>(Some(value))
+        });
+        if is_first {
+            self.note_uses(table.table(), &[root]);
+        }
+    }
+
+    fn note_row(&mut self, table: raw::Table, ids: &[Code], is_new: bool) {
+        if is_new {
+            self.note_uses(table, ids);
+        }
+        if let Some(&first) = ids.first() {
+            self.wake_watchers(first, table);
+        }
+    }
+
+    fn note_uses(&mut self, table: raw::Table, ids: &[Code]) {
+        for (position, &root) in (self.shared.info(table).first_column..).zip(ids) {
+            if let Some(class) = self.classes.get_mut(root) {
+                class.uses.insert(position);
+                class.rows = class.rows.saturating_add(1);
+            }
+        }
+    }
+
+    /// Makes the unions that wait, and those that they lead to. It needs no fuel, since each one
+    /// leaves a class fewer.
+    #[inline]
+    fn rebuild(&mut self) {
+        while let Some((a, b)) = self.work.unions.pop() {
+            let (a, b) = (self.mention(a), self.mention(b));
+            if a != b && !self.is_bottom {
+                self.union(a, b);
+            }
+        }
+    }
+
+    fn union(&mut self, a: Code, b: Code) {
+        if id::is_constant(self.classes.preferred(a)) && id::is_constant(self.classes.preferred(b))
+        {
+            return self.contradict();
+        }
+        // Of two classes of one size, the older name or the constant stays the root.
+        let rank = |root| {
+            (
+                self.classes.get(root).map(|class| class.size()),
+                std::cmp::Reverse(root),
+            )
+        };
+        let (loser, winner) = if rank(a) < rank(b) { (a, b) } else { (b, a) };
+        let (shared, lost) = (self.shared.clone(), self.classes.link(loser, winner));
+        shared.totals.unions.add(1);
+        if id::is_constant(lost.preferred) {
+            self.store.remove(shared.constants, &[loser]);
+            self.store
+                .insert(shared.constants, &[winner, lost.preferred]);
+            self.wake_watchers(winner, shared.constants);
+        }
+        let mut rows = Vec::new();
+        for (table, column) in lost.uses.columns(&shared) {
+            self.store.for_each_with(table, column, loser, |row| {
+                rows.push(Codes::from_slice(row))
+            });
+            let info = shared.info(table);
+            info.rewrites.add(rows.len() as u64);
+            for row in rows.drain(..) {
+                let key = &row[..table.keys()];
+                if let Some(values) = &info.values {
+                    values.rekey(self, key);
+                } else {
+                    self.store.remove(table, key);
+                    self.put_row(table, &row);
+                }
+            }
+        }
+        // Watchers of both classes must wake too, though moving them has changed no row.
+        if lost
+            .uses
+            .may_have(shared.info(shared.watchers.table()).first_column)
+        {
+            self.wake_watchers(winner, shared.watchers.table());
+        }
+    }
+}

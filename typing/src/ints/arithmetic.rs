@@ -1,0 +1,69 @@
+//! What follows for the result of an arithmetic operation.
+
+use super::Ints;
+use super::operation::Operation;
+use crate::domain::{Domain, Interval, Order};
+use crate::env::Env;
+use crate::id::Id;
+
+impl Ints {
+    pub(super) fn revise_arithmetic(
+        &self,
+        env: &mut Env,
+        operation: Operation,
+        [x, y, z]: [Id; 3],
+    ) {
+        let (a, b, zero) = (self.operand(env, x), self.operand(env, y), Id::int(0));
+        let constants = a.range.only().zip(b.range.only());
+        if let Some(result) = constants.and_then(|(a, b)| self.width.evaluate(operation, a, b)) {
+            env.equate(z, Id::int(result));
+        }
+        let range = self.width.range(operation, a.range, b.range);
+        if range.is_some() {
+            self.confine(env, z, range);
+        }
+        env.restrict(self.bits, [z], self.width.bits(operation, a, b));
+        match operation {
+            Operation::Add => {
+                for (x, other) in [(x, b.range), (y, a.range)] {
+                    self.relate_sum(
+                        env,
+                        z,
+                        x,
+                        other.only(),
+                        sign(other).filter(|_| range.is_some()),
+                    );
+                }
+            }
+            Operation::Sub | Operation::Xor if env.equal(x, y) => env.equate(z, zero),
+            Operation::Sub => {
+                let sign = sign(b.range).filter(|_| range.is_some());
+                self.relate_sum(
+                    env,
+                    z,
+                    x,
+                    b.range.only().map(i64::wrapping_neg),
+                    sign.map(Order::mirrored),
+                );
+            }
+            Operation::Rem if b.range.min() > 0 => env.restrict(self.order, [z, y], Order::LT),
+            _ => {}
+        }
+    }
+
+    /// `sum` is `x` plus something that may be a known `step`. It has a `sign` if it cannot wrap.
+    fn relate_sum(&self, env: &mut Env, sum: Id, x: Id, step: Option<i64>, sign: Option<Order>) {
+        if let Some(sign) = sign {
+            env.restrict(self.order, [sum, x], sign);
+        }
+        if let Some(step @ (1 | -1)) = step {
+            self.on_step(env, x, step, sum);
+        }
+    }
+}
+
+/// How the members of a range compare with 0, if that says which way a sum goes.
+fn sign(range: Interval) -> Option<Order> {
+    Order::allowing(range.min() < 0, range.contains(0), range.max() > 0)
+        .filter(|&sign| sign != Order::top())
+}

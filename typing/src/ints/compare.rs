@@ -1,0 +1,146 @@
+//! Comparisons, and the order between two integers.
+
+use super::Ints;
+use super::operation::Operation;
+use crate::domain::{Domain, Interval, Order};
+use crate::env::Env;
+use crate::id::{Const, Id};
+
+impl Ints {
+    /// Lets the result of a comparison and the order of its operands determine each other.
+    pub(super) fn revise_comparison(
+        &self,
+        env: &mut Env,
+        operation: Operation,
+        [x, y, z]: [Id; 3],
+    ) {
+        let if_true = match operation {
+            Operation::Le => Order::LE,
+            Operation::Eq => Order::EQ,
+            Operation::Ult if !self.have_one_sign(env, x, y) => {
+                return self.revise_unsigned(env, [x, y, z]);
+            }
+            _ => Order::LT,
+        };
+        let known = self.compare(env, x, y);
+        if known.implies(&if_true) || known.meet(&if_true).is_none() {
+            env.equate(z, Id::int(known.implies(&if_true).into()));
+        }
+        match (env.constant(z), if_true.complement()) {
+            (Some(Const::Int(0)), Some(if_false)) => env.restrict(self.order, [x, y], if_false),
+            (Some(Const::Int(1)), _) => env.restrict(self.order, [x, y], if_true),
+            _ => {}
+        }
+    }
+
+    /// Where this holds, unsigned order is signed order.
+    fn have_one_sign(&self, env: &Env, x: Id, y: Id) -> bool {
+        let both = self.range(env, x).join(&self.range(env, y));
+        both.min() >= 0 || both.max() < 0 || env.equal(x, y)
+    }
+
+    /// Read as unsigned, every negative number is above all the others.
+    fn revise_unsigned(&self, env: &mut Env, [x, y, z]: [Id; 3]) {
+        let (a, b, all) = (self.range(env, x), self.range(env, y), self.width.all());
+        if a.min() >= 0 && (b.max() < 0 || self.compare(env, x, y).is_lt()) {
+            env.equate(z, Id::int(1));
+        } else if b.min() >= 0 && (a.max() < 0 || self.compare(env, x, y).is_ge()) {
+            env.equate(z, Id::int(0));
+        }
+        let (low, high) = match env.constant(z) {
+            Some(Const::Int(1)) => (x, y),
+            Some(Const::Int(0)) => (y, x),
+            _ => return,
+        };
+        if self.range(env, high).min() >= 0 {
+            self.confine(env, low, Interval::new(0, all.max()));
+        } else if self.range(env, low).max() < 0 {
+            self.confine(env, high, Interval::new(all.min(), -1));
+        }
+    }
+
+    pub(super) fn on_order(&self, env: &mut Env, x: Id, y: Id, order: Order) {
+        if env.equal(x, y) {
+            return env.restrict(self.order, [x, x], Order::EQ);
+        } else if order == Order::EQ {
+            return env.equate(x, y);
+        }
+        env.restrict(self.order, [y, x], order.mirrored());
+        self.tighten_by_order(env, x, y);
+        for (table, operation) in self
+            .operations()
+            .into_iter()
+            .filter(|(_, operation)| operation.is_comparison())
+        {
+            if let Some(z) = env.get(table, [x, y]) {
+                self.revise_comparison(env, operation, [x, y, z]);
+            }
+        }
+        // `x < y` gives `x + 1 <= y`, and `x > y` gives `x - 1 >= y`. Neither can wrap.
+        for (strict, step) in [(Order::LT, 1), (Order::GT, -1)] {
+            if order == strict {
+                let (up, down) = (Id::int(step), Id::int(-step));
+                let next = [
+                    env.get(self.add, [x, up]),
+                    env.get(self.add, [up, x]),
+                    env.get(self.sub, [x, down]),
+                ];
+                next.into_iter()
+                    .flatten()
+                    .for_each(|next| env.restrict(self.order, [next, y], strict.join(&Order::EQ)));
+            }
+        }
+    }
+
+    /// The other half of that rule: `next` is `x + step`, and the order was known first.
+    pub(super) fn on_step(&self, env: &mut Env, x: Id, step: i64, next: Id) {
+        let strict = if step > 0 { Order::LT } else { Order::GT };
+        for key in env.keys_with(self.order, 0, x) {
+            if env.value(self.order, &key) == strict {
+                env.restrict(self.order, [next, key[1]], strict.join(&Order::EQ));
+            }
+        }
+    }
+
+    pub(super) fn tighten_by_order(&self, env: &mut Env, x: Id, y: Id) {
+        let order = env.value(self.order, [x, y]);
+        for (x, y, order) in [(x, y, order), (y, x, order.mirrored())] {
+            let (ours, theirs, gap) = (
+                self.range(env, x),
+                self.range(env, y),
+                i64::from(order.is_ne()),
+            );
+            let (mut min, mut max) = (Some(ours.min()), Some(ours.max()));
+            if order.is_le() || order.is_ne() && theirs.only() == max {
+                max = theirs.max().checked_sub(gap);
+            }
+            if order.is_ge() || order.is_ne() && theirs.only() == min {
+                min = theirs.min().checked_add(gap);
+            }
+            self.confine(
+                env,
+                x,
+                min.zip(max).and_then(|(min, max)| Interval::new(min, max)),
+            );
+        }
+    }
+
+    pub(super) fn on_chain(&self, env: &mut Env, x: Id, y: Id, z: Id) {
+        let first = env.value(self.order, [x, y]);
+        if x == y || y == z || !first.is_le() {
+            return;
+        }
+        let second = env.value(self.order, [y, z]);
+        if second.is_le() {
+            env.restrict(
+                self.order,
+                [x, z],
+                if first.is_lt() || second.is_lt() {
+                    Order::LT
+                } else {
+                    Order::LE
+                },
+            );
+        }
+    }
+}

@@ -1,0 +1,268 @@
+//! Signed integers that wrap: their tables, and the triggers that tie them together.
+
+mod arithmetic;
+mod compare;
+mod operation;
+
+use smallvec::SmallVec;
+
+use self::operation::{Operand, Operation, Width};
+use crate::domain::{Bits, Domain, Interval, Order};
+use crate::env::Env;
+use crate::id::Id;
+use crate::pattern::{Pattern, Term::Var};
+use crate::schema::Schema;
+use crate::table::{Function, Lattice};
+
+/// Transitivity can make many rows, so it waits for all cheaper triggers.
+const TRANSITIVITY_PRIORITY: u8 = 8;
+
+/// The tables for signed, wrapping integers of one width.
+///
+/// An operation on constants is evaluated. Otherwise its result gets an interval, known bits and an
+/// order against its operands, wherever wrapping cannot make that wrong. A comparison is 0 or 1.
+#[derive(Clone, Copy, Debug)]
+pub struct Ints {
+    /// `x + y`.
+    pub add: Function<2>,
+    /// `x - y`.
+    pub sub: Function<2>,
+    /// `x * y`.
+    pub mul: Function<2>,
+    /// `x / y`, rounded towards zero. It is defined only if `y` is not 0.
+    pub div: Function<2>,
+    /// The remainder of `div`.
+    pub rem: Function<2>,
+    /// `x << y`. For all shifts, nothing is known if `y` may be negative or reach the width.
+    pub shl: Function<2>,
+    /// `x >> y`, which keeps the sign.
+    pub shr: Function<2>,
+    /// `x >> y`, which shifts in zeros.
+    pub ushr: Function<2>,
+    /// `x & y`.
+    pub and: Function<2>,
+    /// `x | y`.
+    pub or: Function<2>,
+    /// `x ^ y`.
+    pub xor: Function<2>,
+    /// `x < y`.
+    pub lt: Function<2>,
+    /// `x <= y`.
+    pub le: Function<2>,
+    /// `x == y`.
+    pub eq: Function<2>,
+    /// `x < y`, with both read as unsigned.
+    pub ult: Function<2>,
+    /// The bounds of a value. [`Ints::range`] adds those of the width.
+    pub interval: Lattice<Interval, 1>,
+    /// The known bits of a value.
+    pub bits: Lattice<Bits, 1>,
+    /// How two values compare, stored in both directions. [`Ints::compare`] knows more.
+    pub order: Lattice<Order, 2>,
+    width: Width,
+}
+
+impl Schema {
+    /// Adds the tables and triggers for integers of `BITS` bits, from 2 to 64.
+    pub fn ints<const BITS: u32>(&mut self) -> Ints {
+        self.ints_of_width(BITS)
+    }
+
+    /// Like [`Schema::ints`], for a width that is known only at run time.
+    pub fn ints_of_width(&mut self, bits: u32) -> Ints {
+        assert!((2..=64).contains(&bits), "integers have from 2 to 64 bits");
+        let names = [
+            "add", "sub", "mul", "div", "rem", "shl", "shr", "ushr", "and", "or", "xor", "lt",
+            "le", "eq", "ult",
+        ];
+        let [
+            add,
+            sub,
+            mul,
+            div,
+            rem,
+            shl,
+            shr,
+            ushr,
+            and,
+            or,
+            xor,
+            lt,
+            le,
+            eq,
+            ult,
+        ] = names.map(|name| self.function(name));
+        let (width, interval, bits, order) = (
+            Width(bits),
+            self.lattice("interval"),
+            self.lattice("bits"),
+            self.lattice("order"),
+        );
+        let ints = Ints {
+            add,
+            sub,
+            mul,
+            div,
+            rem,
+            shl,
+            shr,
+            ushr,
+            and,
+            or,
+            xor,
+            lt,
+            le,
+            eq,
+            ult,
+            interval,
+            bits,
+            order,
+            width,
+        };
+        for (table, operation) in ints.operations() {
+            self.on(table, move |env, [x, y], z| {
+                ints.on_row(env, operation, [x, y, z])
+            });
+        }
+        self.on_value(interval, move |env, [x], _| ints.on_value(env, x));
+        self.on_value(bits, move |env, [x], _| ints.on_value(env, x));
+        self.on_value(order, move |env, [x, y], order| {
+            ints.on_order(env, x, y, order)
+        });
+        let chain = Pattern::new()
+            .value(order, [Var(0), Var(1)])
+            .value(order, [Var(1), Var(2)]);
+        self.rule(
+            "transitivity",
+            TRANSITIVITY_PRIORITY,
+            &chain,
+            move |env, found| ints.on_chain(env, found[0], found[1], found[2]),
+        );
+        ints
+    }
+}
+
+impl Ints {
+    /// The values that `x` may have.
+    pub fn range(&self, env: &Env, x: Id) -> Interval {
+        let all = self.width.all();
+        env.value(self.interval, [x]).meet(&all).unwrap_or(all)
+    }
+
+    /// How `x` may compare with `y`, by their order, their aliases, their ranges and their bits.
+    pub fn compare(&self, env: &Env, x: Id, y: Id) -> Order {
+        if env.equal(x, y) {
+            return Order::EQ;
+        }
+        let (stored, a, b) = (
+            env.value(self.order, [x, y]),
+            self.operand(env, x),
+            self.operand(env, y),
+        );
+        let may_be_equal = a.range.meet(&b.range).is_some() && a.bits.meet(&b.bits).is_some();
+        let by_values = Order::allowing(
+            a.range.min() < b.range.max(),
+            may_be_equal,
+            a.range.max() > b.range.min(),
+        );
+        by_values
+            .and_then(|order| order.meet(&stored))
+            .unwrap_or(stored)
+    }
+
+    fn operations(&self) -> [(Function<2>, Operation); 15] {
+        use Operation::*;
+        [
+            (self.add, Add),
+            (self.sub, Sub),
+            (self.mul, Mul),
+            (self.div, Div),
+            (self.rem, Rem),
+            (self.shl, Shl),
+            (self.shr, Shr),
+            (self.ushr, Ushr),
+            (self.and, And),
+            (self.or, Or),
+            (self.xor, Xor),
+            (self.lt, Lt),
+            (self.le, Le),
+            (self.eq, Eq),
+            (self.ult, Ult),
+        ]
+    }
+
+    fn operand(&self, env: &Env, x: Id) -> Operand {
+        Operand {
+            range: self.range(env, x),
+            bits: env.value(self.bits, [x]),
+        }
+    }
+
+    /// Assumes that `x` is in a range. No range at all is a contradiction.
+    fn confine(&self, env: &mut Env, x: Id, range: Option<Interval>) {
+        match range {
+            Some(range) if self.range(env, x).implies(&range) => {}
+            Some(range) => env.restrict(self.interval, [x], range),
+            None => env.contradict(),
+        }
+    }
+
+    fn on_row(&self, env: &mut Env, operation: Operation, [x, y, z]: [Id; 3]) {
+        if operation.is_comparison() {
+            // A join sees only stored rows, and a clamp needs these to keep its bound.
+            env.restrict(self.order, [x, x], Order::EQ);
+            env.restrict(self.order, [y, y], Order::EQ);
+            self.confine(env, z, Interval::new(0, 1));
+        }
+        self.revise(env, operation, [x, y, z]);
+    }
+
+    fn revise(&self, env: &mut Env, operation: Operation, row: [Id; 3]) {
+        if operation.is_comparison() {
+            self.revise_comparison(env, operation, row);
+        } else {
+            self.revise_arithmetic(env, operation, row);
+        }
+    }
+
+    /// Lets the interval and the bits of `x` tighten each other, and then all that mentions `x`.
+    fn on_value(&self, env: &mut Env, x: Id) {
+        if x.as_const().is_none() {
+            let before = self.operand(env, x);
+            let range = before.bits.trim(before.range);
+            self.confine(env, x, range);
+            env.restrict(
+                self.bits,
+                [x],
+                range.map_or_else(Bits::top, Bits::of_interval),
+            );
+            if self.operand(env, x) != before {
+                // That has woken this trigger again.
+                return;
+            }
+        }
+        let (root, operations) = (env.root(x), self.operations());
+        let mut rows: SmallVec<[(Option<Operation>, [Id; 3]); 8]> = SmallVec::new();
+        for (table, column) in env.classes.uses(root).columns(&env.shared) {
+            let operation = operations
+                .get(table.index().wrapping_sub(self.add.0.index()))
+                .map(|(_, operation)| *operation);
+            let matters = match operation {
+                Some(operation) => column < 2 || operation.is_comparison(),
+                None => table == self.order.0.table() && column == 0,
+            };
+            let last = if operation.is_some() { 2 } else { 1 };
+            if matters {
+                env.store.for_each_with(table, column, root, |row| {
+                    rows.push((operation, [0, 1, last].map(|at| env.id_of_root(row[at]))))
+                });
+            }
+        }
+        for (operation, [x, y, z]) in rows {
+            match operation {
+                Some(operation) => self.revise(env, operation, [x, y, z]),
+                None => self.tighten_by_order(env, x, y),
+            }
+        }
+    }
+}

@@ -1,0 +1,280 @@
+//! The tables and triggers that a family of environments shares.
+
+use std::fmt;
+use std::sync::Arc;
+
+use trielog::raw::{self, Slot, Store};
+
+use crate::domain::{Domain, Tags};
+use crate::env::{Env, Values, Watchers};
+use crate::id::{Id, Names};
+use crate::limits::Limits;
+use crate::pattern::{Pattern, Term};
+use crate::stats::{Count, Totals};
+use crate::table::{Function, Lattice};
+
+/// Collects tables and triggers, and [builds](Schema::build) the environment that knows nothing.
+///
+/// Tables and names belong to one schema. Using them with another panics or gives nonsense.
+pub struct Schema(Shared);
+
+pub(crate) struct Shared {
+    /// The store with no rows.
+    pub empty: Store,
+    pub names: Names,
+    pub limits: Limits,
+    pub measures_time: bool,
+    /// By their index in the store.
+    pub tables: Vec<TableInfo>,
+    pub triggers: Vec<TriggerInfo>,
+    /// Each column that holds ids, as a table and a position.
+    pub columns: Vec<(raw::Table, usize)>,
+    /// The lattices of one key, which say what a value may be.
+    pub unary: Vec<raw::Table>,
+    /// From a root to the constant in its class. Without it, a trigger that waits for a constant
+    /// would sleep when a class gains one and keeps its root.
+    pub constants: raw::Table,
+    pub watchers: raw::Valued<Watchers>,
+    pub tags: Option<Lattice<Tags, 1>>,
+    pub totals: Totals,
+}
+
+pub(crate) struct TableInfo {
+    pub name: String,
+    pub table: raw::Table,
+    /// Absent for a function.
+    pub values: Option<Box<dyn Values>>,
+    /// The position of its first column in [`Shared::columns`].
+    pub first_column: usize,
+    /// Whether the client declared it, and whether joins look at it.
+    pub is_visible: bool,
+    pub is_joined: bool,
+    pub rewrites: Count,
+    pub kept: Count,
+}
+
+type Action = dyn Fn(&mut Env, &[Id]) + Send + Sync;
+
+pub(crate) struct TriggerInfo {
+    pub name: String,
+    pub trigger: raw::Trigger,
+    pub variables: usize,
+    pub action: Box<Action>,
+    pub nanoseconds: Count,
+}
+
+impl Schema {
+    /// A schema with no tables and the default [`Limits`].
+    pub fn new() -> Self {
+        let mut empty = Store::new();
+        let (constants, watchers) = (empty.add_table(1), empty.add_valued(1));
+        let mut schema = Self(Shared {
+            empty,
+            names: Names::default(),
+            limits: Limits::default(),
+            measures_time: false,
+            tables: Vec::new(),
+            triggers: Vec::new(),
+            columns: Vec::new(),
+            unary: Vec::new(),
+            constants,
+            watchers,
+            tags: None,
+            totals: Totals::default(),
+        });
+        schema.register("constants", constants, None, 0);
+        schema.register("watchers", watchers.table(), Some(Box::new(watchers)), 1);
+        for table in &mut schema.0.tables {
+            (table.is_visible, table.is_joined) = (false, false);
+        }
+        schema
+    }
+
+    /// Adds a function of `N` keys. Statistics and dumps call it `name`.
+    pub fn function<const N: usize>(&mut self, name: &str) -> Function<N> {
+        Function(self.function_of_arity(name, N).0)
+    }
+
+    /// Adds a function whose arity is known only at run time. It is at most 255.
+    pub fn function_of_arity(&mut self, name: &str, arity: usize) -> Function {
+        let table = self.0.empty.add_table(arity);
+        self.register(name, table, None, arity + 1);
+        Function(table)
+    }
+
+    /// Adds a lattice of `N` keys. "The type of `x`" is a lattice of one.
+    pub fn lattice<D: Domain, const N: usize>(&mut self, name: &str) -> Lattice<D, N> {
+        Lattice(self.lattice_of_arity(name, N).0)
+    }
+
+    /// Adds a lattice whose arity is known only at run time. It is at most 255.
+    pub fn lattice_of_arity<D: Domain>(&mut self, name: &str, arity: usize) -> Lattice<D> {
+        let valued = self.0.empty.add_valued(arity);
+        self.register(name, valued.table(), Some(Box::new(valued)), arity);
+        self.0.unary.extend((arity == 1).then_some(valued.table()));
+        Lattice(valued)
+    }
+
+    /// The table `tags`, added on first use. When a value loses a tag there, an earlier join is
+    /// made again without the branches that this rules out.
+    pub fn tags(&mut self) -> Lattice<Tags, 1> {
+        let tags = self.0.tags.unwrap_or_else(|| self.lattice("tags"));
+        *self.0.tags.insert(tags)
+    }
+
+    /// Makes joins keep only the fork's rows of the tables called `name`. Tells whether there is one.
+    pub fn drop_from_joins(&mut self, name: &str) -> bool {
+        let tables = self
+            .0
+            .tables
+            .iter_mut()
+            .filter(|table| table.is_visible && table.name == name);
+        tables.map(|table| table.is_joined = false).count() > 0
+    }
+
+    /// Calls `action` with the key and the result of each new or rewritten row of a function.
+    pub fn on<const N: usize>(
+        &mut self,
+        table: Function<N>,
+        action: impl Fn(&mut Env, [Id; N], Id) + Send + Sync + 'static,
+    ) {
+        let pattern = Pattern::new().row(
+            table,
+            std::array::from_fn::<_, N, _>(Term::Var),
+            Term::Var(N),
+        );
+        self.rule(
+            &self.trigger_name(table.0),
+            0,
+            &pattern,
+            move |env, found| {
+                action(env, std::array::from_fn(|column| found[column]), found[N]);
+            },
+        );
+    }
+
+    /// Calls `action` with the key and the value of each new, tightened or rewritten row of a lattice.
+    pub fn on_value<D: Domain, const N: usize>(
+        &mut self,
+        table: Lattice<D, N>,
+        action: impl Fn(&mut Env, [Id; N], D) + Send + Sync + 'static,
+    ) {
+        let pattern = Pattern::new().value(table, std::array::from_fn::<_, N, _>(Term::Var));
+        self.rule(
+            &self.trigger_name(table.0.table()),
+            0,
+            &pattern,
+            move |env, found| {
+                let key: [Id; N] = std::array::from_fn(|column| found[column]);
+                let value = env.value(table, key);
+                action(env, key, value);
+            },
+        );
+    }
+
+    /// Adds a trigger, which calls `action` with each match of `pattern` that uses a new, tightened
+    /// or rewritten row. It may see a match twice. A lower `priority` runs first.
+    ///
+    /// The action may assume facts, make hidden names and remove rows. Other triggers see its work
+    /// once it has returned.
+    pub fn rule(
+        &mut self,
+        name: &str,
+        priority: u8,
+        pattern: &Pattern,
+        action: impl Fn(&mut Env, &[Id]) + Send + Sync + 'static,
+    ) {
+        let (variables, constants) = (pattern.variables(), self.0.constants);
+        let mut lowered = pattern.lower(constants, 0, variables);
+        for (place, id) in pattern.ids().into_iter().enumerate() {
+            assert!(
+                id.as_const().is_some(),
+                "a trigger can mention only constants"
+            );
+            lowered = lowered.atom(
+                constants,
+                [
+                    Slot::Var(variables + place),
+                    Slot::Is(self.0.names.code(id)),
+                ],
+            );
+        }
+        self.0.triggers.push(TriggerInfo {
+            name: name.to_owned(),
+            trigger: self.0.empty.add_trigger(priority, &lowered),
+            variables,
+            action: Box::new(action),
+            nanoseconds: Count::default(),
+        });
+    }
+
+    /// The limits, to read or to change.
+    pub fn limits(&mut self) -> &mut Limits {
+        &mut self.0.limits
+    }
+
+    /// Makes [`Env::stats`] tell the time spent in joins and in each trigger.
+    pub fn measure_time(&mut self) {
+        self.0.measures_time = true;
+    }
+
+    /// The environment that knows nothing. Clone it for as many as you need.
+    pub fn build(self) -> Env {
+        Env::new(Arc::new(self.0))
+    }
+
+    fn register(
+        &mut self,
+        name: &str,
+        table: raw::Table,
+        values: Option<Box<dyn Values>>,
+        id_columns: usize,
+    ) {
+        self.0.tables.push(TableInfo {
+            name: name.to_owned(),
+            table,
+            values,
+            first_column: self.0.columns.len(),
+            is_visible: true,
+            is_joined: true,
+            rewrites: Count::default(),
+            kept: Count::default(),
+        });
+        self.0
+            .columns
+            .extend((0..id_columns).map(|column| (table, column)));
+    }
+
+    fn trigger_name(&self, table: raw::Table) -> String {
+        format!("on {}", self.0.info(table).name)
+    }
+}
+
+impl Shared {
+    #[inline]
+    pub fn info(&self, table: raw::Table) -> &TableInfo {
+        &self.tables[table.index()]
+    }
+
+    /// The lattices of one key.
+    pub fn unary_values(&self) -> impl Iterator<Item = &dyn Values> {
+        self.unary
+            .iter()
+            .filter_map(|&table| self.info(table).values.as_deref())
+    }
+}
+
+impl Default for Schema {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl fmt::Debug for Schema {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let tables = self.0.tables.iter().filter(|table| table.is_visible);
+        f.debug_set()
+            .entries(tables.map(|table| &table.name))
+            .finish()
+    }
+}
