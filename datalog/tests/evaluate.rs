@@ -5,7 +5,7 @@ use trielog::{Database, Error, Program};
 /// The rows of `r` in order, with commas between columns and spaces between rows.
 fn derive(text: &str) -> Result<String, Error> {
     let program = Program::parse(trielog::Text::new("case.dl", text))?;
-    let mut database = Database::new(&program);
+    let database = Database::new(&program);
     let mut rows: Vec<_> = database.rows(&program.relation("r")?)?.collect();
     rows.sort();
     let rows = rows.iter().map(|row| {

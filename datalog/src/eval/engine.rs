@@ -221,10 +221,28 @@ impl<'a> Engine<'a> {
         let is_current = |source: &Source| {
             source.is_delta || !has_drifted(source, self.tables[source.relation].full.len())
         };
-        let plan = plan
+        let mut plan = plan
             .filter(|plan| plan.sources.iter().all(is_current))
             .unwrap_or_else(|| self.replan(join, delta));
+        // An index that pays over many repairs would make each of them give up before building it.
+        if !self.monitor.can_afford(self.index_steps(&plan)) {
+            join.forget_runs(delta.tuples.len());
+            plan = self.replan(join, delta);
+        }
         self.add_indexes(&plan).map(|()| Some(plan))
+    }
+
+    /// The steps that it takes to build the indexes that a plan lacks.
+    fn index_steps(&self, plan: &Plan) -> u64 {
+        let stored = plan.sources.iter().filter(|source| !source.is_delta);
+        let work = stored.filter_map(|source| {
+            let (table, order) = (&self.tables[source.relation], source.order.as_ref()?);
+            table
+                .read(Some(order))
+                .is_none()
+                .then(|| table.index_work(order))
+        });
+        work.sum::<u64>() * INDEX_STEPS
     }
 
     fn add_indexes(&mut self, plan: &Plan) -> Result<(), Error> {

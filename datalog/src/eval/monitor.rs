@@ -144,6 +144,11 @@ impl<'a> Monitor<'a> {
         self.ledger.allowance = 0;
     }
 
+    /// Whether `steps` more would stay within the budget.
+    pub(super) fn can_afford(&self, steps: u64) -> bool {
+        self.steps().saturating_add(steps) <= self.budget
+    }
+
     /// Ends the budget, and tells whether it ran out.
     pub(super) fn end_budget(&mut self) -> bool {
         self.budget = u64::MAX;
