@@ -1,0 +1,113 @@
+//! The natural loops of one function.
+
+use super::Flow;
+use crate::ir::ContId;
+
+/// The loops of a function, each known by its header. A cycle with two ways in is not one.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Loops {
+    loops: Vec<Loop>,
+    /// For each continuation, the innermost loop around it.
+    innermost: Vec<Option<usize>>,
+}
+
+/// A header, and all that leads back to it without leaving what it dominates.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Loop {
+    /// The only way in.
+    pub header: ContId,
+    /// The continuations that jump back to the header.
+    pub latches: Vec<ContId>,
+    /// Its continuations that are in no inner loop, in the order of the [`Flow`].
+    pub own: Vec<ContId>,
+    /// The header of the next loop out.
+    pub parent: Option<ContId>,
+    /// 1 for an outermost loop.
+    pub depth: usize,
+}
+
+impl Loops {
+    /// Finds the loops.
+    pub fn new(flow: &Flow) -> Self {
+        let count = flow
+            .order()
+            .iter()
+            .map(|id| id.index() + 1)
+            .max()
+            .unwrap_or(0);
+        let mut found = Self {
+            loops: Vec::new(),
+            innermost: vec![None; count],
+        };
+        for &header in flow.order().iter().rev() {
+            let mut latches = flow.predecessors(header).to_vec();
+            latches.retain(|&from| flow.dominates(header, from));
+            latches.dedup();
+            if !latches.is_empty() {
+                found.add(
+                    flow,
+                    Loop {
+                        header,
+                        latches,
+                        own: Vec::new(),
+                        parent: None,
+                        depth: 1,
+                    },
+                );
+            }
+        }
+        for &id in flow.order() {
+            let Some(index) = found.innermost[id.index()] else {
+                continue;
+            };
+            found.loops[index].own.push(id);
+            found.loops[index].depth = found.loops[index]
+                .parent
+                .map_or(1, |parent| found.depth(parent) + 1);
+        }
+        found
+    }
+
+    fn add(&mut self, flow: &Flow, new: Loop) {
+        let (index, header, mut todo) = (self.loops.len(), new.header, new.latches.clone());
+        self.innermost[header.index()] = Some(index);
+        self.loops.push(new);
+        while let Some(mut id) = todo.pop() {
+            if let Some(outermost) = self.around(id).last().map(|outermost| outermost.header) {
+                let Some(inner) = self.innermost[outermost.index()].filter(|&inner| inner != index)
+                else {
+                    continue;
+                };
+                self.loops[inner].parent = Some(header);
+                id = outermost;
+            } else {
+                self.innermost[id.index()] = Some(index);
+            }
+            todo.extend(flow.predecessors(id));
+        }
+    }
+
+    /// All loops, each before the ones around it.
+    pub fn all(&self) -> &[Loop] {
+        &self.loops
+    }
+
+    /// The loops that hold a continuation, from the innermost out.
+    pub fn around(&self, id: ContId) -> impl Iterator<Item = &Loop> {
+        let of = |id: ContId| Some(&self.loops[(*self.innermost.get(id.index())?)?]);
+        std::iter::successors(of(id), move |inner| of(inner.parent?))
+    }
+
+    /// The number of loops that hold a continuation.
+    pub fn depth(&self, id: ContId) -> usize {
+        self.around(id)
+            .next()
+            .map_or(0, |innermost| innermost.depth)
+    }
+
+    /// Whether the loop of `header` holds a continuation.
+    pub fn contains(&self, header: ContId, id: ContId) -> bool {
+        self.around(id).any(|found| found.header == header)
+    }
+}

@@ -1,0 +1,43 @@
+//! Errors as values.
+
+use std::fmt;
+
+use crate::ir::Location;
+
+/// Why a program cannot be read, compiled or written. It displays as `file:line:column: cause`.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Error {
+    message: String,
+    location: Option<Location>,
+}
+
+impl Error {
+    /// An error, with its place if it has one.
+    pub fn new(location: Option<&Location>, message: impl Into<String>) -> Self {
+        Self {
+            message: message.into(),
+            location: location.cloned(),
+        }
+    }
+
+    /// The cause, without the place.
+    pub fn message(&self) -> &str {
+        &self.message
+    }
+
+    /// The place.
+    pub fn location(&self) -> Option<&Location> {
+        self.location.as_ref()
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match &self.location {
+            Some(location) => write!(f, "{location}: {}", self.message),
+            None => f.write_str(&self.message),
+        }
+    }
+}
+
+impl std::error::Error for Error {}

@@ -1,0 +1,81 @@
+//! The primitives whose operands and results have fixed kinds.
+
+use super::{Effect, Kind};
+
+macro_rules! ops {
+    ($($op:ident $name:literal ($($param:ident),*) $(-> $result:ident)?, $effect:ident $(, $commutes:ident)?;)*) => {
+        /// A primitive with fixed kinds. `docs/ir.md` says what each does.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+        #[non_exhaustive]
+        pub enum Op {
+            $(#[doc = concat!("`", $name, "`.")] $op,)*
+        }
+
+        impl Op {
+            /// Every one.
+            pub const ALL: &[Self] = &[$(Self::$op),*];
+
+            /// Its name in the text form.
+            pub fn name(self) -> &'static str {
+                match self { $(Self::$op => $name,)* }
+            }
+
+            /// The kinds of its operands.
+            pub fn params(self) -> &'static [Kind] {
+                match self { $(Self::$op => &[$(Kind::$param),*],)* }
+            }
+
+            /// The kind of its result, if it has one.
+            pub fn result(self) -> Option<Kind> {
+                match self { $(Self::$op => None$(.or(Some(Kind::$result)))?,)* }
+            }
+
+            pub(super) fn effect(self) -> Effect {
+                match self { $(Self::$op => Effect::$effect,)* }
+            }
+
+            pub(super) fn is_commutative(self) -> bool {
+                match self { $(Self::$op => !concat!($(stringify!($commutes))?).is_empty(),)* }
+            }
+        }
+    };
+}
+
+ops! {
+    Not "not" (BOOL) -> BOOL, Pure;
+    And "and" (BOOL, BOOL) -> BOOL, Pure, commutes;
+    Or "or" (BOOL, BOOL) -> BOOL, Pure, commutes;
+
+    AddF64 "add.f64" (F64, F64) -> F64, Pure, commutes;
+    SubF64 "sub.f64" (F64, F64) -> F64, Pure;
+    MulF64 "mul.f64" (F64, F64) -> F64, Pure, commutes;
+    DivF64 "div.f64" (F64, F64) -> F64, Pure;
+    NegF64 "neg.f64" (F64) -> F64, Pure;
+    AbsF64 "abs.f64" (F64) -> F64, Pure;
+    EqF64 "eq.f64" (F64, F64) -> BOOL, Pure, commutes;
+    NeF64 "ne.f64" (F64, F64) -> BOOL, Pure, commutes;
+    LtF64 "lt.f64" (F64, F64) -> BOOL, Pure;
+    LeF64 "le.f64" (F64, F64) -> BOOL, Pure;
+    GtF64 "gt.f64" (F64, F64) -> BOOL, Pure;
+    GeF64 "ge.f64" (F64, F64) -> BOOL, Pure;
+    FloatToBits "bits_of.f64" (F64) -> I64, Pure;
+    BitsToFloat "of_bits.f64" (I64) -> F64, Pure;
+
+    EqChar "eq.char" (CHAR, CHAR) -> BOOL, Pure, commutes;
+    LtChar "lt.char" (CHAR, CHAR) -> BOOL, Pure;
+    LeChar "le.char" (CHAR, CHAR) -> BOOL, Pure;
+    GtChar "gt.char" (CHAR, CHAR) -> BOOL, Pure;
+    GeChar "ge.char" (CHAR, CHAR) -> BOOL, Pure;
+    CharToInt "code.char" (CHAR) -> I64, Pure;
+    IntToChar "of_code.char" (I64) -> CHAR, MayTrap;
+
+    Opaque "opaque" (VALUE) -> VALUE, Writes;
+    Length "length" (VALUE) -> VALUE, Pure;
+    Get "get" (VALUE, VALUE) -> VALUE, Reads;
+    Set "set" (VALUE, VALUE, VALUE), Writes;
+    GetFloat "get.f64" (VALUE, VALUE) -> F64, Reads;
+    SetFloat "set.f64" (VALUE, VALUE, F64), Writes;
+    BytesLength "length.bytes" (VALUE) -> VALUE, Pure;
+    GetByte "get.bytes" (VALUE, VALUE) -> VALUE, Reads;
+    SetByte "set.bytes" (VALUE, VALUE, VALUE), Writes;
+}

@@ -1,0 +1,295 @@
+//! Primitives, and what each may do.
+
+use super::{Kind, Op};
+
+/// An operation that calls nothing and raises nothing. It may trap, which ends the run.
+///
+/// One on values that is given a value of the wrong shape, such as a field of an integer or an index
+/// out of bounds, traps at `-O0`. Passes may assume that this never happens.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[non_exhaustive]
+pub enum Prim {
+    /// Its operand, of any kind.
+    Id,
+    /// Nothing.
+    Nop,
+    /// An operation on two wrapping integers.
+    Int(IntOp, Width),
+    /// An operation with fixed kinds.
+    Op(Op),
+    /// A new block of its operands.
+    MakeBlock {
+        /// Its tag.
+        tag: u8,
+        /// Whether it may be written to, or told apart from an equal block.
+        mutable: bool,
+    },
+    /// A field of a block.
+    Field {
+        /// From 0.
+        index: u32,
+        /// Whether the block may be a mutable one.
+        mutable: bool,
+    },
+    /// Writes its second operand to a field of its first.
+    SetField(u32),
+    /// A new mutable array of its operands, which are floats.
+    MakeFloats,
+    /// Whether a value is an integer.
+    IsInt,
+    /// The tag of a block whose tag never changes.
+    GetTag,
+    /// A new value that holds a number.
+    Box(Boxed),
+    /// The number in a box.
+    Unbox(Boxed),
+    /// Reads a global variable, which holds a value of this kind.
+    GetGlobal(u32, Kind),
+    /// Writes a global variable. That happens at most once, and before any read.
+    SetGlobal(u32),
+    /// Bril's `alloc`, of cells of this kind.
+    Alloc(Kind),
+    /// Bril's `free`.
+    Free,
+    /// Bril's `load`.
+    Load,
+    /// Bril's `store`.
+    Store,
+    /// Bril's `ptradd`.
+    PtrAdd,
+    /// Bril's `print`, of operands of any kinds.
+    Print,
+}
+
+/// An operation on two signed integers of one [`Width`]. A comparison gives a bool.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[non_exhaustive]
+pub enum IntOp {
+    /// `+`.
+    Add,
+    /// `-`.
+    Sub,
+    /// `*`.
+    Mul,
+    /// `/`, rounded towards zero. It traps on 0, and the least integer over -1 is itself.
+    Div,
+    /// The remainder of `Div`.
+    Rem,
+    /// Bitwise and.
+    And,
+    /// Bitwise or.
+    Or,
+    /// Bitwise exclusive or.
+    Xor,
+    /// `<<`. A shift reads the low 6 bits of its count, or 5 at 32 bits.
+    Shl,
+    /// `>>`, which keeps the sign.
+    Shr,
+    /// `>>`, which shifts in zeros.
+    Ushr,
+    /// `==`. On values that are not integers, it tells whether they are one object.
+    Eq,
+    /// The opposite of `Eq`.
+    Ne,
+    /// `<`.
+    Lt,
+    /// `<=`.
+    Le,
+    /// `>`.
+    Gt,
+    /// `>=`.
+    Ge,
+    /// `<`, with both read as unsigned.
+    Ult,
+}
+
+/// The size of a wrapping integer.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[non_exhaustive]
+pub enum Width {
+    /// That of an integer in a [`Kind::VALUE`].
+    I63,
+    /// [`Kind::I64`].
+    I64,
+    /// [`Kind::I32`].
+    I32,
+}
+
+/// What a box holds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[non_exhaustive]
+pub enum Boxed {
+    /// OCaml's `float`.
+    Float,
+    /// OCaml's `int64`.
+    Int64,
+    /// OCaml's `int32`.
+    Int32,
+    /// OCaml's `nativeint`, of 64 bits.
+    Native,
+}
+
+/// What passes may do with an application.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[non_exhaustive]
+pub enum Effect {
+    /// Share it, drop it, and move it, though not above a test that it [needs](Prim::needs_guard).
+    Pure,
+    /// Drop it, and never share it if it is mutable.
+    Allocates,
+    /// Share it until a write that may alias. Drop it unless it [can trap](Prim::can_trap).
+    Reads,
+    /// Share it. Drop or hoist it only if it is proved safe.
+    MayTrap,
+    /// It writes, or does input or output. Keep it in order.
+    Writes,
+}
+
+impl Prim {
+    /// What passes may do with it.
+    pub fn effect(self) -> Effect {
+        match self {
+            Self::Op(op) => op.effect(),
+            Self::Int(IntOp::Div | IntOp::Rem, _) => Effect::MayTrap,
+            Self::MakeBlock { .. } | Self::MakeFloats | Self::Box(_) => Effect::Allocates,
+            Self::Field { mutable: true, .. } | Self::Load => Effect::Reads,
+            Self::SetField(_)
+            | Self::SetGlobal(_)
+            | Self::Alloc(_)
+            | Self::Free
+            | Self::Store
+            | Self::Print => Effect::Writes,
+            Self::Id
+            | Self::Nop
+            | Self::Int(..)
+            | Self::Field { .. }
+            | Self::IsInt
+            | Self::GetTag
+            | Self::Unbox(_)
+            | Self::GetGlobal(..)
+            | Self::PtrAdd => Effect::Pure,
+        }
+    }
+
+    /// Whether it has a trap that passes must keep.
+    pub fn can_trap(self) -> bool {
+        self.effect() == Effect::MayTrap
+            || matches!(self, Self::Alloc(_) | Self::Free | Self::Load | Self::Store)
+    }
+
+    /// Whether it relies on the shape of a value, which only the tests above it may ensure.
+    pub fn needs_guard(self) -> bool {
+        match self {
+            Self::Op(op) => op.params().contains(&Kind::VALUE),
+            Self::Int(op, width) => width == Width::I63 && !matches!(op, IntOp::Eq | IntOp::Ne),
+            _ => matches!(
+                self,
+                Self::Field { .. } | Self::GetTag | Self::Unbox(_) | Self::GetGlobal(..)
+            ),
+        }
+    }
+
+    /// Whether its two operands may be swapped.
+    pub fn is_commutative(self) -> bool {
+        use IntOp::{Add, And, Eq, Mul, Ne, Or, Xor};
+        matches!(self, Self::Int(Add | Mul | And | Or | Xor | Eq | Ne, _))
+            || matches!(self, Self::Op(op) if op.is_commutative())
+    }
+
+    /// The kind of its result, if it has one. Fails, with what it expects, on wrong operands.
+    pub fn result(self, args: &[Kind]) -> Result<Option<Kind>, String> {
+        let (value, first) = (Kind::VALUE, args.first().copied().unwrap_or(Kind::VALUE));
+        let cell = || first.pointee().ok_or("a pointer first");
+        let all = |kind| vec![kind; args.len()];
+        let (params, result) = match self {
+            Self::Id => (vec![first], Some(first)),
+            Self::Nop => (Vec::new(), None),
+            Self::Int(op, width) => (
+                vec![width.kind(); 2],
+                Some(if op.is_comparison() {
+                    Kind::BOOL
+                } else {
+                    width.kind()
+                }),
+            ),
+            Self::Op(op) => (op.params().to_vec(), op.result()),
+            Self::MakeBlock { .. } => (all(value), Some(value)),
+            Self::MakeFloats => (all(Kind::F64), Some(value)),
+            Self::Field { .. } | Self::GetTag => (vec![value], Some(value)),
+            Self::SetField(_) => (vec![value; 2], None),
+            Self::IsInt => (vec![value], Some(Kind::BOOL)),
+            Self::Box(boxed) => (vec![boxed.kind()], Some(value)),
+            Self::Unbox(boxed) => (vec![value], Some(boxed.kind())),
+            Self::GetGlobal(_, kind) => (Vec::new(), Some(kind)),
+            Self::SetGlobal(_) => (vec![first], None),
+            Self::Alloc(kind) => (
+                vec![Kind::I64],
+                Some(kind.pointer().ok_or("fewer levels of pointers")?),
+            ),
+            Self::Free => cell().map(|_| (vec![first], None))?,
+            Self::Load => (vec![first], Some(cell()?)),
+            Self::Store => (vec![first, cell()?], None),
+            Self::PtrAdd => cell().map(|_| (vec![first, Kind::I64], Some(first)))?,
+            Self::Print => (args.to_vec(), None),
+        };
+        if args.len() == params.len()
+            && args
+                .iter()
+                .zip(&params)
+                .all(|(arg, param)| arg.fits(*param))
+        {
+            return Ok(result);
+        }
+        Err(format!(
+            "({})",
+            params
+                .iter()
+                .map(Kind::to_string)
+                .collect::<Vec<_>>()
+                .join(", ")
+        ))
+    }
+}
+
+impl IntOp {
+    /// Whether it gives a bool.
+    pub fn is_comparison(self) -> bool {
+        self >= Self::Eq
+    }
+}
+
+impl Width {
+    /// The kind of its integers.
+    pub fn kind(self) -> Kind {
+        match self {
+            Self::I63 => Kind::VALUE,
+            Self::I64 => Kind::I64,
+            Self::I32 => Kind::I32,
+        }
+    }
+
+    /// The number of bits.
+    pub fn bits(self) -> u32 {
+        match self {
+            Self::I63 => 63,
+            Self::I64 => 64,
+            Self::I32 => 32,
+        }
+    }
+}
+
+impl Boxed {
+    /// The kind of the number.
+    pub fn kind(self) -> Kind {
+        match self {
+            Self::Float => Kind::F64,
+            Self::Int64 | Self::Native => Kind::I64,
+            Self::Int32 => Kind::I32,
+        }
+    }
+
+    /// The tag of the box, as OCaml numbers them.
+    pub fn tag(self) -> u8 {
+        if self == Self::Float { 253 } else { 255 }
+    }
+}

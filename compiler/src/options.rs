@@ -1,0 +1,35 @@
+//! What the passes may be told.
+
+/// The settings of the passes.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Options {
+    /// Whether primitives on constants are evaluated.
+    pub folds: bool,
+    /// Whether an application that is sure to trap is an error.
+    pub strict_fold: bool,
+    /// The size of the largest function that is copied into its callers. 0 turns inlining off.
+    pub inline_budget: usize,
+    /// The most variables that continuation lifting may create in one function in one round.
+    pub lift_budget: usize,
+    /// Whether a handler knows what all its uses know. If not, it knows what their fork knew.
+    pub joins: bool,
+    /// The longest chain of values without names that a join keeps.
+    pub join_depth: u32,
+    /// The typing tables that are to stay empty.
+    pub disabled_tables: Vec<String>,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self {
+            folds: true,
+            strict_fold: false,
+            inline_budget: 40,
+            lift_budget: 1000,
+            joins: true,
+            join_depth: 2,
+            disabled_tables: Vec::new(),
+        }
+    }
+}
