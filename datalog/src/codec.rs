@@ -5,7 +5,7 @@ use std::sync::{PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard};
 use ahash::RandomState;
 use hashbrown::HashTable;
 
-use crate::value::{Cell, Type};
+use crate::value::{Cell, Parts, Type, deeply};
 
 /// Flipping this bit makes the order of keys the order of signed numbers.
 const SIGN: u64 = 1 << 63;
@@ -20,6 +20,39 @@ pub(crate) fn number_key(n: i64) -> u64 {
 #[inline]
 pub(crate) fn key_number(key: u64) -> i64 {
     (key ^ SIGN) as i64
+}
+
+/// The key of `nil`. Records count from 1.
+pub(crate) const NIL: u64 = 0;
+/// The types by the byte that stands for each in a tag.
+const TYPES: [Type; 5] = [
+    Type::Number,
+    Type::Unsigned,
+    Type::Symbol,
+    Type::Float,
+    Type::Record,
+];
+
+/// Keys are in the total order of floats, where `-0` comes before `0`.
+#[inline]
+pub(crate) fn float_key(x: f64) -> u64 {
+    if x.is_sign_negative() {
+        !x.to_bits()
+    } else {
+        x.to_bits() ^ SIGN
+    }
+}
+
+#[inline]
+pub(crate) fn key_float(key: u64) -> f64 {
+    f64::from_bits(if key & SIGN == 0 { !key } else { key ^ SIGN })
+}
+
+/// The text of the symbol that heads a stored record: the type of each field, then the branch.
+/// With it, a record can be read without its declaration.
+pub(crate) fn tag(branch: Option<&str>, types: impl IntoIterator<Item = Type>) -> Vec<u8> {
+    let types = types.into_iter().map(|ty| ty as u8);
+    types.chain(branch.unwrap_or_default().bytes()).collect()
 }
 
 /// How a column stores its values.
@@ -64,6 +97,10 @@ pub(crate) struct Codes {
     symbol_codes: HashTable<usize>,
     numbers: Vec<i64>,
     number_codes: HashTable<usize>,
+    /// All records end to end, each a tag and the plain keys of its fields, and where each ends.
+    words: Vec<u64>,
+    word_ends: Vec<usize>,
+    record_codes: HashTable<usize>,
 }
 
 impl Codes {
@@ -74,6 +111,8 @@ impl Codes {
             Cell::Number(n) => self.add_number(n),
             Cell::Unsigned(n) => self.add_number(n as i64),
             Cell::Symbol(text) => self.add_symbol(text),
+            Cell::Record(parts) => self.add_record(parts),
+            Cell::Float(_) | Cell::Nil => unreachable!("it is its own key"),
         })
     }
 
@@ -85,6 +124,9 @@ impl Codes {
             (Cell::Unsigned(n), false) => Some(n),
             (Cell::Number(n), true) => self.find_number(n),
             (Cell::Unsigned(n), true) => self.find_number(n as i64),
+            (Cell::Float(x), _) => Some(float_key(x)),
+            (Cell::Nil, _) => Some(NIL),
+            (Cell::Record(parts), _) => self.find_record(parts),
             (Cell::Symbol(text), _) => {
                 let is_match = |&code: &usize| slice(&self.text, &self.ends, code) == text;
                 let code = self
@@ -107,12 +149,88 @@ impl Codes {
             (Type::Unsigned, false) => Cell::Unsigned(key),
             (Type::Unsigned, true) => Cell::Unsigned(coded() as u64),
             (Type::Symbol, _) => Cell::Symbol(self.symbol(key)),
+            (Type::Float, _) => Cell::Float(key_float(key)),
+            (Type::Record, _) if key == NIL => Cell::Nil,
+            (Type::Record, _) => Cell::Record(Parts::Stored(self, key)),
         }
     }
 
     #[inline]
     pub fn symbol(&self, key: u64) -> &[u8] {
         slice(&self.text, &self.ends, key as usize)
+    }
+
+    /// Whether `key` stands for a value of the type.
+    pub fn has(&self, key: u64, ty: Type) -> bool {
+        match ty {
+            Type::Symbol => key < self.ends.len() as u64,
+            Type::Record => key <= self.word_ends.len() as u64,
+            Type::Number | Type::Unsigned | Type::Float => true,
+        }
+    }
+
+    /// The tag and the fields of a record, or nothing for `nil`.
+    #[inline]
+    pub fn record(&self, key: u64) -> &[u64] {
+        match key {
+            NIL => &[],
+            _ => slice(&self.words, &self.word_ends, key as usize - 1),
+        }
+    }
+
+    pub fn branch(&self, key: u64) -> Option<&str> {
+        let words = self.record(key);
+        let name = &self.symbol(words[0])[words.len() - 1..];
+        str::from_utf8(name).ok().filter(|name| !name.is_empty())
+    }
+
+    pub fn field(&self, key: u64, position: usize) -> Cell<'_> {
+        let words = self.record(key);
+        let ty = TYPES[usize::from(self.symbol(words[0])[position])];
+        self.decode(words[position + 1], Encoding::plain(ty))
+    }
+
+    /// The key of the record with this tag and these fields, made if need be.
+    #[inline]
+    pub fn pack(&mut self, words: &[u64]) -> u64 {
+        let stored = |&code: &usize| slice(&self.words, &self.word_ends, code);
+        let entry = self.record_codes.entry(
+            self.hasher.hash_one(words),
+            |code| stored(code).iter().eq(words),
+            |code| self.hasher.hash_one(stored(code)),
+        );
+        let code = *entry.or_insert(self.word_ends.len()).get();
+        if code == self.word_ends.len() {
+            self.words.extend_from_slice(words);
+            self.word_ends.push(self.words.len());
+        }
+        code as u64 + 1
+    }
+
+    #[inline(never)]
+    fn find_record(&self, parts: Parts<'_>) -> Option<u64> {
+        let tag = tag(parts.branch(), parts.fields().map(Cell::ty));
+        let find = |cell: Cell<'_>| deeply(|| self.find(cell, Encoding::plain(cell.ty())));
+        let mut words = vec![find(Cell::Symbol(&tag))?];
+        for field in parts.fields() {
+            words.push(find(field)?);
+        }
+        let is_match = |&code: &usize| slice(&self.words, &self.word_ends, code) == words;
+        let code = self
+            .record_codes
+            .find(self.hasher.hash_one(&words[..]), is_match)?;
+        Some(*code as u64 + 1)
+    }
+
+    #[inline(never)]
+    fn add_record(&mut self, parts: Parts<'_>) -> u64 {
+        let tag = tag(parts.branch(), parts.fields().map(Cell::ty));
+        let mut words = vec![self.encode(Cell::Symbol(&tag), Encoding::plain(Type::Symbol))];
+        words.extend(parts.fields().map(|field| match field {
+            Cell::Record(inner) => deeply(|| self.add_record(inner)),
+            _ => self.encode(field, Encoding::plain(field.ty())),
+        }));
+        self.pack(&words)
     }
 
     #[inline]
@@ -144,7 +262,7 @@ impl Codes {
 }
 
 #[inline]
-fn slice<'a>(text: &'a [u8], ends: &[usize], code: usize) -> &'a [u8] {
+fn slice<'a, T>(text: &'a [T], ends: &[usize], code: usize) -> &'a [T] {
     &text[code.checked_sub(1).map_or(0, |before| ends[before])..ends[code]]
 }
 

@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU32, Ordering};
 
 use crate::source::Span;
-use crate::value::{Type, Value};
+use crate::value::{Shape, Type, Value};
 
 /// Names a relation in every version of a database.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -82,6 +82,8 @@ impl std::fmt::Debug for HostFunction {
 pub(crate) struct Column {
     pub name: String,
     pub ty: Type,
+    /// What its records look like, if `ty` is [`Type::Record`].
+    pub shape: Option<Shape>,
 }
 
 #[derive(Clone, Debug)]

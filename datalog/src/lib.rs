@@ -57,4 +57,4 @@ pub use explain::{Absence, Attempt, Proof};
 pub use program::{Program, Query, Relation};
 pub use row::{Field, IntoField, IntoRow, Row};
 pub use source::Text;
-pub use value::{Type, Value};
+pub use value::{Record, Type, Value};

@@ -1,6 +1,6 @@
 //! Facts as Rust types.
 
-use crate::value::{Type, Value};
+use crate::value::{Record, Type, Value};
 
 /// A Rust type that stands for the values of one column type.
 ///
@@ -8,6 +8,9 @@ use crate::value::{Type, Value};
 /// |---|---|
 /// | `number` | `i64` |
 /// | `unsigned` | `u64` |
+/// | `float` | `f64` |
+/// | a record type | `Option<Record>`, where `None` is `nil` |
+/// | an algebraic data type | `Option<Record>`, which is never `None` |
 /// | `symbol` | `Vec<u8>`, or `String`, which replaces bytes that are not UTF-8 |
 ///
 /// Implement it for a wrapper of your own by way of the wrapped type:
@@ -87,6 +90,7 @@ type Bytes = std::sync::Arc<[u8]>;
 
 field!(i64, Number, |n| n, |n| n);
 field!(u64, Unsigned, |n| n, |n| n);
+field!(f64, Float, |x| x, |x| x);
 field!(Vec<u8>, Symbol, Bytes::from, |bytes: Bytes| bytes.to_vec());
 field!(
     String,
@@ -94,6 +98,22 @@ field!(
     |text: String| Bytes::from(text.as_bytes()),
     |bytes: Bytes| String::from_utf8_lossy(&bytes).into_owned()
 );
+
+impl Field for Option<Record> {
+    const TYPE: Type = Type::Record;
+
+    fn into_value(self) -> Value {
+        self.map_or(Value::Nil, Value::Record)
+    }
+
+    fn from_value(value: Value) -> Self {
+        match value {
+            Value::Nil => None,
+            Value::Record(record) => Some(record),
+            _ => panic!("expected a record, found a {}", value.ty()),
+        }
+    }
+}
 
 impl<F: Field> IntoField<F> for F {
     fn into_field(self) -> F {

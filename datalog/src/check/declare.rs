@@ -94,6 +94,7 @@ impl Scope {
             let column = |(name, ty): &(String, Declared)| ir::Column {
                 name: name.clone(),
                 ty: ty.primitive,
+                shape: None,
             };
             let primitive: Vec<ir::Column> = columns.iter().map(column).collect();
             let mut relation = ir::Relation {

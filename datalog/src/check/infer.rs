@@ -35,6 +35,8 @@ impl fmt::Display for Kinds {
             Type::Number => "a number",
             Type::Unsigned => "an unsigned number",
             Type::Symbol => "a symbol",
+            Type::Float => "a float",
+            Type::Record => "a record",
         })
     }
 }

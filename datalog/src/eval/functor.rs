@@ -60,7 +60,7 @@ fn apply<'a>(call: &'a Call, registers: &[u64], interner: &Interner) -> Result<u
     let result = match call.ty {
         Type::Number => signed(&call.functor, key_number(left), key_number(right)).map(number_key),
         Type::Unsigned => unsigned(&call.functor, left, right),
-        Type::Symbol => unreachable!("the checker allows arithmetic on numbers only"),
+        _ => unreachable!("the checker allows arithmetic on numbers only"),
     };
     result.map_err(|cause| Fault {
         call,

@@ -25,6 +25,8 @@ pub fn parse(field: &[u8], ty: Type) -> Result<Cell<'_>, Misfit> {
     let text = || str::from_utf8(field.trim_ascii()).map_err(|_| Misfit::Malformed);
     Ok(match ty {
         Type::Symbol => Cell::Symbol(field),
+        Type::Float => Cell::Float(text()?.parse().map_err(|_| Misfit::Malformed)?),
+        Type::Record => return Err(Misfit::Malformed),
         Type::Number => Cell::Number(text()?.parse()?),
         Type::Unsigned => Cell::Unsigned(unsigned(text()?)?),
     })

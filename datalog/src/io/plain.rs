@@ -21,6 +21,7 @@ pub fn row<'a>(mut text: &'a [u8], types: &[Type], cells: &mut [Cell<'a>]) -> Op
                 let (n, rest) = digits(text)?;
                 (Cell::Number(0i64.checked_sub_unsigned(n)?), rest)
             }
+            (Type::Float | Type::Record, _) => return None,
             (Type::Number, _) => {
                 let (n, rest) = digits(text)?;
                 (Cell::Number(n.try_into().ok()?), rest)

@@ -13,6 +13,7 @@ type Rows = Vec<Vec<Value>>;
 /// A relation `r` whose columns are `a`, `b`, and so on.
 fn relation(types: &[Type]) -> Relation {
     let column = |(&ty, name): (&Type, char)| Column {
+        shape: None,
         name: name.into(),
         ty,
     };

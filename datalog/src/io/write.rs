@@ -37,6 +37,7 @@ impl<W: Write> RowWriter<W> {
                 Cell::Number(n) => self.number(n),
                 Cell::Unsigned(n) => self.number(n),
                 Cell::Symbol(text) => self.symbol(text),
+                other => other.print(&mut self.buffer),
             }
             self.is_first_cell = false;
             self.buffer.push(b'\t');

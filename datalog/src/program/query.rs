@@ -111,6 +111,7 @@ fn declaration(id: RelationId, name: &str, rule: &ir::Rule, columns: &[ir::Expr]
             _ => None,
         };
         ir::Column {
+            shape: None,
             name: name.unwrap_or_default(),
             ty: rule.type_of(expr),
         }

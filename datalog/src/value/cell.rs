@@ -1,0 +1,158 @@
+//! Values that borrow their contents, for bulk input and output.
+
+use std::cmp::Ordering;
+use std::fmt;
+
+use super::record::{Record, deeply};
+use super::{Type, Value, float_text};
+use crate::codec::Codes;
+
+/// A [`Value`] that borrows its contents.
+#[derive(Clone, Copy)]
+pub(crate) enum Cell<'a> {
+    Number(i64),
+    Unsigned(u64),
+    Symbol(&'a [u8]),
+    Float(f64),
+    Nil,
+    Record(Parts<'a>),
+}
+
+/// A record or a branch, which is taken apart only as far as it is asked for.
+#[derive(Clone, Copy)]
+pub(crate) enum Parts<'a> {
+    Owned(&'a Record),
+    Stored(&'a Codes, u64),
+}
+
+impl<'a> Parts<'a> {
+    /// The name of the branch, without `$`, or `None` for a record.
+    pub fn branch(self) -> Option<&'a str> {
+        match self {
+            Self::Owned(record) => record.branch(),
+            Self::Stored(codes, key) => codes.branch(key),
+        }
+    }
+
+    pub fn fields(self) -> impl DoubleEndedIterator<Item = Cell<'a>> + ExactSizeIterator {
+        let count = match self {
+            Self::Owned(record) => record.fields().len(),
+            Self::Stored(codes, key) => codes.record(key).len() - 1,
+        };
+        (0..count).map(move |position| match self {
+            Self::Owned(record) => record.fields()[position].cell(),
+            Self::Stored(codes, key) => codes.field(key, position),
+        })
+    }
+
+    fn to_record(self) -> Record {
+        let fields = || self.fields().map(Cell::to_value);
+        match (self, self.branch()) {
+            (Self::Owned(record), _) => record.clone(),
+            (_, None) => deeply(|| Record::new(fields())),
+            (_, Some(name)) => deeply(|| Record::of_branch(name, fields())),
+        }
+    }
+}
+
+impl Cell<'_> {
+    pub fn ty(self) -> Type {
+        match self {
+            Self::Number(_) => Type::Number,
+            Self::Unsigned(_) => Type::Unsigned,
+            Self::Symbol(_) => Type::Symbol,
+            Self::Float(_) => Type::Float,
+            Self::Nil | Self::Record(_) => Type::Record,
+        }
+    }
+
+    pub fn to_value(self) -> Value {
+        match self {
+            Self::Number(n) => Value::Number(n),
+            Self::Unsigned(n) => Value::Unsigned(n),
+            Self::Symbol(text) => Value::Symbol(text.into()),
+            Self::Float(x) => Value::Float(x),
+            Self::Nil => Value::Nil,
+            Self::Record(parts) => Value::Record(parts.to_record()),
+        }
+    }
+
+    /// Appends the cell as a fact file holds it.
+    pub fn print(self, out: &mut Vec<u8>) {
+        self.print_with(out, &mut |text, out| out.extend_from_slice(text));
+    }
+
+    /// Appends the cell, and leaves each symbol in it to `symbol`.
+    pub fn print_with(self, out: &mut Vec<u8>, symbol: &mut dyn FnMut(&[u8], &mut Vec<u8>)) {
+        let mut digits = itoa::Buffer::new();
+        match self {
+            Self::Number(n) => out.extend_from_slice(digits.format(n).as_bytes()),
+            Self::Unsigned(n) => out.extend_from_slice(digits.format(n).as_bytes()),
+            Self::Symbol(text) => symbol(text, out),
+            Self::Float(x) => out.extend_from_slice(float_text(x).as_bytes()),
+            Self::Nil => out.extend_from_slice(b"nil"),
+            Self::Record(parts) => {
+                let [open, close] = match parts.branch() {
+                    None => *b"[]",
+                    Some(name) => {
+                        out.push(b'$');
+                        out.extend_from_slice(name.as_bytes());
+                        if parts.fields().len() == 0 {
+                            return;
+                        }
+                        *b"()"
+                    }
+                };
+                out.push(open);
+                for (position, field) in parts.fields().enumerate() {
+                    if position > 0 {
+                        out.extend_from_slice(b", ");
+                    }
+                    deeply(|| field.print_with(out, symbol));
+                }
+                out.push(close);
+            }
+        }
+    }
+}
+
+/// Floats are told apart by their bits, and records are ordered by branch and then by fields.
+impl Ord for Cell<'_> {
+    #[inline]
+    fn cmp(&self, other: &Self) -> Ordering {
+        match (*self, *other) {
+            (Self::Number(a), Self::Number(b)) => a.cmp(&b),
+            (Self::Unsigned(a), Self::Unsigned(b)) => a.cmp(&b),
+            (Self::Symbol(a), Self::Symbol(b)) => a.cmp(b),
+            (Self::Float(a), Self::Float(b)) => a.total_cmp(&b),
+            (Self::Record(a), Self::Record(b)) => {
+                (a.branch().cmp(&b.branch())).then_with(|| deeply(|| a.fields().cmp(b.fields())))
+            }
+            (Self::Nil, Self::Record(_)) => Ordering::Less,
+            (Self::Record(_), Self::Nil) => Ordering::Greater,
+            (a, b) => a.ty().cmp(&b.ty()),
+        }
+    }
+}
+
+impl PartialOrd for Cell<'_> {
+    #[inline]
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        Some(self.cmp(other))
+    }
+}
+
+impl PartialEq for Cell<'_> {
+    #[inline]
+    fn eq(&self, other: &Self) -> bool {
+        self.cmp(other).is_eq()
+    }
+}
+
+impl Eq for Cell<'_> {}
+
+impl fmt::Debug for Cell<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.to_value().fmt(f)
+    }
+}
