@@ -13,6 +13,7 @@ use super::monitor::Monitor;
 use super::sink::Sink;
 use crate::codec::Interner;
 use crate::error::Error;
+use crate::ir::RelationId;
 use crate::plan::{self, Atom, Input, Join, Plan, Sample, Source, Term, TermId};
 use crate::store::Tables;
 
@@ -33,6 +34,8 @@ pub(crate) struct Engine<'a> {
     pub ignores_faults: bool,
     /// Whether a join may end once it has an answer.
     pub wants_one: bool,
+    /// The relation whose index there were no steps left for.
+    pub(super) unindexed: Option<RelationId>,
 }
 
 /// Buffers that outlive an evaluation, so that a tiny one allocates next to nothing.
@@ -75,6 +78,7 @@ impl<'a> Engine<'a> {
             scratch,
             ignores_faults: false,
             wants_one: false,
+            unindexed: None,
         }
     }
 
@@ -221,28 +225,10 @@ impl<'a> Engine<'a> {
         let is_current = |source: &Source| {
             source.is_delta || !has_drifted(source, self.tables[source.relation].full.len())
         };
-        let mut plan = plan
+        let plan = plan
             .filter(|plan| plan.sources.iter().all(is_current))
             .unwrap_or_else(|| self.replan(join, delta));
-        // An index that pays over many repairs would make each of them give up before building it.
-        if !self.monitor.can_afford(self.index_steps(&plan)) {
-            join.forget_runs(delta.tuples.len());
-            plan = self.replan(join, delta);
-        }
         self.add_indexes(&plan).map(|()| Some(plan))
-    }
-
-    /// The steps that it takes to build the indexes that a plan lacks.
-    fn index_steps(&self, plan: &Plan) -> u64 {
-        let stored = plan.sources.iter().filter(|source| !source.is_delta);
-        let work = stored.filter_map(|source| {
-            let (table, order) = (&self.tables[source.relation], source.order.as_ref()?);
-            table
-                .read(Some(order))
-                .is_none()
-                .then(|| table.index_work(order))
-        });
-        work.sum::<u64>() * INDEX_STEPS
     }
 
     fn add_indexes(&mut self, plan: &Plan) -> Result<(), Error> {
@@ -250,8 +236,14 @@ impl<'a> Engine<'a> {
             if let Some(order) = &source.order
                 && self.tables[source.relation].read(Some(order)).is_none()
             {
-                self.monitor
-                    .charge(self.tables[source.relation].index_work(order) * INDEX_STEPS)?;
+                let table = &self.tables[source.relation];
+                let steps = table.index_work(order) * INDEX_STEPS;
+                let credit = table.spend_index_credit(steps);
+                self.monitor.raise_budget(credit);
+                self.monitor.charge(steps).inspect_err(|_| {
+                    table.add_index_credit(credit);
+                    self.unindexed = Some(source.relation);
+                })?;
                 self.tables[source.relation].try_add_index(order, &mut || self.monitor.poll())?;
             }
         }

@@ -144,9 +144,16 @@ impl<'a> Monitor<'a> {
         self.ledger.allowance = 0;
     }
 
-    /// Whether `steps` more would stay within the budget.
-    pub(super) fn can_afford(&self, steps: u64) -> bool {
-        self.steps().saturating_add(steps) <= self.budget
+    pub(super) fn budget_left(&self) -> u64 {
+        self.budget.saturating_sub(self.steps())
+    }
+
+    pub(super) fn lower_budget(&mut self, steps: u64) {
+        self.set_budget(self.budget_left().saturating_sub(steps));
+    }
+
+    pub(super) fn raise_budget(&mut self, steps: u64) {
+        self.budget = self.budget.saturating_add(steps);
     }
 
     /// Ends the budget, and tells whether it ran out.

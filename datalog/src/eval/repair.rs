@@ -9,7 +9,9 @@
 //! 4. Delete the doomed facts. Put back those that the survivors derive in one step, add what the
 //!    change newly derives, and run the rules on from there.
 //!
-//! A repair that has taken half the steps of a fresh run gives way to one.
+//! A repair that has taken a third of the steps of a fresh run gives way to one. If an index was
+//! what it could not afford, half that run's steps are credited to the index, so it is built once
+//! it would have paid for itself.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -25,6 +27,9 @@ use crate::store::{Change, Tables};
 
 /// Below this many steps, a repair is never given up.
 const LEAST_BUDGET: u64 = 256;
+
+/// Up to this many facts are deleted from the indexes at once.
+const FEW_DOOMED: u64 = 64;
 
 /// Why a stratum is out of date.
 #[derive(Default)]
@@ -99,7 +104,7 @@ impl<'a> Evaluator<'a> {
         if !work.has_new_rules && !stratum.has_merge {
             self.engine
                 .monitor
-                .set_budget(old[first].cost / 2 + LEAST_BUDGET);
+                .set_budget(old[first].cost / 3 + LEAST_BUDGET);
             self.touched = Some(BTreeSet::new());
             let outcome = self.repair(stratum.is_recursive, work, old);
             let touched = self.touched.take().unwrap_or_default();
@@ -108,6 +113,9 @@ impl<'a> Evaluator<'a> {
                 return outcome.map(|()| touched.into_iter().collect());
             }
             self.engine.scratch.sink.take();
+            if let Some(relation) = self.engine.unindexed.take() {
+                old[relation].add_index_credit(old[first].cost / 2 + LEAST_BUDGET);
+            }
         }
         self.require(stratum.reads.iter().copied())?;
         self.derive(id)?;
@@ -129,10 +137,24 @@ impl<'a> Evaluator<'a> {
         }
         doomed.retain(|_, facts| !facts.is_empty());
         if is_recursive && !doomed.is_empty() {
+            // Putting facts back costs about as much as dooming them, so half is kept for that.
+            let kept = self
+                .engine
+                .monitor
+                .budget_left()
+                .saturating_sub(LEAST_BUDGET)
+                / 2;
+            self.engine.monitor.lower_budget(kept);
             doomed = self.on(old, |evaluator| evaluator.spread(doomed))?;
+            self.engine.monitor.raise_budget(kept);
         }
         for (&relation, facts) in &doomed {
-            self.engine.tables[relation].remove_all(facts);
+            let table = &mut self.engine.tables[relation];
+            // Most doomed facts come back, and the indexes need not see them go.
+            if is_recursive && facts.len() > FEW_DOOMED {
+                table.shelve_indexes();
+            }
+            table.remove_all(facts);
             self.touched.get_or_insert_default().insert(relation);
         }
 
@@ -248,5 +270,37 @@ impl<'a> Evaluator<'a> {
         let result = work(self);
         std::mem::swap(self.engine.tables, tables);
         result
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::{Database, Program};
+
+    #[test]
+    fn an_index_too_dear_for_one_repair_is_built_for_many() {
+        let program = Program::parse(
+            ".decl edge, path(from: number, to: number)
+             .output path
+             path(x, y) :- edge(x, y).
+             path(x, z) :- path(x, y), edge(y, z).",
+        )
+        .unwrap();
+        let edge = program.typed::<(i64, i64)>("edge").unwrap();
+        let mut base = Database::new(&program);
+        // With so few paths, a fresh run is cheaper than sorting the edges by target.
+        let pairs = (0..5000).flat_map(|n| [(3 * n, 3 * n + 1), (3 * n + 1, 3 * n + 2)]);
+        base.extend(&edge, pairs).unwrap();
+        let fresh = base.evaluate().unwrap().steps();
+        let retract = |n: i64| {
+            let mut fork = base.clone();
+            fork.remove(&edge, (3 * n, 3 * n + 1)).unwrap();
+            fork.evaluate().unwrap().steps()
+        };
+        let steps: Vec<u64> = (0..100).map(retract).collect();
+        assert!(
+            steps[50..].iter().all(|steps| steps * 100 < fresh),
+            "{steps:?}"
+        );
     }
 }

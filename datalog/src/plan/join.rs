@@ -66,11 +66,6 @@ impl Join {
         plan
     }
 
-    /// Makes the next plan for a delta of that size expect no more runs than a first one does.
-    pub fn forget_runs(&self, delta: u64) {
-        lock(&self.plans)[size_class(delta)].runs = 1;
-    }
-
     /// The join of [`Query::failing_at`].
     pub fn failing_at(&self, term: TermId) -> Arc<Self> {
         let new = || Arc::new(Self::new(self.query.failing_at(term)));

@@ -14,6 +14,7 @@ pub(super) struct Cache(Mutex<Contents>);
 struct Contents {
     sample: Option<Arc<Sample>>,
     indexes: Vec<Entry>,
+    credit: u64,
 }
 
 #[derive(Clone)]
@@ -75,13 +76,38 @@ impl Cache {
                 kept.union(&facts.difference(&basis).try_permuted(order, proceed)?)
             }
         };
-        let indexes = &mut self.lock().indexes;
-        indexes.retain(|entry| entry.order != *order);
-        indexes.push(Entry {
-            order: order.clone(),
-            basis: facts.clone(),
-            tuples: tuples.clone(),
-        });
+        self.keep(facts, order.clone(), tuples.clone());
         Ok(tuples)
+    }
+
+    /// Records that `tuples` are `facts` in `order`.
+    pub fn keep(&self, facts: &TupleSet, order: Order, tuples: TupleSet) {
+        let indexes = &mut self.lock().indexes;
+        indexes.retain(|entry| entry.order != order);
+        indexes.push(Entry {
+            order,
+            basis: facts.clone(),
+            tuples,
+        });
+    }
+
+    pub fn add_credit(&self, steps: u64) {
+        self.lock().credit += steps;
+    }
+
+    pub fn spend_credit(&self, most: u64) -> u64 {
+        let credit = &mut self.lock().credit;
+        let spent = most.min(*credit);
+        *credit -= spent;
+        spent
+    }
+
+    /// The fewest tuples that [`Cache::index`] must sort.
+    pub fn work(&self, facts: &TupleSet, order: &Order) -> u64 {
+        let contents = self.lock();
+        let mut known = contents.indexes.iter();
+        known
+            .find(|entry| entry.order == *order && entry.is_near(facts))
+            .map_or(facts.len(), |entry| entry.basis.len().abs_diff(facts.len()))
     }
 }

@@ -13,7 +13,7 @@ use crate::ir::RelationId;
 
 /// The table of each relation. Cloning is O(1), and a change copies only the table that it touches.
 #[derive(Clone, Default)]
-pub(crate) struct Tables(Map<u32, Shared>);
+pub(crate) struct Tables(Map<u64, Shared>);
 
 /// Compares by address, so that a diff of two [`Tables`] reads no facts.
 #[derive(Clone, Default)]
@@ -25,23 +25,46 @@ impl PartialEq for Shared {
     }
 }
 
+/// A node of the map has a child for each value of six bits, and copying it counts a reference to
+/// each. Keys use only three bits of each six, so that a change beside thousands of relations
+/// copies a few narrow nodes. The first sixteen relations still share one.
+#[inline]
+fn key(relation: RelationId) -> u64 {
+    let (mut key, mut rest, mut shift) = (u64::from(relation.0 & 15), relation.0 >> 4, 6);
+    while rest != 0 {
+        key |= u64::from(rest & 7) << shift;
+        (rest, shift) = (rest >> 3, shift + 6);
+    }
+    key
+}
+
+/// The inverse of [`key`].
+fn relation_at(key: u64) -> RelationId {
+    let digits = (1..=10).rev().map(|digit| (key >> (6 * digit)) as u32 & 7);
+    RelationId(digits.fold(0, |id, digit| id << 3 | digit) << 4 | key as u32 & 15)
+}
+
 impl Tables {
     pub fn insert(&mut self, relation: RelationId, table: Table) {
-        self.0.insert(relation.0, Shared(Arc::new(table)));
+        self.0.insert(key(relation), Shared(Arc::new(table)));
     }
 
     /// The table of `relation`, made empty if there is none.
     pub fn entry(&mut self, relation: RelationId) -> &mut Table {
-        Arc::make_mut(&mut self.0.get_or_insert_with(relation.0, Shared::default).0)
+        Arc::make_mut(&mut self.0.get_or_insert_with(key(relation), Shared::default).0)
     }
 
     pub fn iter(&self) -> impl Iterator<Item = (RelationId, &Table)> {
-        self.0.iter().map(|(id, table)| (RelationId(id), &*table.0))
+        self.0
+            .iter()
+            .map(|(id, table)| (relation_at(id), &*table.0))
     }
 
     /// The relations whose tables may differ from those in `other`. It costs what differs.
     pub fn unshared<'a>(&'a self, other: &'a Self) -> impl Iterator<Item = RelationId> {
-        self.0.diff(&other.0).map(|change| RelationId(change.key()))
+        self.0
+            .diff(&other.0)
+            .map(|change| relation_at(change.key()))
     }
 }
 
@@ -50,7 +73,11 @@ impl std::ops::Index<RelationId> for Tables {
 
     #[inline]
     fn index(&self, relation: RelationId) -> &Table {
-        &self.0.get(relation.0).expect("each relation has a table").0
+        &self
+            .0
+            .get(key(relation))
+            .expect("each relation has a table")
+            .0
     }
 }
 
@@ -60,9 +87,22 @@ impl std::ops::IndexMut<RelationId> for Tables {
         Arc::make_mut(
             &mut self
                 .0
-                .get_mut(relation.0)
+                .get_mut(key(relation))
                 .expect("each relation has a table")
                 .0,
         )
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn keys_keep_the_order_and_the_identity_of_relations() {
+        for id in (1..5000).chain([1 << 31, u32::MAX]) {
+            assert_eq!(relation_at(key(RelationId(id))).0, id);
+            assert!(key(RelationId(id - 1)) < key(RelationId(id)));
+        }
     }
 }

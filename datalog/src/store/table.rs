@@ -91,8 +91,11 @@ impl Table {
 
     /// How many tuples must be sorted to store the facts in `order` too.
     pub fn index_work(&self, order: &Order) -> u64 {
-        let is_cached = !self.is_growing && self.cache.orders(&self.full).contains(order);
-        if is_cached { 0 } else { self.full.len() }
+        if self.is_growing {
+            self.full.len()
+        } else {
+            self.cache.work(&self.full, order)
+        }
     }
 
     /// Stores the facts in `order` too. Other versions are offered the index unless the relation
@@ -159,10 +162,27 @@ impl Table {
         Some((&index.order, &index.tuples))
     }
 
+    /// Takes up to `most` of the steps that versions have saved up, each time that an index
+    /// of this relation was too dear for a repair.
+    pub fn spend_index_credit(&self, most: u64) -> u64 {
+        self.cache.spend_credit(most)
+    }
+
+    pub fn add_index_credit(&self, steps: u64) {
+        self.cache.add_credit(steps);
+    }
+
+    /// Hands the indexes to the cache, so that the next reader of one patches it by the net
+    /// change. Nothing may be pending.
+    pub fn shelve_indexes(&mut self) {
+        for index in self.indexes.drain(..) {
+            self.cache.keep(&self.full, index.order, index.tuples);
+        }
+    }
+
     /// Removes facts, from the indexes too.
     pub fn remove_all(&mut self, facts: &TupleSet) {
         self.full.remove_all(facts);
-
         self.unindex(facts);
     }
 
