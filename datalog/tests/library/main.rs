@@ -6,6 +6,7 @@ mod host;
 mod limits;
 mod merged;
 mod queries;
+mod raw;
 mod rows;
 mod versions;
 

@@ -96,6 +96,7 @@ pub enum Op {
     Permute([u8; MAX_ARITY]),
     Project(u8, [u8; MAX_ARITY]),
     Read(Part, [Probe; 6]),
+    Unshared(Slot, Slot, u8, Row, Probe),
     Leapfrog([Part; 3], u8),
     Gather([Addition; 3], u8),
 }
@@ -218,6 +219,10 @@ impl Version for Tuples {
                 let (view, model) = part.of(pool, arity);
                 read(view, &model);
                 seek(view, &model, &probes);
+            }
+            Op::Unshared(new, old, depth, row, from) => {
+                let prefix = row.near(&pool[new].model, usize::from(depth) % arity.max(1));
+                unshared(pool[new].under(&prefix), pool[old].under(&prefix), from);
             }
             Op::Leapfrog(parts, count) => {
                 let parts = parts.map(|part| part.of(pool, arity));
@@ -377,6 +382,21 @@ fn seek(view: View<'_>, model: &Rows, probes: &[Probe]) {
             assert_holds(&cursor.child().to_set(), &under(model, &[key]));
         }
     }
+}
+
+/// The walk may stop at a key with nothing new, but must skip none that has something.
+fn unshared((new, ours): (View<'_>, Rows), (old, theirs): (View<'_>, Rows), from: Probe) {
+    let start = from.among(keys(&ours).into_iter());
+    let mut changed = keys(&(&ours - &theirs)).split_off(&start);
+    let mut next = Some(start);
+    while let Some((key, child, old_child)) = next.and_then(|from| new.next_unshared(old, from)) {
+        assert!(Some(key) >= next && !child.is_empty());
+        assert_holds(&child.to_set(), &under(&ours, &[key]));
+        assert_holds(&old_child.to_set(), &under(&theirs, &[key]));
+        changed.remove(&key);
+        next = key.checked_add(1);
+    }
+    assert_eq!(changed, BTreeSet::new());
 }
 
 fn leapfrog(parts: &[(View<'_>, Rows)]) {

@@ -17,7 +17,7 @@ const SPLITS_PER_CLASS: usize = 4;
 /// The condition of an [extension](Env::when).
 #[derive(Clone)]
 pub struct Guard {
-    /// A change to one of these may decide it.
+    /// The row that it asks about is filed under one of these.
     ids: Vec<Id>,
     test: Arc<dyn Fn(&Env) -> Verdict + Send + Sync>,
 }
@@ -25,15 +25,15 @@ pub struct Guard {
 enum Verdict {
     Holds,
     Refuted,
-    /// It may depend on one more id.
-    Open(Option<Id>),
+    /// It may also depend on whether two ids are equal.
+    Open(Option<[Id; 2]>),
 }
 
 impl Guard {
     /// `a` equals `b`, which is most often a constant.
     pub fn equal(a: Id, b: Id) -> Self {
         Self {
-            ids: vec![a, b],
+            ids: Vec::new(),
             test: Arc::new(move |env| env.judge_equal(a, b)),
         }
     }
@@ -41,7 +41,11 @@ impl Guard {
     /// A term is defined and equals `result`. The guard itself does not say that it is defined.
     pub fn row<const N: usize>(table: Function<N>, key: impl Key<N>, result: Id) -> Self {
         let key = key.as_ref().to_vec();
-        let ids = [&key[..], &[result]].concat();
+        let ids = if key.is_empty() {
+            vec![result]
+        } else {
+            key.clone()
+        };
         let test = move |env: &Env| {
             env.get(table, &key)
                 .map_or(Verdict::Open(None), |found| env.judge_equal(found, result))
@@ -160,10 +164,27 @@ impl Env {
         self.work
             .splits
             .extend(watchers.splits.iter().filter(|_| decides));
-        watchers
-            .extensions
-            .iter()
-            .for_each(|number| self.review_extension(number));
+        let mut gone = Set::new();
+        for number in watchers.extensions.iter() {
+            self.review_extension(number);
+            if !self.extensions.contains_key(number) {
+                gone.insert(number);
+            }
+        }
+        if !gone.is_empty() {
+            self.edit_watchers(code, |watchers| {
+                watchers.extensions = watchers.extensions.difference(&gone)
+            });
+        }
+    }
+
+    #[inline]
+    pub(super) fn wake_splits_of(&mut self, root: Code) {
+        if !self.splits.is_empty()
+            && let Some(watchers) = self.store.value(self.shared.watchers, &[root])
+        {
+            self.work.splits.extend(&watchers.splits);
+        }
     }
 
     fn review_extension(&mut self, number: u64) {
@@ -171,7 +192,15 @@ impl Env {
             return;
         };
         match (extension.guard.test)(self) {
-            Verdict::Open(other) => other.into_iter().for_each(|id| self.watch(id, number)),
+            Verdict::Open(pair) => {
+                // The other side wakes when it gains a constant. To watch the constant as well would
+                // wake every extension that mentions it, each time that a name joins its class.
+                for id in pair.into_iter().flatten() {
+                    if self.constant(id).is_none() {
+                        self.watch(id, number);
+                    }
+                }
+            }
             Verdict::Refuted => _ = self.extensions.remove(number),
             Verdict::Holds => {
                 self.extensions.remove(number);
@@ -209,7 +238,7 @@ impl Env {
         {
             Verdict::Refuted
         } else {
-            Verdict::Open(Some(a))
+            Verdict::Open(Some([a, b]))
         }
     }
 }

@@ -151,6 +151,9 @@ impl Env {
             )
         };
         let (loser, winner) = if rank(a) < rank(b) { (a, b) } else { (b, a) };
+        // A class keeps only its newest splits, so the merged one may not know of them all.
+        self.wake_splits_of(a);
+        self.wake_splits_of(b);
         let (shared, lost) = (self.shared.clone(), self.classes.link(loser, winner));
         shared.totals.unions.add(1);
         if id::is_constant(lost.preferred) {

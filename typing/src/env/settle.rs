@@ -22,6 +22,10 @@ pub(super) struct Work {
 }
 
 impl Work {
+    fn has_wakes(&self) -> bool {
+        !self.classes.is_empty() || !self.splits.is_empty()
+    }
+
     pub fn emptied(&self) -> Self {
         Self {
             is_settling: self.is_settling,
@@ -30,10 +34,14 @@ impl Work {
     }
 }
 
-/// A fork made by an action stands alone.
+/// A fork made by an action settles on its own, starting with what was due when it was made.
 impl Clone for Work {
     fn clone(&self) -> Self {
-        Self::default()
+        Self {
+            classes: self.classes.clone(),
+            splits: self.splits.clone(),
+            ..Self::default()
+        }
     }
 }
 
@@ -53,6 +61,8 @@ impl Host for Actions<'_> {
             .collect();
         info.nanoseconds
             .time(shared.measures_time, || (info.action)(env, &ids));
+        // The action may have put a join's result in place of the environment.
+        env.work.is_settling = true;
         if env.is_bottom {
             Break(())
         } else {
@@ -94,7 +104,7 @@ impl Env {
     /// Ends a public call.
     #[inline]
     pub(crate) fn finish(&mut self) {
-        if !self.work.is_settling && (self.store.has_work() || !self.work.classes.is_empty()) {
+        if !self.work.is_settling && (self.store.has_work() || self.work.has_wakes()) {
             self.settle(&mut { self.shared.limits.fuel });
         }
     }
@@ -104,9 +114,7 @@ impl Env {
         let shared = self.shared.clone();
         self.work.is_settling = true;
         while Store::step(&mut Actions(self, &shared), fuel) != Stop::Halted {
-            let is_done = !self.store.has_work()
-                && self.work.classes.is_empty()
-                && self.work.splits.is_empty();
+            let is_done = !self.store.has_work() && !self.work.has_wakes();
             if is_done || *fuel == 0 {
                 shared.totals.out_of_fuel.add(u64::from(!is_done));
                 break;
@@ -114,6 +122,7 @@ impl Env {
             *fuel -= 1;
             if let Some((code, decides)) = self.work.classes.pop() {
                 self.review_watchers(code, decides);
+                self.work.is_settling = true;
             } else if let Some(number) = self.work.splits.pop_last() {
                 self.review_split(number, fuel);
             }

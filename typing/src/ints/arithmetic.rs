@@ -37,6 +37,9 @@ impl Ints {
             }
             Operation::Sub | Operation::Xor if env.equal(x, y) => env.equate(z, zero),
             Operation::Sub => {
+                if range.is_some() {
+                    self.confine(env, z, self.with_sign(self.compare(env, x, y)));
+                }
                 let sign = sign(b.range).filter(|_| range.is_some());
                 self.relate_sum(
                     env,
@@ -49,6 +52,15 @@ impl Ints {
             Operation::Rem if b.range.min() > 0 => env.restrict(self.order, [z, y], Order::LT),
             _ => {}
         }
+    }
+
+    /// The least range that holds all numbers which compare so with 0.
+    fn with_sign(&self, sign: Order) -> Option<Interval> {
+        let (all, gap) = (self.width.all(), i64::from(sign.is_ne()));
+        Interval::new(
+            if sign.is_ge() { gap } else { all.min() },
+            if sign.is_le() { -gap } else { all.max() },
+        )
     }
 
     /// `sum` is `x` plus something that may be a known `step`. It has a `sign` if it cannot wrap.

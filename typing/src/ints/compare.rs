@@ -76,6 +76,9 @@ impl Ints {
                 self.revise_comparison(env, operation, [x, y, z]);
             }
         }
+        if let Some(z) = env.get(self.sub, [x, y]) {
+            self.revise_arithmetic(env, Operation::Sub, [x, y, z]);
+        }
         // `x < y` gives `x + 1 <= y`, and `x > y` gives `x - 1 >= y`. Neither can wrap.
         for (strict, step) in [(Order::LT, 1), (Order::GT, -1)] {
             if order == strict {

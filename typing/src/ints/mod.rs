@@ -3,6 +3,8 @@
 mod arithmetic;
 mod compare;
 mod operation;
+#[cfg(test)]
+mod tests;
 
 use smallvec::SmallVec;
 

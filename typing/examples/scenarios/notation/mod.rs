@@ -6,6 +6,8 @@ mod theory;
 
 use std::fmt;
 
+use trielog_typing::Env;
+
 use self::parse::{Check, Script};
 pub use self::run::{State, Variation};
 pub use self::theory::{Settings, Theory};
@@ -67,6 +69,15 @@ impl Scenario {
     }
 
     pub fn check(&self, variation: Variation) -> Result<(), Fault> {
+        self.check_after(variation, |_, _| {}).map(drop)
+    }
+
+    /// Checks it in an environment that `prepare` has filled, and returns the steps of its joins.
+    pub fn check_after(
+        &self,
+        variation: Variation,
+        prepare: impl FnOnce(&Theory, &mut Env),
+    ) -> Result<u64, Fault> {
         let at_title = |message| Fault {
             line: self.line,
             message,
@@ -81,7 +92,9 @@ impl Scenario {
             return Err(at_title("the scenario checks nothing".to_owned()));
         }
         let (theory, schema) = Theory::new(&settings, &script.functions).map_err(at_title)?;
-        let mut start = State::new(theory, schema.build(), &script.names, variation);
+        let mut env = schema.build();
+        prepare(&theory, &mut env);
+        let mut start = State::new(theory, env, &script.names, variation);
         start.assume_all(&script.sections[0].facts);
         for (index, section) in script.sections.iter().enumerate() {
             let mut state = start.clone();
@@ -101,6 +114,6 @@ impl Scenario {
                 });
             }
         }
-        Ok(())
+        Ok(start.env.stats().join_steps)
     }
 }

@@ -122,6 +122,14 @@ impl Theory {
         self.functions[&(name.to_owned(), arity)]
     }
 
+    #[cfg(test)]
+    pub fn uninterpreted(&self) -> impl Iterator<Item = Function> {
+        let functions = self.functions.iter();
+        functions
+            .filter(|((name, _), _)| UNINTERPRETED.contains(&name.as_str()))
+            .map(|(_, table)| *table)
+    }
+
     fn declare<const N: usize>(&mut self, schema: &mut Schema, name: &str) -> Function<N> {
         let table = schema.function(name);
         self.functions.insert((name.to_owned(), N), table.erased());
@@ -148,13 +156,12 @@ impl Theory {
         schema.on(get_tag, move |env, [x], _| {
             env.restrict(tags, [x], Tags::any_block())
         });
-        let bounded = Pattern::new()
-            .row(get_tag, [Var(0)], Var(1))
-            .value(ints.interval, [Var(1)]);
-        schema.rule("get_tag is bounded", 0, &bounded, move |env, found| {
+        let narrow = move |env: &mut Env, found: &[Id]| {
             let (known, range) = (env.value(tags, [found[0]]), ints.range(env, found[1]));
             let left: Vec<u32> = match (known.block_tags(), range.as_const()) {
-                (Some(tags), _) => tags.filter(|&tag| range.contains(tag.into())).collect(),
+                (Some(tags), _) => tags
+                    .filter(|&tag| !ints.compare(env, found[1], Id::int(tag.into())).is_ne())
+                    .collect(),
                 (None, Some(Const::Int(tag))) => u32::try_from(tag).into_iter().collect(),
                 _ => return,
             };
@@ -162,7 +169,21 @@ impl Theory {
                 Some(left) => env.restrict(tags, [found[0]], left),
                 None => env.contradict(),
             }
-        });
+        };
+        let tagged = || Pattern::new().row(get_tag, [Var(0)], Var(1));
+        for (name, pattern) in [
+            (
+                "get_tag is bounded",
+                tagged().value(ints.interval, [Var(1)]),
+            ),
+            (
+                "get_tag is compared",
+                tagged().value(ints.order, [Var(1), Var(2)]),
+            ),
+            ("get_tag has fewer tags", tagged().value(tags, [Var(0)])),
+        ] {
+            schema.rule(name, 0, &pattern, narrow);
+        }
         schema.on_value(tags, move |env, [x], known| {
             if known.may_be_int() != known.may_be_block() {
                 env.set(is_int, [x], Id::int(known.may_be_int().into()));

@@ -1,0 +1,12 @@
+//! The typing environment agrees with concrete runs, with naive algorithms and with itself.
+
+#![no_main]
+
+#[path = "../../typing/tests/model/mod.rs"]
+mod model;
+
+libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
+    if let Some((&first, rest)) = bytes.split_first() {
+        model::ORACLES[usize::from(first) % model::ORACLES.len()](&mut model::Dice::new(rest));
+    }
+});
