@@ -20,6 +20,14 @@ impl Error {
         }
     }
 
+    /// The same, naming `file` if it has no place.
+    pub(crate) fn in_file(self, file: &str) -> Self {
+        match self.location {
+            Some(_) => self,
+            None => Self::new(None, format!("{file}: {}", self.message)),
+        }
+    }
+
     /// The cause, without the place.
     pub fn message(&self) -> &str {
         &self.message

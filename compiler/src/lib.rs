@@ -2,8 +2,10 @@
 
 pub mod analysis;
 mod error;
+mod form;
 pub mod ir;
 mod options;
+mod verify;
 
 pub use error::Error;
 pub use options::Options;

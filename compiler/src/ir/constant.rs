@@ -109,6 +109,9 @@ impl From<Data> for Const {
 }
 
 impl Data {
+    /// The deepest nesting of blocks that is read. A list nests as deep as it is long.
+    pub const MAX_NESTING: usize = 12_000;
+
     /// Its tag, as OCaml numbers them.
     pub fn tag(&self) -> u8 {
         match self {

@@ -163,6 +163,9 @@ pub struct Function {
 }
 
 impl Function {
+    /// The most functions that may lie around one.
+    pub const MAX_NESTING: usize = 256;
+
     /// A function whose body is unreachable so far.
     pub fn new(name: Name, params: Vec<Var>, results: Vec<Kind>) -> Self {
         Self {

@@ -1,0 +1,65 @@
+//! Distinct spellings for names that are only hints.
+//!
+//! The second `x` is `x'2`, and things without a name are counted: `%1` for variables, `k1` for
+//! labels. Reading undoes both, so a program's names survive being written.
+
+use ahash::AHashMap;
+
+use super::lexer::{continues_word, starts_word};
+use super::literal::is_constant_word;
+use crate::ir::Name;
+
+pub const VARIABLES: char = '%';
+pub const LABELS: char = 'k';
+
+pub struct Names {
+    unnamed: char,
+    counts: AHashMap<String, usize>,
+}
+
+impl Names {
+    pub fn new(unnamed: char) -> Self {
+        Self {
+            unnamed,
+            counts: AHashMap::new(),
+        }
+    }
+
+    pub fn fresh(&mut self, hint: Option<&str>) -> String {
+        let mut stem: String = hint
+            .unwrap_or("")
+            .chars()
+            .filter(|&c| continues_word(c) && c != '\'')
+            .collect();
+        if is_counted(&stem, self.unnamed) {
+            stem.clear();
+        } else if !stem.is_empty() && (!stem.starts_with(starts_word) || self.is_reserved(&stem)) {
+            stem.insert(0, '_');
+        }
+        let count = self.counts.entry(stem.clone()).or_default();
+        *count += 1;
+        match *count {
+            count if stem.is_empty() => format!("{}{count}", self.unnamed),
+            1 => stem,
+            count => format!("{stem}'{count}"),
+        }
+    }
+
+    fn is_reserved(&self, word: &str) -> bool {
+        match self.unnamed {
+            LABELS => matches!(word, "ret" | "exn" | "unreachable"),
+            _ => is_constant_word(word),
+        }
+    }
+}
+
+/// The hint that a spelling stands for.
+pub fn hint(spelling: &str, unnamed: char) -> Option<Name> {
+    let stem = spelling.split_once('\'').map_or(spelling, |(stem, _)| stem);
+    (!is_counted(stem, unnamed)).then(|| stem.into())
+}
+
+fn is_counted(word: &str, unnamed: char) -> bool {
+    word.strip_prefix(unnamed)
+        .is_some_and(|count| !count.is_empty() && count.bytes().all(|byte| byte.is_ascii_digit()))
+}
