@@ -1,6 +1,8 @@
 //! An optimiser for programs in continuation-passing style.
 
 pub mod analysis;
+pub mod bril;
+mod edit;
 mod error;
 mod form;
 pub mod ir;

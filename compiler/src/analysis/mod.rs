@@ -1,7 +1,13 @@
 //! What passes work out about a program without changing it.
 
 mod flow;
+mod frequency;
 mod loops;
+mod slots;
+mod unset;
 
 pub use flow::Flow;
+pub(crate) use frequency::Frequency;
 pub use loops::{Loop, Loops};
+pub(crate) use slots::Slots;
+pub(crate) use unset::Unset;

@@ -1,0 +1,46 @@
+//! Which variables may hold [`Const::Undef`].
+
+use ahash::{AHashMap, AHashSet};
+
+use crate::ir::{Const, Function, Operand, Var};
+
+/// The parameters of one function's continuations that an undefined value may reach.
+pub(crate) struct Unset(AHashSet<Var>);
+
+impl Unset {
+    pub fn new(function: &Function) -> Self {
+        let (mut receivers, mut todo) = (AHashMap::<Var, Vec<Var>>::new(), Vec::new());
+        for (param, arg) in function.passed_args() {
+            match arg {
+                Operand::Var(var) => receivers.entry(*var).or_default().push(param),
+                Operand::Const(Const::Undef(_)) => todo.push(param),
+                Operand::Const(_) => {}
+            }
+        }
+        let mut found = AHashSet::new();
+        while let Some(var) = todo.pop() {
+            found.insert(var);
+            todo.extend(receivers.remove(&var).into_iter().flatten());
+        }
+        Self(found)
+    }
+
+    pub fn may_be(&self, operand: &Operand) -> bool {
+        match operand {
+            Operand::Var(var) => self.0.contains(var),
+            Operand::Const(constant) => matches!(constant, Const::Undef(_)),
+        }
+    }
+}
+
+impl Function {
+    /// Each argument of an edge to a local continuation, after the parameter that takes it.
+    pub(crate) fn passed_args(&self) -> impl Iterator<Item = (Var, &Operand)> {
+        let edges = self
+            .conts
+            .iter()
+            .flat_map(|cont| cont.exit.edges())
+            .filter(|edge| edge.to.is_local());
+        edges.flat_map(|edge| self[edge.to].params.iter().copied().zip(&edge.args))
+    }
+}

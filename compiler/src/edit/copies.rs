@@ -1,0 +1,214 @@
+//! Turns the parallel copies of edges into bindings, for a target with mutable variables.
+
+use ahash::{AHashMap, AHashSet};
+
+use super::{add_jump, bind, remove_unreachable};
+use crate::analysis::{Flow, Frequency, Loops, Slots, Unset};
+use crate::ir::{Const, ContId, Edge, Exit, Function, Kind, Let, Operand, Prim, Stmt, Var, Vars};
+
+/// Afterwards each argument of a local edge is undefined, or is in the slot of its parameter.
+/// Continuations that hold the copies of a switch's edges are added at the end.
+pub(crate) fn insert_copies(function: &mut Function, vars: &mut Vars) -> Slots {
+    remove_unreachable(function);
+    let flow = Flow::new(function);
+    let frequency = Frequency::new(function, &flow, &Loops::new(&flow));
+    let mut slots = Slots::new(function, vars, &flow, &frequency);
+    initialise(function, vars, &slots);
+    for id in function.ids() {
+        let mut exit = std::mem::replace(&mut function[id].exit, Exit::Unreachable);
+        let early = match exit {
+            Exit::Jump(_) => Some(0),
+            // Only an edge that goes back is sure to need a jump after its copies.
+            _ => edge_to_copy_early(function, &exit, &slots, |index| {
+                frequency.of_target(id, index)
+            })
+            .filter(|&index| {
+                exit.targets()
+                    .nth(index)
+                    .is_some_and(|to| flow.is_back_edge(id, to))
+            }),
+        };
+        for (index, edge) in exit
+            .edges_mut()
+            .enumerate()
+            .filter(|(_, edge)| edge.to.is_local())
+        {
+            let copies = sequence(&function[edge.to].params, &mut edge.args, vars, &mut slots);
+            if early == Some(index) {
+                function[id].body.extend(copies);
+            } else if !copies.is_empty() {
+                edge.to = add_jump(
+                    function,
+                    Vec::new(),
+                    edge.to,
+                    std::mem::take(&mut edge.args),
+                );
+                function[edge.to].body = copies;
+            }
+        }
+        function[id].exit = exit;
+    }
+    slots
+}
+
+fn needs_copy(param: Var, arg: &Operand, slots: &Slots) -> bool {
+    match arg {
+        Operand::Var(var) => slots.of(*var) != slots.of(param),
+        Operand::Const(constant) => !matches!(constant, Const::Undef(_)),
+    }
+}
+
+/// An edge of a two-way switch whose copies are better made before it, where they need no jump.
+fn edge_to_copy_early(
+    function: &Function,
+    exit: &Exit,
+    slots: &Slots,
+    runs_of: impl Fn(usize) -> f64,
+) -> Option<usize> {
+    let edges: [&Edge; 2] = exit.edges().collect::<Vec<_>>().try_into().ok()?;
+    (0..2)
+        .filter(|&index| edges[index].to.is_local())
+        .find(|&index| {
+            let (edge, other) = (edges[index], edges[1 - index]);
+            let pairs = function[edge.to].params.iter().zip(&edge.args);
+            let written: Vec<Var> = pairs
+                .filter(|(param, arg)| needs_copy(**param, arg, slots))
+                .map(|(param, _)| *param)
+                .collect();
+            let read: AHashSet<Var> = exit
+                .own_operands()
+                .chain(&other.args)
+                .filter_map(|operand| Some(slots.of(operand.var()?)))
+                .collect();
+            let is_free = |&param: &Var| {
+                !(read.contains(&slots.of(param))
+                    || other.to.is_local() && slots.may_be_taken(param, other.to))
+            };
+            let pays =
+                edge.to != other.to && runs_of(index) > written.len() as f64 * runs_of(1 - index);
+            !written.is_empty() && pays && written.iter().all(is_free)
+        })
+}
+
+/// Orders the copies of an edge so that none overwrites what a later one reads, and passes their results.
+fn sequence(params: &[Var], args: &mut [Operand], vars: &mut Vars, slots: &mut Slots) -> Vec<Stmt> {
+    let pending: Vec<usize> = (0..params.len())
+        .filter(|&index| needs_copy(params[index], &args[index], slots))
+        .collect();
+    let mut writers: AHashMap<Var, usize> = pending
+        .iter()
+        .map(|&index| (slots.of(params[index]), index))
+        .collect();
+    let mut readers = AHashMap::<Var, usize>::new();
+    pending
+        .iter()
+        .filter_map(|&index| args[index].var())
+        .for_each(|var| *readers.entry(slots.of(var)).or_default() += 1);
+    let mut ready: Vec<usize> = pending
+        .iter()
+        .rev()
+        .copied()
+        .filter(|&index| !readers.contains_key(&slots.of(params[index])))
+        .collect();
+    let (mut copies, mut unvisited) = (Vec::new(), pending.iter());
+    loop {
+        let (index, is_final) = match ready.pop() {
+            Some(index) => (index, true),
+            // Only cycles are left. Saving one source in a temporary breaks its cycle.
+            None => {
+                match unvisited.find(|&&index| writers.contains_key(&slots.of(params[index]))) {
+                    Some(&index) => (index, false),
+                    None => return copies,
+                }
+            }
+        };
+        let copy = vars.copy(params[index]);
+        if is_final {
+            slots.share(copy, params[index]);
+            writers.remove(&slots.of(copy));
+        }
+        let source = std::mem::replace(&mut args[index], copy.into());
+        if let Some(slot) = source.var().map(|var| slots.of(var))
+            && let Some(count) = readers.get_mut(&slot)
+        {
+            *count -= 1;
+            ready.extend(writers.get(&slot).filter(|_| *count == 0));
+        }
+        copies.push(bind(copy, Prim::Id, vec![source]));
+    }
+}
+
+/// An undefined value may be passed on, but not read by a copy, a call or a return. This puts some
+/// value in the place of each that would be.
+fn initialise(function: &mut Function, vars: &mut Vars, slots: &Slots) {
+    let unset = Unset::new(function);
+    let (mut sources, mut todo) = (AHashMap::<Var, Vec<Var>>::new(), Vec::new());
+    for (param, arg) in function.passed_args().filter(|(_, arg)| unset.may_be(arg)) {
+        sources.entry(param).or_default().extend(arg.var());
+        todo.extend(arg.var().filter(|_| needs_copy(param, arg, slots)));
+    }
+    for cont in &mut function.conts {
+        todo.extend(
+            leaving_operands(&mut cont.exit)
+                .into_iter()
+                .filter_map(|operand| operand.var()),
+        );
+    }
+    let mut needed = AHashSet::new();
+    while let Some(var) = todo.pop() {
+        needed.insert(var);
+        todo.extend(sources.remove(&var).into_iter().flatten());
+    }
+    let (mut prologue, mut pointers) = (Vec::new(), AHashMap::new());
+    let mut define = |operand: &mut Operand| {
+        if let Operand::Const(Const::Undef(kind)) = *operand {
+            *operand = match Const::integer(kind, 0) {
+                Some(zero) => zero.into(),
+                None if kind == Kind::F64 => Const::f64(0.0).into(),
+                None => match kind.pointee() {
+                    Some(cell) => (*pointers
+                        .entry(kind)
+                        .or_insert_with(|| dangling(kind, cell, vars, &mut prologue)))
+                    .into(),
+                    None => return,
+                },
+            };
+        }
+    };
+    for id in function.ids() {
+        let mut exit = std::mem::replace(&mut function[id].exit, Exit::Unreachable);
+        leaving_operands(&mut exit)
+            .into_iter()
+            .for_each(&mut define);
+        for edge in exit.edges_mut().filter(|edge| edge.to.is_local()) {
+            function[edge.to]
+                .params
+                .iter()
+                .zip(&mut edge.args)
+                .filter(|(param, _)| needed.contains(*param))
+                .for_each(|(_, arg)| define(arg));
+        }
+        function[id].exit = exit;
+    }
+    function[ContId::ENTRY].body.splice(0..0, prologue);
+}
+
+/// The operands that go to another function.
+fn leaving_operands(exit: &mut Exit) -> Vec<&mut Operand> {
+    match exit {
+        Exit::Call { args, .. } => args.iter_mut().collect(),
+        _ => exit
+            .edges_mut()
+            .filter(|edge| !edge.to.is_local())
+            .flat_map(|edge| &mut edge.args)
+            .collect(),
+    }
+}
+
+/// Pointers have no literals, so this makes one to a cell that is already freed.
+fn dangling(kind: Kind, cell: Kind, vars: &mut Vars, body: &mut Vec<Stmt>) -> Var {
+    let pointer = vars.fresh(kind, None);
+    body.push(bind(pointer, Prim::Alloc(cell), vec![Const::I64(1).into()]));
+    body.push(Stmt::Let(Let::new(None, Prim::Free, vec![pointer.into()])));
+    pointer
+}
