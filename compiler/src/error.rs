@@ -28,6 +28,14 @@ impl Error {
         }
     }
 
+    /// The same, with `context` before its cause.
+    pub(crate) fn after(self, context: &str) -> Self {
+        Self {
+            message: format!("{context}: {}", self.message),
+            ..self
+        }
+    }
+
     /// The cause, without the place.
     pub fn message(&self) -> &str {
         &self.message

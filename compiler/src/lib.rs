@@ -2,11 +2,14 @@
 
 pub mod analysis;
 pub mod bril;
+#[cfg(feature = "cli")]
+pub mod cli;
 mod edit;
 mod error;
 mod form;
 pub mod ir;
 mod options;
+pub mod pipeline;
 mod verify;
 
 pub use error::Error;

@@ -1,0 +1,192 @@
+//! The command line.
+
+use std::path::PathBuf;
+
+use clap::{Args, Parser, ValueEnum};
+
+use super::source::Form;
+use crate::pipeline::{Pass, Registry};
+use crate::{Error, Options};
+
+/// Optimises and runs Bril, OCaml and IR programs.
+#[derive(Parser)]
+#[command(name = "trielogc", version)]
+pub enum Command {
+    /// Optimise a program and run it
+    Run(Run),
+    /// Optimise a program and write it
+    Opt(Opt),
+    /// Show how two normalised programs differ; exit with 1 if they do
+    Diff(Diff),
+    /// List the passes, pipelines, invariants and analyses
+    Passes,
+}
+
+#[derive(Args)]
+pub struct Run {
+    #[command(flatten)]
+    pub compile: Compile,
+    /// Print the counts of instructions, branches and allocations on stderr
+    #[arg(short, long)]
+    pub profile: bool,
+    /// Stop with an error after this many steps
+    #[arg(long, value_name = "STEPS")]
+    pub fuel: Option<u64>,
+    /// The arguments of the program
+    #[arg(last = true)]
+    pub args: Vec<String>,
+}
+
+#[derive(Args)]
+pub struct Opt {
+    #[command(flatten)]
+    pub compile: Compile,
+    /// The form to write [default: that of the input, or `ir` for OCaml]
+    #[arg(long, value_name = "FORM")]
+    pub emit: Option<Emit>,
+    /// Write to this file instead of stdout
+    #[arg(short, long, value_name = "FILE")]
+    pub output: Option<PathBuf>,
+    /// Show source locations in the IR's text form
+    #[arg(long)]
+    pub locations: bool,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum Emit {
+    Bril,
+    BrilJson,
+    Ir,
+    IrJson,
+}
+
+impl Emit {
+    pub fn for_input(form: Form) -> Self {
+        match form {
+            Form::Bril => Self::Bril,
+            Form::BrilJson => Self::BrilJson,
+            Form::Ir | Form::Ocaml => Self::Ir,
+            Form::IrJson => Self::IrJson,
+        }
+    }
+}
+
+#[derive(Args)]
+pub struct Diff {
+    /// The first program
+    pub old: PathBuf,
+    /// The second program
+    pub new: PathBuf,
+    /// The form of both, if their names do not tell
+    #[arg(long, value_name = "FORM")]
+    pub from: Option<Form>,
+    /// Run these passes and pipelines on both first
+    #[arg(long, value_name = "NAMES", value_delimiter = ',')]
+    pub passes: Vec<String>,
+    /// The number of unchanged lines around each change
+    #[arg(short = 'U', long, value_name = "LINES", default_value_t = 3)]
+    pub unified: u16,
+    #[command(flatten)]
+    pub settings: Settings,
+}
+
+#[derive(Args)]
+pub struct Compile {
+    /// One .bril, .json, .ir or .ir.json file, `-` for stdin, or .ml files in link order
+    #[arg(required = true, value_name = "FILE")]
+    pub files: Vec<PathBuf>,
+    /// The form of the input, if its name does not tell
+    #[arg(long, value_name = "FORM")]
+    pub from: Option<Form>,
+    #[command(flatten)]
+    pub pipeline: Pipeline,
+    /// After each pass, check the program and what the pass declares
+    #[arg(long, help_heading = "Passes")]
+    pub verify_each: bool,
+    /// Print the IR on stderr after these passes, or after `all`
+    #[arg(
+        long,
+        value_name = "NAMES",
+        value_delimiter = ',',
+        help_heading = "Passes"
+    )]
+    pub print_after: Vec<String>,
+    /// Print the time of each pass, and of joins, on stderr
+    #[arg(long, help_heading = "Passes")]
+    pub time_passes: bool,
+    #[command(flatten)]
+    pub settings: Settings,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Passes")]
+pub struct Pipeline {
+    /// Run the pipeline `O0`, which is empty, or `O2`
+    #[arg(
+        short = 'O',
+        value_name = "LEVEL",
+        default_value = "2",
+        conflicts_with = "passes"
+    )]
+    level: String,
+    /// Run these passes and pipelines instead
+    #[arg(long, value_name = "NAMES", value_delimiter = ',')]
+    passes: Vec<String>,
+    /// Move and add passes so that each has what it requires
+    #[arg(long)]
+    pub schedule: bool,
+}
+
+impl Pipeline {
+    pub fn resolve<'a>(&self, registry: &'a Registry) -> Result<Vec<&'a Pass>, Error> {
+        let passes = match &self.passes[..] {
+            [] => registry.expand(&[format!("O{}", self.level)])?,
+            names => registry.expand(names)?,
+        };
+        if self.schedule {
+            registry.schedule(&passes)
+        } else {
+            Ok(passes)
+        }
+    }
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Settings of the passes")]
+pub struct Settings {
+    /// Do not evaluate primitives on constants
+    #[arg(long, conflicts_with = "strict_fold")]
+    no_fold: bool,
+    /// Refuse a program with an application that is sure to trap
+    #[arg(long)]
+    strict_fold: bool,
+    /// The size of the largest function that is copied into its callers
+    #[arg(long, value_name = "SIZE", default_value_t = Options::default().inline_budget)]
+    inline_budget: usize,
+    /// The most variables that continuation lifting may create in a function in a round
+    #[arg(long, value_name = "COUNT", default_value_t = Options::default().lift_budget)]
+    lift_budget: usize,
+    /// Let a handler know only what was known before its uses forked
+    #[arg(long)]
+    no_joins: bool,
+    /// The longest chain of unnamed values that a join keeps
+    #[arg(long, value_name = "DEPTH", default_value_t = Options::default().join_depth)]
+    join_depth: u32,
+    /// Keep these typing tables empty
+    #[arg(long, value_name = "NAMES", value_delimiter = ',')]
+    no_table: Vec<String>,
+}
+
+impl Settings {
+    pub fn options(&self) -> Options {
+        Options {
+            folds: !self.no_fold,
+            strict_fold: self.strict_fold,
+            inline_budget: self.inline_budget,
+            lift_budget: self.lift_budget,
+            joins: !self.no_joins,
+            join_depth: self.join_depth,
+            disabled_tables: self.no_table.clone(),
+        }
+    }
+}

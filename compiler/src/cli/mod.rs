@@ -1,0 +1,63 @@
+//! The `trielogc` command, which another crate can offer with passes of its own.
+
+mod args;
+mod compile;
+mod diff;
+mod listing;
+mod output;
+mod run;
+pub(crate) mod source;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+
+use self::args::{Command, Emit};
+use self::source::Source;
+use crate::Error;
+use crate::pipeline::Registry;
+
+/// Functions and data nest within limits, for which this is room enough.
+const STACK_BYTES: usize = 256 << 20;
+
+/// The exit status for any error.
+const FAILURE: u8 = 2;
+
+/// Runs the command line of this process with the passes of `registry`.
+///
+/// Call it from `main`, with the same registry each time: experiments start the executable again, so
+/// that a pass can crash or hang without ending them.
+pub fn main(registry: &Registry) -> ExitCode {
+    let command = Command::parse();
+    let outcome = std::thread::scope(|scope| {
+        let thread = std::thread::Builder::new().stack_size(STACK_BYTES);
+        match thread.spawn_scoped(scope, || dispatch(&command, registry)) {
+            Ok(thread) => thread
+                .join()
+                .unwrap_or_else(|panic| std::panic::resume_unwind(panic)),
+            Err(cause) => Err(Error::new(None, format!("cannot start a thread: {cause}"))),
+        }
+    });
+    ExitCode::from(outcome.unwrap_or_else(|error| {
+        output::note(format_args!("error: {error}"));
+        FAILURE
+    }))
+}
+
+fn dispatch(command: &Command, registry: &Registry) -> Result<u8, Error> {
+    match command {
+        Command::Run(run) => run::run(run, registry),
+        Command::Opt(opt) => {
+            let source = Source::read(&opt.compile.files, opt.compile.from)?;
+            let emit = opt.emit.unwrap_or(Emit::for_input(source.form));
+            let program = compile::compile(source.program, &opt.compile, registry)?;
+            output::write(
+                opt.output.as_deref(),
+                &output::render(&program, emit, opt.locations)?,
+            )
+            .map(|()| 0)
+        }
+        Command::Diff(diff) => diff::diff(diff, registry),
+        Command::Passes => output::write(None, &listing::listing(registry)).map(|()| 0),
+    }
+}

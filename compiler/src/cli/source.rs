@@ -1,0 +1,129 @@
+//! Reads a program in any form.
+
+use std::io::Read;
+use std::path::{Path, PathBuf};
+
+use clap::ValueEnum;
+use serde::Deserialize;
+use serde::de::IgnoredAny;
+
+use crate::ir::{Location, Program};
+use crate::{Error, bril};
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub enum Form {
+    Bril,
+    BrilJson,
+    Ir,
+    IrJson,
+    Ocaml,
+}
+
+pub struct Source {
+    pub program: Program,
+    pub form: Form,
+}
+
+impl Source {
+    pub fn read(files: &[PathBuf], from: Option<Form>) -> Result<Self, Error> {
+        let form = |file: &Path| from.map_or_else(|| form_by_name(file), |form| Ok(Some(form)));
+        let forms = files
+            .iter()
+            .map(|file| form(file))
+            .collect::<Result<Vec<_>, _>>()?;
+        if forms.iter().all(|&form| form == Some(Form::Ocaml)) {
+            return Err(Error::new(None, "OCaml cannot be read yet"));
+        }
+        let [file] = files else {
+            return Err(Error::new(
+                None,
+                "only OCaml programs may have more than one file",
+            ));
+        };
+        let (name, text) = (&display_name(file), &read_text(file)?);
+        let form = forms[0].unwrap_or_else(|| form_of_json(text));
+        let program = match form {
+            Form::Ir => Program::from_text(name, text),
+            Form::IrJson => Program::from_json(name, text),
+            Form::Bril => bril::from_text(name, text),
+            Form::BrilJson => bril::from_json(name, text),
+            Form::Ocaml => unreachable!("it was read above"),
+        }?;
+        Ok(Self { program, form })
+    }
+}
+
+/// `None` for JSON, of which the text tells the form.
+pub fn form_by_name(file: &Path) -> Result<Option<Form>, Error> {
+    match file.extension().and_then(|extension| extension.to_str()) {
+        Some("bril") => Ok(Some(Form::Bril)),
+        Some("ir") => Ok(Some(Form::Ir)),
+        Some("ml" | "mli") => Ok(Some(Form::Ocaml)),
+        Some("json")
+            if file
+                .with_extension("")
+                .extension()
+                .is_some_and(|inner| inner == "ir") =>
+        {
+            Ok(Some(Form::IrJson))
+        }
+        Some("json") => Ok(None),
+        _ if is_stdin(file) => Ok(None),
+        _ => Err(Error::new(
+            None,
+            format!(
+                "{}: its name does not tell its form; give `--from`",
+                file.display()
+            ),
+        )),
+    }
+}
+
+fn form_of_json(text: &str) -> Form {
+    #[derive(Deserialize)]
+    struct Marked {
+        #[serde(rename = "ir")]
+        _version: IgnoredAny,
+    }
+
+    // The IR is written with its version first, so even a damaged one is told from Bril.
+    let text = text.trim_start_matches('\u{feff}');
+    if text.starts_with("{\"ir\":") || serde_json::from_str::<Marked>(text).is_ok() {
+        Form::IrJson
+    } else {
+        Form::BrilJson
+    }
+}
+
+pub fn is_stdin(file: &Path) -> bool {
+    file.as_os_str() == "-"
+}
+
+pub fn display_name(file: &Path) -> String {
+    if is_stdin(file) {
+        "<stdin>".into()
+    } else {
+        file.display().to_string()
+    }
+}
+
+pub fn read_text(file: &Path) -> Result<String, Error> {
+    let (name, mut bytes) = (display_name(file), Vec::new());
+    let outcome = if is_stdin(file) {
+        std::io::stdin().read_to_end(&mut bytes)
+    } else {
+        std::fs::File::open(file).and_then(|mut file| file.read_to_end(&mut bytes))
+    };
+    outcome.map_err(|cause| Error::new(None, format!("cannot read {name}: {cause}")))?;
+    String::from_utf8(bytes).map_err(|fault| {
+        let before = String::from_utf8_lossy(&fault.as_bytes()[..fault.utf8_error().valid_up_to()]);
+        let (line, column) = (
+            before.split('\n').count(),
+            before.chars().rev().take_while(|&c| c != '\n').count() + 1,
+        );
+        Error::new(
+            Some(&Location::new(name.into(), line as u32, column as u32)),
+            "this is not UTF-8",
+        )
+    })
+}
