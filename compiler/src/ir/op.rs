@@ -4,7 +4,7 @@ use super::{Effect, Kind};
 
 macro_rules! ops {
     ($($op:ident $name:literal ($($param:ident),*) $(-> $result:ident)?, $effect:ident $(, $commutes:ident)?;)*) => {
-        /// A primitive with fixed kinds. `docs/ir.md` says what each does.
+        /// A primitive with fixed kinds. `docs/primitives.md` says what each does.
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
         #[non_exhaustive]
         pub enum Op {
@@ -69,6 +69,24 @@ ops! {
     CharToInt "code.char" (CHAR) -> I64, Pure;
     IntToChar "of_code.char" (I64) -> CHAR, MayTrap;
 
+    IntToI64 "of_i63.i64" (VALUE) -> I64, Pure;
+    IntToI32 "of_i63.i32" (VALUE) -> I32, Pure;
+    IntToF64 "of_i63.f64" (VALUE) -> F64, Pure;
+    I64ToInt "of_i64.i63" (I64) -> VALUE, Pure;
+    I64ToI32 "of_i64.i32" (I64) -> I32, Pure;
+    I64ToF64 "of_i64.f64" (I64) -> F64, Pure;
+    I32ToInt "of_i32.i63" (I32) -> VALUE, Pure;
+    I32ToI64 "of_i32.i64" (I32) -> I64, Pure;
+    F64ToInt "of_f64.i63" (F64) -> VALUE, Pure;
+    F64ToI64 "of_f64.i64" (F64) -> I64, Pure;
+    CompareInt "compare.i63" (VALUE, VALUE) -> VALUE, Pure;
+    CompareI64 "compare.i64" (I64, I64) -> VALUE, Pure;
+    CompareI32 "compare.i32" (I32, I32) -> VALUE, Pure;
+    CompareF64 "compare.f64" (F64, F64) -> VALUE, Pure;
+    Swap16 "bswap16" (VALUE) -> VALUE, Pure;
+    SwapI32 "bswap.i32" (I32) -> I32, Pure;
+    SwapI64 "bswap.i64" (I64) -> I64, Pure;
+
     Opaque "opaque" (VALUE) -> VALUE, Writes;
     Length "length" (VALUE) -> VALUE, Pure;
     Get "get" (VALUE, VALUE) -> VALUE, Reads;
@@ -78,4 +96,15 @@ ops! {
     BytesLength "length.bytes" (VALUE) -> VALUE, Pure;
     GetByte "get.bytes" (VALUE, VALUE) -> VALUE, Reads;
     SetByte "set.bytes" (VALUE, VALUE, VALUE), Writes;
+    Get16 "get16.bytes" (VALUE, VALUE) -> VALUE, Reads;
+    Set16 "set16.bytes" (VALUE, VALUE, VALUE), Writes;
+    Get32 "get32.bytes" (VALUE, VALUE) -> I32, Reads;
+    Set32 "set32.bytes" (VALUE, VALUE, I32), Writes;
+    Get64 "get64.bytes" (VALUE, VALUE) -> I64, Reads;
+    Set64 "set64.bytes" (VALUE, VALUE, I64), Writes;
+    GetAny "get.any" (VALUE, VALUE) -> VALUE, Reads;
+    SetAny "set.any" (VALUE, VALUE, VALUE), Writes;
+    // These both read and allocate, so they may be neither shared nor moved.
+    Duplicate "duplicate" (VALUE) -> VALUE, Writes;
+    ToArray "to_array" (VALUE) -> VALUE, Writes;
 }

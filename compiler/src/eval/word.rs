@@ -1,0 +1,190 @@
+//! The evaluators of numbers that fit in a word.
+//!
+//! An integer of 63 bits is held doubled, and so is a bool, which leaves the odd words to the
+//! interpreter's objects. One of 32 bits is sign-extended. So all widths compare alike.
+
+use std::cmp::Ordering;
+
+use crate::ir::{Const, IntOp, Kind, Op, Width};
+
+pub(crate) const DIVISION_BY_ZERO: &str = "division by zero";
+
+/// The word of an integer value, which wraps at 63 bits.
+pub(crate) const fn of_int(n: i64) -> u64 {
+    (n as u64) << 1
+}
+
+pub(crate) const fn to_int(word: u64) -> i64 {
+    word as i64 >> 1
+}
+
+pub(crate) const fn of_bool(b: bool) -> u64 {
+    (b as u64) << 1
+}
+
+/// The word of a constant that needs no object.
+pub(crate) fn encode(constant: &Const) -> Option<u64> {
+    Some(match *constant {
+        Const::Int(n) => of_int(n),
+        Const::Bool(b) => of_bool(b),
+        Const::Char(c) => c.into(),
+        Const::I64(n) => n as u64,
+        Const::I32(n) => n as u64,
+        Const::F64(bits) => bits,
+        Const::F32(bits) => bits.into(),
+        _ => return None,
+    })
+}
+
+/// The reverse of [`encode`].
+pub(crate) fn decode(kind: Kind, word: u64) -> Option<Const> {
+    Some(match kind {
+        Kind::VALUE if word & 1 == 0 => Const::Int(to_int(word)),
+        Kind::BOOL => Const::Bool(word != 0),
+        Kind::CHAR => Const::Char(char::from_u32(word as u32)?),
+        Kind::I64 => Const::I64(word as i64),
+        Kind::I32 => Const::I32(word as i32),
+        Kind::F64 => Const::F64(word),
+        Kind::F32 => Const::F32(word as u32),
+        _ => return None,
+    })
+}
+
+/// Applies an operation on integers. `None` is a division by zero.
+#[inline(always)]
+pub(crate) fn integers(op: IntOp, width: Width, a: u64, b: u64) -> Option<u64> {
+    let shift = u32::from(width == Width::I63);
+    let (x, y) = (a as i64, b as i64);
+    let count = (b >> shift) as u32 & if width == Width::I32 { 31 } else { 63 };
+    let result = match op {
+        IntOp::Add => x.wrapping_add(y),
+        IntOp::Sub => x.wrapping_sub(y),
+        IntOp::Mul => x.wrapping_mul(y >> shift),
+        IntOp::Div | IntOp::Rem if y == 0 => return None,
+        IntOp::Div => x.wrapping_div(y) << shift,
+        IntOp::Rem => x.wrapping_rem(y),
+        IntOp::And => x & y,
+        IntOp::Or => x | y,
+        IntOp::Xor => x ^ y,
+        IntOp::Shl => x << count,
+        IntOp::Shr => x >> count >> shift << shift,
+        IntOp::Ushr if width == Width::I32 => (a as u32 >> count).into(),
+        IntOp::Ushr => (a >> count >> shift << shift) as i64,
+        IntOp::Eq => return Some(of_bool(x == y)),
+        IntOp::Ne => return Some(of_bool(x != y)),
+        IntOp::Lt => return Some(of_bool(x < y)),
+        IntOp::Le => return Some(of_bool(x <= y)),
+        IntOp::Gt => return Some(of_bool(x > y)),
+        IntOp::Ge => return Some(of_bool(x >= y)),
+        IntOp::Ult => return Some(of_bool(a < b)),
+    };
+    Some(if width == Width::I32 {
+        result as i32 as u64
+    } else {
+        result as u64
+    })
+}
+
+/// A Rust type that stands for the words of one kind.
+trait Word {
+    fn read(word: u64) -> Self;
+    fn write(self) -> u64;
+}
+
+/// An integer of 63 bits.
+struct Int(i64);
+
+macro_rules! words {
+    ($($type:ty: $read:expr, $write:expr;)*) => {$(
+        impl Word for $type {
+            fn read(word: u64) -> Self {
+                $read(word)
+            }
+            fn write(self) -> u64 {
+                $write(self)
+            }
+        }
+    )*};
+}
+
+words! {
+    bool: |word| word != 0, of_bool;
+    Int: |word| Int(to_int(word)), |Int(n)| of_int(n);
+    i64: u64::cast_signed, i64::cast_unsigned;
+    i32: |word| word as i32, |n| n as u64;
+    f64: f64::from_bits, f64::to_bits;
+    f32: |word| f32::from_bits(word as u32), |x: f32| x.to_bits().into();
+}
+
+/// Makes [`evaluator`]. An operation of one operand ignores the second word.
+macro_rules! evaluators {
+    ($($($op:ident)|+ => |$a:ident $(, $b:ident)?: $type:ty| $body:expr;)*) => {
+        /// The evaluator of an operation on one or two words, if it is defined on all of them.
+        #[inline(always)]
+        pub(crate) fn evaluator(op: Op) -> Option<fn(u64, u64) -> u64> {
+            Some(match op {
+                $($(Op::$op)|+ => |first, _second| {
+                    let $a = <$type>::read(first);
+                    $(let $b = <$type>::read(_second);)?
+                    Word::write($body)
+                },)*
+                _ => return None,
+            })
+        }
+    };
+}
+
+evaluators! {
+    Not => |a: bool| !a;
+    And => |a, b: bool| a & b;
+    Or => |a, b: bool| a | b;
+
+    AddF64 => |a, b: f64| a + b;
+    SubF64 => |a, b: f64| a - b;
+    MulF64 => |a, b: f64| a * b;
+    DivF64 => |a, b: f64| a / b;
+    NegF64 => |a: f64| -a;
+    AbsF64 => |a: f64| a.abs();
+    EqF64 => |a, b: f64| a == b;
+    NeF64 => |a, b: f64| a != b;
+    LtF64 => |a, b: f64| a < b;
+    LeF64 => |a, b: f64| a <= b;
+    GtF64 => |a, b: f64| a > b;
+    GeF64 => |a, b: f64| a >= b;
+    FloatToBits | BitsToFloat | CharToInt | I32ToI64 => |a: i64| a;
+
+    EqChar => |a, b: i64| a == b;
+    LtChar => |a, b: i64| a < b;
+    LeChar => |a, b: i64| a <= b;
+    GtChar => |a, b: i64| a > b;
+    GeChar => |a, b: i64| a >= b;
+
+    IntToI64 => |a: Int| a.0;
+    IntToI32 => |a: Int| a.0 as i32;
+    IntToF64 => |a: Int| a.0 as f64;
+    I64ToInt | I32ToInt => |a: i64| Int(a);
+    I64ToI32 => |a: i64| a as i32;
+    I64ToF64 => |a: i64| a as f64;
+    F64ToInt => |a: f64| Int(truncate(a));
+    F64ToI64 => |a: f64| truncate(a);
+    CompareInt | CompareI64 | CompareI32 => |a, b: i64| Int(a.cmp(&b) as i64);
+    CompareF64 => |a, b: f64| Int(compare_floats(a, b) as i64);
+    Swap16 => |a: Int| Int((a.0 as u16).swap_bytes().into());
+    SwapI32 => |a: i32| a.swap_bytes();
+    SwapI64 => |a: i64| a.swap_bytes();
+}
+
+/// Rounds towards zero. Out of range it gives the least integer, as OCaml does on x86-64.
+pub(crate) fn truncate(x: f64) -> i64 {
+    if x < 2f64.powi(63) {
+        x as i64
+    } else {
+        i64::MIN
+    }
+}
+
+/// OCaml's total order, in which NaN equals itself and is below all else.
+pub(crate) fn compare_floats(a: f64, b: f64) -> Ordering {
+    a.partial_cmp(&b)
+        .unwrap_or_else(|| b.is_nan().cmp(&a.is_nan()))
+}

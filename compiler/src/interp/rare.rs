@@ -1,0 +1,102 @@
+//! The primitives that have no instruction of their own.
+
+use smallvec::SmallVec;
+
+use super::cells::Cells;
+use super::code::is_traced;
+use super::heap::{Heap, Shape, index, is_object, misshapen};
+use super::ocaml::Runtime;
+use super::{Step, trap};
+use crate::eval::{self, Failure, word};
+use crate::ir::{Const, Kind, Op, Prim};
+
+/// Applies a primitive. One with no result gives 0.
+pub(super) fn apply(
+    prim: Prim,
+    kinds: &[Kind],
+    args: &[u64],
+    cells: &mut Cells,
+    runtime: &mut Runtime,
+) -> Step {
+    let heap = &mut runtime.heap;
+    match (prim, args) {
+        (Prim::Alloc(kind), &[count]) => {
+            let pointer = cells.allocate(count as i64, is_traced(kind))?;
+            heap.begin(1 + count as usize);
+            Ok(pointer)
+        }
+        (Prim::Free, &[pointer]) => cells.free(pointer).map(|()| 0),
+        (Prim::Load, &[pointer]) => {
+            (*cells.cell(pointer)?).map_or_else(|| trap("the cell has never been written"), Ok)
+        }
+        (Prim::Store, &[pointer, value]) => {
+            *cells.cell(pointer)? = Some(value);
+            Ok(0)
+        }
+        (Prim::PtrAdd, &[pointer, distance]) => Ok(cells.add(pointer, distance as i64)),
+        (Prim::Print, _) => {
+            let texts = kinds
+                .iter()
+                .zip(args)
+                .map(|(&kind, &arg)| show(heap, kind, arg));
+            let line = texts.collect::<Step<Vec<_>>>()?.join(" ");
+            writeln!(runtime.out, "{line}")
+                .or_else(|error| trap(format!("cannot write: {error}")))?;
+            Ok(0)
+        }
+        (Prim::MakeFloats, _) => Ok(heap.counted(Shape::Floats, args.iter().copied())),
+        (Prim::Op(Op::Duplicate), &[value]) => heap.duplicate(value),
+        (Prim::Op(Op::ToArray), &[block]) => heap.unbox_floats(block),
+        (Prim::Op(Op::Get16), &[bytes, at]) => Ok(word::of_int(
+            u16::from_le_bytes(*chunk(heap, bytes, at)?).into(),
+        )),
+        (Prim::Op(Op::Get32), &[bytes, at]) => {
+            Ok(i32::from_le_bytes(*chunk(heap, bytes, at)?) as u64)
+        }
+        (Prim::Op(Op::Get64), &[bytes, at]) => Ok(u64::from_le_bytes(*chunk(heap, bytes, at)?)),
+        (Prim::Op(op @ (Op::Set16 | Op::Set32 | Op::Set64)), &[bytes, at, n]) => {
+            match op {
+                Op::Set16 => *chunk(heap, bytes, at)? = (word::to_int(n) as u16).to_le_bytes(),
+                Op::Set32 => *chunk(heap, bytes, at)? = (n as u32).to_le_bytes(),
+                _ => *chunk(heap, bytes, at)? = n.to_le_bytes(),
+            }
+            Ok(0)
+        }
+        _ => {
+            let args = kinds
+                .iter()
+                .zip(args)
+                .map(|(&kind, &arg)| heap.decode(kind, arg));
+            let args = args.collect::<Step<SmallVec<[Const; 4]>>>()?;
+            match eval::evaluate(prim, &args, eval::COMPUTED_BYTES) {
+                Some(Ok(result)) => Ok(heap.encode(&result)),
+                Some(Err(Failure::Undefined(cause))) => trap(cause),
+                Some(Err(Failure::TooLarge)) => trap(format!(
+                    "the result needs more than {} bytes",
+                    eval::COMPUTED_BYTES
+                )),
+                None => misshapen(),
+            }
+        }
+    }
+}
+
+fn chunk<const N: usize>(heap: &mut Heap, bytes: u64, at: u64) -> Step<&mut [u8; N]> {
+    let rest = heap.bytes_mut(bytes)?.get_mut(index(at)..);
+    rest.and_then(<[u8]>::first_chunk_mut)
+        .map_or_else(misshapen, Ok)
+}
+
+/// Where an object is depends on the passes, so nothing of that is shown.
+fn show(heap: &Heap, kind: Kind, value: u64) -> Step<String> {
+    if kind.pointee().is_some() {
+        return Ok("<pointer>".into());
+    }
+    if kind == Kind::VALUE && is_object(value) {
+        return Ok(match heap.bytes(value) {
+            Ok(bytes) => String::from_utf8_lossy(bytes).into(),
+            Err(_) => format!("<tag {}>", heap.tag(value)?),
+        });
+    }
+    eval::print(&heap.decode(kind, value)?).map_or_else(misshapen, Ok)
+}

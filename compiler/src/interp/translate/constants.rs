@@ -1,0 +1,121 @@
+//! Constants and static variables, which are the first words of the stack.
+
+use std::sync::Arc;
+
+use ahash::AHashMap;
+
+use super::Translator;
+use crate::eval::word;
+use crate::interp::code::{Slot, is_traced};
+use crate::interp::heap::{Shape, address, object_at};
+use crate::ir::{Const, Data, Kind};
+
+#[derive(Default)]
+pub(super) struct Known {
+    /// By their word, and whether that is an object.
+    slots: AHashMap<(u64, bool), Slot>,
+    globals: AHashMap<(u32, bool), Slot>,
+    /// Objects by their words. Their fields are unique already, so equal data is found at once.
+    objects: AHashMap<Vec<u64>, u64>,
+    /// Each is kept alive, so that no other takes its address.
+    visited: AHashMap<*const Data, (Arc<Data>, u64)>,
+}
+
+impl Translator<'_> {
+    pub(super) fn new_static(&mut self, word: u64, is_traced: bool) -> Slot {
+        let index = self.code.statics.len() as u32;
+        self.code.statics.push(word);
+        self.code.static_roots.extend(is_traced.then_some(index));
+        Slot::fixed(index)
+    }
+
+    pub(super) fn global(&mut self, index: u32, kind: Kind) -> Slot {
+        let key = (index, is_traced(kind));
+        if !self.constants.globals.contains_key(&key) {
+            let slot = self.new_static(0, key.1);
+            self.constants.globals.insert(key, slot);
+        }
+        self.constants.globals[&key]
+    }
+
+    pub(super) fn constant(&mut self, constant: &Const) -> Slot {
+        if let Const::Data(data) = constant {
+            self.load(data);
+        }
+        let word = self.word(constant);
+        self.word_slot(word, word & 1 == 1 && is_traced(constant.kind()))
+    }
+
+    pub(super) fn word_slot(&mut self, word: u64, is_object: bool) -> Slot {
+        if let Some(&slot) = self.constants.slots.get(&(word, is_object)) {
+            return slot;
+        }
+        let slot = self.new_static(word, is_object);
+        self.constants.slots.insert((word, is_object), slot);
+        slot
+    }
+
+    /// The one closure of a routine that captures nothing.
+    pub(super) fn static_closure(&mut self, routine: u32) -> u64 {
+        let start = self.heap.words.len();
+        self.heap
+            .words
+            .extend([Shape::Closure.header(), routine.into()]);
+        self.unique(object_at(start))
+    }
+
+    /// Data must have been loaded.
+    fn word(&mut self, constant: &Const) -> u64 {
+        match constant {
+            Const::Data(data) => self.constants.visited[&Arc::as_ptr(data)].1,
+            Const::Function(name) => match self.top_routines.get(name) {
+                Some(&routine) => self.static_closure(routine),
+                None => 0,
+            },
+            _ => self.heap.encode(constant),
+        }
+    }
+
+    /// Puts data on the heap, innermost first. A long list nests deeply, so this does not recurse.
+    fn load(&mut self, data: &Arc<Data>) {
+        let mut todo = vec![(data, false)];
+        while let Some((data, has_fields)) = todo.pop() {
+            if self.constants.visited.contains_key(&Arc::as_ptr(data)) {
+                continue;
+            }
+            let object = match &**data {
+                Data::Block(_, fields) if !has_fields => {
+                    todo.push((data, true));
+                    todo.extend(fields.iter().filter_map(|field| match field {
+                        Const::Data(inner) => Some((inner, false)),
+                        _ => None,
+                    }));
+                    continue;
+                }
+                Data::Block(tag, fields) => {
+                    let fields: Vec<_> = fields.iter().map(|field| self.word(field)).collect();
+                    self.heap.block_of(*tag, fields.into_iter())
+                }
+                Data::Bytes(bytes) => self.heap.string(bytes),
+                Data::Boxed(boxed, number) => {
+                    self.heap.boxed(*boxed, word::encode(number).unwrap_or(0))
+                }
+                Data::Floats(floats) => self.heap.counted(Shape::Floats, floats.iter().copied()),
+            };
+            let object = self.unique(object);
+            self.constants
+                .visited
+                .insert(Arc::as_ptr(data), (data.clone(), object));
+        }
+    }
+
+    /// Trades the newest object for an equal one, if there is one.
+    fn unique(&mut self, newest: u64) -> u64 {
+        let words = self.heap.words[address(newest)..].to_vec();
+        let object = *self.constants.objects.entry(words).or_insert(newest);
+        if object != newest {
+            self.heap.words.truncate(address(newest));
+        }
+        object
+    }
+}
