@@ -81,6 +81,16 @@ impl fmt::Debug for Id {
 pub(crate) type Code = u64;
 pub(crate) type Codes = smallvec::SmallVec<[Code; 4]>;
 
+/// Like `map` and `collect`, whose general machinery costs more than a lookup of one or two keys.
+#[inline(always)]
+pub(crate) fn map_codes<T: Copy>(items: &[T], mut code: impl FnMut(T) -> Code) -> Codes {
+    match *items {
+        [a] => Codes::from_buf_and_len([code(a), 0, 0, 0], 1),
+        [a, b] => Codes::from_buf_and_len([code(a), code(b), 0, 0], 2),
+        _ => items.iter().copied().map(code).collect(),
+    }
+}
+
 // Where each kind of code starts. Small integers come first, around `ZERO`.
 const ZERO: Code = 1 << 59;
 const OPAQUE: Code = 1 << 60;

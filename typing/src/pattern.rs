@@ -47,6 +47,7 @@ pub struct Pattern {
     atoms: Vec<(raw::Table, Vec<Term>)>,
     /// The terms that must be constants.
     constants: Vec<Term>,
+    distinct: Vec<[usize; 2]>,
 }
 
 impl Pattern {
@@ -87,6 +88,12 @@ impl Pattern {
         self
     }
 
+    /// Asks that two variables not be known as aliases.
+    pub(crate) fn distinct(mut self, variables: [usize; 2]) -> Self {
+        self.distinct.push(variables);
+        self
+    }
+
     pub(crate) fn variables(&self) -> usize {
         let numbers = self.terms().filter_map(|term| match term {
             Term::Var(number) => Some(number + 1),
@@ -122,6 +129,9 @@ impl Pattern {
         };
         let rows = (self.atoms.iter()).fold(raw::Pattern::new(), |all, (table, terms)| {
             all.atom(*table, terms.iter().map(slot))
+        });
+        let rows = (self.distinct.iter()).fold(rows, |all, pair| {
+            all.distinct(pair.map(|number| first_variable + number))
         });
         self.constants.iter().fold(rows, |all, term| {
             all.atom(constants, [slot(term), Slot::Any])

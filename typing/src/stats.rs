@@ -12,7 +12,9 @@ pub(crate) struct Count(AtomicU64);
 
 impl Count {
     pub fn add(&self, count: u64) {
-        self.0.fetch_add(count, Ordering::Relaxed);
+        // A locked addition would cost as much as some of what it counts.
+        self.0
+            .store(self.get().wrapping_add(count), Ordering::Relaxed);
     }
 
     /// Does `work`, and adds its nanoseconds if `is_wanted`.
@@ -44,7 +46,8 @@ pub(crate) struct Totals {
 }
 
 /// Statistics. Rows and pending work are those of one environment. All else is summed over every
-/// environment of its schema. It displays as two tables and the totals.
+/// environment of its schema, and may be low if threads share that. It displays as two tables and
+/// the totals.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Stats {

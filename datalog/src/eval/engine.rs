@@ -93,12 +93,23 @@ impl<'a> Engine<'a> {
         Ok(self.scratch.sink.take())
     }
 
-    /// Runs a plan that has no functors and was made for tables of any size.
-    pub fn run_fixed(&mut self, plan: &Plan, delta: &TupleSet) -> Result<TupleSet, Error> {
-        while self.try_run(plan, delta, |_, _| false)?.is_none() {
+    /// Runs a plan that has no functors and was made for tables of any size. It stops after `steps`,
+    /// not counting those that build an index. Tells whether the answers are complete.
+    pub fn run_fixed(
+        &mut self,
+        plan: &Plan,
+        delta: &TupleSet,
+        steps: u64,
+    ) -> Result<(TupleSet, bool), Error> {
+        loop {
+            self.monitor.set_budget(steps);
+            let outcome = self.try_run(plan, delta, |_, _| false);
+            let is_cut = self.monitor.end_budget();
+            if is_cut || outcome?.is_some() {
+                return Ok((self.scratch.sink.take(), !is_cut));
+            }
             self.add_indexes(plan)?;
         }
-        Ok(self.scratch.sink.take())
     }
 
     /// Runs a join, and leaves its answers in the sink.

@@ -13,7 +13,7 @@ impl Store {
     /// The tables that may have changed since `ancestor`. It costs what differs.
     pub fn changed_tables<'a>(&'a self, ancestor: &'a Self) -> impl Iterator<Item = Table> {
         let ids = self.tables.unshared(&ancestor.tables);
-        ids.filter_map(|id| Some(self.definitions.get(id.0)?.table))
+        ids.filter_map(|id| Some(self.definitions.get(id.0 as usize)?.as_ref()?.table))
     }
 
     /// Visits, in order, each key whose row is new or changed since `ancestor` in all of `forks`.
@@ -27,11 +27,10 @@ impl Store {
         mut visit: impl FnMut(&[u64]),
     ) -> u64 {
         let Some(first) = forks.first() else { return 0 };
-        let old = (ancestor.definitions.get(table.id.0))
-            .map_or(View::EMPTY, |_| ancestor.tables[table.id].full.view());
+        let old = (ancestor.tables.get(table.id)).map_or(View::EMPTY, |rows| rows.full.view());
         let sides = forks
             .iter()
-            .map(|fork| (fork.tables[table.id].full.view(), old))
+            .map(|fork| (fork.rows(table).full.view(), old))
             .collect();
         let mut seeks = 0;
         walk(

@@ -1,4 +1,5 @@
-//! Work done, per table and trigger. A store and all its forks count together.
+//! Work done, per table and trigger. A store and all its forks count together. Threads that
+//! count at the same moment may lose each other's counts.
 
 use std::sync::atomic::{AtomicU64, Ordering};
 
@@ -10,9 +11,12 @@ pub(super) struct Count(AtomicU64);
 impl Count {
     #[inline]
     pub fn add(&self, count: u64) {
-        self.0.fetch_add(count, Ordering::Relaxed);
+        // A locked addition would cost as much as the lookup that it counts.
+        self.0
+            .store(self.get().wrapping_add(count), Ordering::Relaxed);
     }
 
+    #[inline]
     fn get(&self) -> u64 {
         self.0.load(Ordering::Relaxed)
     }

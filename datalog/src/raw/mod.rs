@@ -84,7 +84,9 @@ impl Table {
 #[derive(Clone, Default)]
 pub struct Store {
     family: Arc<Family>,
-    definitions: Map<u32, Arc<Definition>>,
+    /// By index, with gaps for the tables that only relatives have.
+    definitions: Arc<Vec<Option<Arc<Definition>>>>,
+    /// A table enters when it is first written, so that a fork does not copy those it never uses.
     tables: Tables,
     /// The values of [`Valued`] tables, by the last column of their rows.
     values: Map<u64, Arc<dyn Any + Send + Sync>>,
@@ -108,6 +110,8 @@ struct Definition {
     has_tickets: bool,
     /// The orders in which it is always stored, the primary one first.
     orders: Vec<Order>,
+    /// Its indexes, with no rows.
+    blank: store::Table,
     /// The atoms that read it, by priority.
     readers: Vec<(u8, Vec<triggers::Reader>)>,
     counts: Arc<counters::TableCounts>,
@@ -142,24 +146,36 @@ impl Store {
         let orders: Vec<Order> = (0..(keys + usize::from(!has_tickets)).max(1))
             .map(led_by)
             .collect();
-        let mut rows = store::Table::default();
-        orders[1..].iter().for_each(|order| rows.add_index(order));
-        self.tables.insert(table.id, rows);
+        let mut blank = store::Table::default();
+        orders[1..].iter().for_each(|order| blank.add_index(order));
         let definition = Definition {
             table,
             has_tickets,
             orders,
+            blank,
             readers: Vec::new(),
             counts: Arc::default(),
         };
-        self.definitions.insert(table.id.0, Arc::new(definition));
+        let definitions = Arc::make_mut(&mut self.definitions);
+        definitions.resize(table.index(), None);
+        definitions.push(Some(Arc::new(definition)));
         table
     }
 
     #[inline]
     fn definition(&self, table: Table) -> &Definition {
-        &self.definitions[table.id.0]
+        definition(&self.definitions, table.index())
     }
+
+    #[inline]
+    fn rows(&self, table: Table) -> &store::Table {
+        (self.tables.get(table.id)).unwrap_or_else(|| &self.definition(table).blank)
+    }
+}
+
+#[inline]
+fn definition(definitions: &[Option<Arc<Definition>>], index: usize) -> &Definition {
+    definitions[index].as_ref().expect("the table is ours")
 }
 
 fn fresh(counter: &AtomicU64) -> u64 {

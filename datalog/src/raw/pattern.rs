@@ -7,6 +7,7 @@ use trielog_trie::TupleSet;
 use super::{Store, Table};
 use crate::codec::{Encoding, Interner};
 use crate::eval::{Engine, Limits, Options, Run};
+use crate::ir::Comparison;
 use crate::plan::{self, Atom, Input, Order, Plan, Reg, Register, Sample, Term, TermId};
 use crate::store::Tables;
 use crate::value::Type;
@@ -32,6 +33,7 @@ pub enum Slot {
 #[derive(Clone, Debug, Default)]
 pub struct Pattern {
     pub(super) atoms: Vec<(Table, Vec<Slot>)>,
+    pub(super) distinct: Vec<[usize; 2]>,
 }
 
 impl Pattern {
@@ -50,6 +52,13 @@ impl Pattern {
             "an atom needs a slot for each column"
         );
         self.atoms.push((table, slots));
+        self
+    }
+
+    /// Asks that two variables of its atoms differ.
+    #[must_use]
+    pub fn distinct(mut self, variables: [usize; 2]) -> Self {
+        self.distinct.push(variables);
         self
     }
 
@@ -96,6 +105,10 @@ impl Pattern {
             };
             query.push(Term::Present(atom));
         }
+        for &[a, b] in &self.distinct {
+            assert!(a.max(b) < query.head.len(), "a variable is in no atom");
+            query.push(Term::Compare(Comparison::Ne, Reg(a), Reg(b)));
+        }
         query
     }
 }
@@ -137,14 +150,24 @@ impl FixedJoin {
         }
     }
 
-    pub fn run(&self, tables: &mut Tables, interner: &Interner, delta: &TupleSet) -> TupleSet {
+    /// The matches found within `steps`, and whether they are all.
+    pub fn run(
+        &self,
+        tables: &mut Tables,
+        interner: &Interner,
+        delta: &TupleSet,
+        steps: u64,
+    ) -> (TupleSet, bool) {
+        if (self.tables.iter()).any(|(table, _)| tables.get(table.id).is_none()) {
+            return (TupleSet::new(), true);
+        }
         let plan = self
             .plan
             .get_or_init(|| plan::plan(&self.query, NOMINAL_RUNS, &|atom| self.input(atom)));
         let mut run = Run::new(Options::new(), &Limits::new());
         let mut engine = Engine::new(interner, tables, run.monitor());
         let matches = engine
-            .run_fixed(plan, delta)
+            .run_fixed(plan, delta, steps)
             .expect("there is no limit and no functor");
         engine.finish();
         matches
@@ -187,10 +210,14 @@ impl Store {
             "the query takes another number of parameters"
         );
         // An index that the plan builds in the copy is kept in the tables' shared cache.
-        query.join.run(
-            &mut self.tables.clone(),
-            &self.family.interner,
-            &TupleSet::singleton(parameters),
-        )
+        query
+            .join
+            .run(
+                &mut self.tables.clone(),
+                &self.family.interner,
+                &TupleSet::singleton(parameters),
+                u64::MAX,
+            )
+            .0
     }
 }

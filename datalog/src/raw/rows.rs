@@ -6,7 +6,7 @@ use std::ops::ControlFlow;
 use smallvec::SmallVec;
 use trielog_trie::View;
 
-use super::{Store, Table};
+use super::{Store, Table, definition};
 
 pub(super) type Cells = SmallVec<[u64; 8]>;
 
@@ -24,21 +24,23 @@ pub enum Inserted {
 impl Store {
     /// The number of rows. O(1).
     pub fn len(&self, table: Table) -> u64 {
-        self.tables[table.id].full.len()
+        self.rows(table).full.len()
     }
 
     /// The last column of the row that has `key`.
     #[inline]
     pub fn get(&self, table: Table, key: &[u64]) -> Option<u64> {
         assert_eq!(key.len(), table.keys(), "the key has the wrong length");
-        self.under(table, key).cursor().seek(0)
+        let rest = self.under(table, key);
+        rest.try_for_each_child(|last, _| ControlFlow::Break(last))
+            .break_value()
     }
 
     /// The remaining columns of the rows that start with `prefix`.
     #[inline]
     pub fn under(&self, table: Table, prefix: &[u64]) -> View<'_> {
         self.definition(table).counts.probes.add(1);
-        self.tables[table.id].full.view().under(prefix)
+        self.rows(table).full.view().under(prefix)
     }
 
     /// The other columns, in order, of the rows that have `value` in `column`. It does not visit
@@ -55,21 +57,38 @@ impl Store {
         value: u64,
         mut visit: impl FnMut(&[u64]),
     ) {
-        let (order, rest) = self.with(table, column, value);
-        self.definition(table).counts.probes.add(rest.len());
-        let mut row = Cells::from_elem(value, order.len());
-        let ControlFlow::Continue(()) = rest.try_for_each(|cells| {
-            order[1..]
-                .iter()
-                .zip(cells)
-                .for_each(|(&column, &cell)| row[column] = cell);
-            visit(&row);
+        let ControlFlow::Continue(()) = self.try_for_each_with(table, column, value, |row| {
+            visit(row);
             ControlFlow::<Infallible>::Continue(())
         });
     }
 
+    /// Visits the rows that have `value` in `column`, until `visit` breaks.
+    pub fn try_for_each_with<B>(
+        &self,
+        table: Table,
+        column: usize,
+        value: u64,
+        mut visit: impl FnMut(&[u64]) -> ControlFlow<B>,
+    ) -> ControlFlow<B> {
+        let (order, rest) = self.with(table, column, value);
+        if rest.is_empty() {
+            return ControlFlow::Continue(());
+        }
+        let probes = &self.definition(table).counts.probes;
+        let mut row = Cells::from_elem(value, order.len());
+        rest.try_for_each(|cells| {
+            probes.add(1);
+            order[1..]
+                .iter()
+                .zip(cells)
+                .for_each(|(&column, &cell)| row[column] = cell);
+            visit(&row)
+        })
+    }
+
     fn with(&self, table: Table, column: usize, value: u64) -> (&[usize], View<'_>) {
-        let (definition, rows) = (self.definition(table), &self.tables[table.id]);
+        let (definition, rows) = (self.definition(table), self.rows(table));
         definition.counts.probes.add(1);
         let (order, tuples) = match column {
             0 => (&definition.orders[0], &rows.full),
@@ -103,18 +122,24 @@ impl Store {
     }
 
     pub(super) fn add_row(&mut self, table: Table, row: &[u64]) {
-        let definition = &self.definitions[table.id.0];
+        let definition = definition(&self.definitions, table.index());
         definition.counts.writes.add(1);
-        self.tables[table.id].insert_row(row);
+        self.tables
+            .entry_from(table.id, &definition.blank)
+            .insert_row(row);
         for (priority, _) in &definition.readers {
             self.agenda.pending(*priority, table).insert(row);
         }
     }
 
     pub(super) fn remove_row(&mut self, table: Table, key: &[u64], last: u64) {
-        let definition = &self.definitions[table.id.0];
+        let definition = definition(&self.definitions, table.index());
         definition.counts.writes.add(1);
-        self.tables[table.id].remove_row(&joined(key, last));
+        let row = joined(key, last);
+        self.tables[table.id].remove_row(&row);
+        for (priority, _) in &definition.readers {
+            self.agenda.withdraw(*priority, table, &row);
+        }
         if definition.has_tickets {
             self.values.remove(last);
         }
@@ -122,5 +147,7 @@ impl Store {
 }
 
 pub(super) fn joined(key: &[u64], last: u64) -> Cells {
-    key.iter().copied().chain([last]).collect()
+    let mut row = Cells::from_slice(key);
+    row.push(last);
+    row
 }

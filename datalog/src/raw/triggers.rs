@@ -7,7 +7,12 @@ use trielog_trie::{Map, TupleSet};
 
 use super::counters::TriggerCounts;
 use super::pattern::FixedJoin;
-use super::{Pattern, Slot, Store, Table, fresh};
+use super::{Pattern, Slot, Store, Table, definition, fresh};
+
+/// A join may take this many steps, and some more for each unit of fuel that is left. So a row beside
+/// a hub does not find thousands of matches for which there is no fuel.
+const FREE_STEPS: u64 = 256;
+const STEPS_PER_FUEL: u64 = 8;
 
 /// A pattern whose new matches go to the [`Host`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -25,8 +30,8 @@ pub trait Host {
     /// The store.
     fn store(&mut self) -> &mut Store;
 
-    /// Acts on a match, which it may see more than once. Its rows were all there when its batch
-    /// began. A break halts the step.
+    /// Acts on a match, which it may see more than once. Its rows were all there when it was
+    /// found. A break halts the step.
     fn on_match(&mut self, trigger: Trigger, found: &[u64]) -> ControlFlow<()>;
 
     /// Runs after the matches of each batch of new rows. A break halts the step.
@@ -59,10 +64,28 @@ pub(super) struct Reader {
 #[derive(Clone, Default)]
 pub(super) struct Agenda {
     counts: Map<u32, Arc<TriggerCounts>>,
-    /// The rows that triggers have yet to see, by priority and then by table.
-    pending: Map<u64, TupleSet>,
-    /// The matches that the host has yet to see, the next ones last. They are tuples' prefixes.
-    ready: Vec<(Trigger, usize, TupleSet)>,
+    /// The rows that triggers have yet to see, by priority and then by table, the most urgent last.
+    pending: Vec<((u8, Table), TupleSet)>,
+    /// What is left of the current batch, the next part last.
+    ready: Vec<Task>,
+}
+
+#[derive(Clone)]
+enum Task {
+    /// Matches that the host has yet to see. They are this many columns of each tuple.
+    HandOver(Trigger, usize, TupleSet),
+    Resume(Box<Search>),
+}
+
+/// A join that was cut short. It starts again with twice the steps, once those it took are paid for.
+#[derive(Clone)]
+struct Search {
+    reader: Reader,
+    table: Table,
+    rows: TupleSet,
+    found: TupleSet,
+    steps: u64,
+    fuel_owed: u64,
 }
 
 impl Agenda {
@@ -71,12 +94,48 @@ impl Agenda {
     }
 
     #[inline]
-    pub fn pending(&mut self, priority: u8, table: Table) -> &mut TupleSet {
-        self.pending.get_or_insert_with(
-            u64::from(priority) << 32 | u64::from(table.id.0),
-            TupleSet::new,
-        )
+    fn place(&self, key: (u8, Table)) -> Result<usize, usize> {
+        self.pending.binary_search_by(|(other, _)| key.cmp(other))
     }
+
+    #[inline]
+    pub fn pending(&mut self, priority: u8, table: Table) -> &mut TupleSet {
+        let place = self.place((priority, table)).unwrap_or_else(|place| {
+            self.pending
+                .insert(place, ((priority, table), TupleSet::new()));
+            place
+        });
+        &mut self.pending[place].1
+    }
+
+    #[inline]
+    pub fn withdraw(&mut self, priority: u8, table: Table, row: &[u64]) {
+        if let Ok(place) = self.place((priority, table)) {
+            self.pending[place].1.remove(row);
+        }
+    }
+
+    fn offer(&mut self, reader: &Reader, matches: TupleSet) {
+        if !matches.is_empty() {
+            self.ready
+                .push(Task::HandOver(reader.trigger, reader.variables, matches));
+        }
+    }
+
+    /// Offers the matches that a search has not found before, and keeps it unless it is complete.
+    fn record(&mut self, mut search: Search, (matches, is_complete): (TupleSet, bool)) {
+        let (reader, new) = (search.reader.clone(), search.found.absorb(&[], &matches));
+        if !is_complete {
+            search.fuel_owed = (search.steps / STEPS_PER_FUEL).saturating_sub(new.len());
+            self.ready.push(Task::Resume(Box::new(search)));
+        }
+        self.offer(&reader, new);
+    }
+}
+
+fn steps_for(fuel: u64) -> u64 {
+    fuel.saturating_mul(STEPS_PER_FUEL)
+        .saturating_add(FREE_STEPS)
 }
 
 impl Store {
@@ -97,14 +156,12 @@ impl Store {
                         Slot::Any
                     }
             };
-            let needs_join = pattern.atoms.len() > 1 || !slots.iter().enumerate().all(is_plain);
+            let needs_join = pattern.atoms.len() > 1
+                || !pattern.distinct.is_empty()
+                || !slots.iter().enumerate().all(is_plain);
             let join = needs_join.then(|| Arc::new(FixedJoin::for_atom(self, pattern, atom)));
-            let readers = &mut Arc::make_mut(
-                self.definitions
-                    .get_mut(table.id.0)
-                    .expect("the table is ours"),
-            )
-            .readers;
+            let definition = Arc::make_mut(&mut self.definitions)[table.index()].as_mut();
+            let readers = &mut Arc::make_mut(definition.expect("the table is ours")).readers;
             let place = readers
                 .iter()
                 .position(|(theirs, _)| *theirs == priority)
@@ -142,11 +199,12 @@ impl Store {
 
     /// Hands the host each new match, at one unit of `fuel` apiece, until there are none.
     ///
-    /// It works in place: what was done stays done, and what was not stays pending.
+    /// It works in place: what was done stays done, and what was not stays pending. A search for
+    /// matches that is far longer than the fuel warrants is cut short, and charged for.
     pub fn step(host: &mut impl Host, fuel: &mut u64) -> Stop {
         while host.store().has_work() {
             if host.store().agenda.ready.is_empty() {
-                host.store().find_matches();
+                host.store().find_matches(*fuel);
             }
             let stop = hand_over(host, fuel).break_value();
             if let Some(stop) = host
@@ -162,33 +220,73 @@ impl Store {
     }
 
     /// Runs the triggers of the most urgent batch of rows.
-    fn find_matches(&mut self) {
-        let Some((key, rows)) = self.agenda.pending.pop_first() else {
+    fn find_matches(&mut self, fuel: u64) {
+        let Some(((priority, table), rows)) = self.agenda.pending.pop() else {
             return;
         };
-        let definition = &self.definitions[key as u32];
-        let rows = rows.intersection(&self.tables[definition.table.id].full);
-        let due = definition
-            .readers
-            .iter()
-            .filter(|(priority, _)| u64::from(*priority) == key >> 32 && !rows.is_empty());
+        let due = (definition(&self.definitions, table.index()).readers.iter())
+            .filter(|(theirs, _)| *theirs == priority && !rows.is_empty());
         for reader in due.flat_map(|(_, readers)| readers.iter().rev()) {
             self.agenda.counts(reader.trigger).wakes.add(1);
-            let matches = match &reader.join {
-                Some(join) => join.run(&mut self.tables, &self.family.interner, &rows),
-                None => rows.clone(),
+            let steps = steps_for(fuel.saturating_add(rows.len()));
+            let outcome = match &reader.join {
+                Some(join) => join.run(&mut self.tables, &self.family.interner, &rows, steps),
+                None => (rows.clone(), true),
             };
-            if !matches.is_empty() {
-                self.agenda
-                    .ready
-                    .push((reader.trigger, reader.variables, matches));
+            if let (matches, true) = outcome {
+                self.agenda.offer(reader, matches);
+            } else {
+                let (reader, rows, found) = (reader.clone(), rows.clone(), TupleSet::new());
+                self.agenda.record(
+                    Search {
+                        reader,
+                        table,
+                        rows,
+                        found,
+                        steps,
+                        fuel_owed: 0,
+                    },
+                    outcome,
+                );
             }
         }
+    }
+
+    #[cold]
+    fn resume(&mut self, mut search: Box<Search>, fuel: &mut u64) -> ControlFlow<Stop> {
+        let paid = search.fuel_owed.min(*fuel);
+        (search.fuel_owed, *fuel) = (search.fuel_owed - paid, *fuel - paid);
+        if *fuel == 0 {
+            self.agenda.ready.push(Task::Resume(search));
+            return Break(Stop::OutOfFuel);
+        }
+        search.steps = search.steps.saturating_mul(2).max(steps_for(*fuel));
+        search.rows = search.rows.intersection(&self.tables[search.table.id].full);
+        let join = search
+            .reader
+            .join
+            .as_ref()
+            .expect("only a join is cut short");
+        let outcome = join.run(
+            &mut self.tables,
+            &self.family.interner,
+            &search.rows,
+            search.steps,
+        );
+        self.agenda.record(*search, outcome);
+        Continue(())
     }
 }
 
 fn hand_over(host: &mut impl Host, fuel: &mut u64) -> ControlFlow<Stop> {
-    while let Some((trigger, variables, matches)) = host.store().agenda.ready.pop() {
+    while let Some(task) = host.store().agenda.ready.pop() {
+        let (trigger, variables, matches) = match task {
+            Task::HandOver(trigger, variables, matches) => (trigger, variables, matches),
+            Task::Resume(search) => {
+                host.store().resume(search, fuel)?;
+                continue;
+            }
+        };
         let mut done = 0;
         let flow = matches.view().try_for_each(|row| {
             *fuel = fuel
@@ -203,7 +301,7 @@ fn hand_over(host: &mut impl Host, fuel: &mut u64) -> ControlFlow<Stop> {
         if done < matches.len() {
             let (mut rest, mut tuples) = (matches.clone(), matches.tuples());
             (0..done).for_each(|_| _ = tuples.advance().map(|row| rest.remove(row)));
-            agenda.ready.push((trigger, variables, rest));
+            agenda.ready.push(Task::HandOver(trigger, variables, rest));
         }
         flow?;
     }

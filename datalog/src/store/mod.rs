@@ -54,6 +54,18 @@ impl Tables {
         Arc::make_mut(&mut self.0.get_or_insert_with(key(relation), Shared::default).0)
     }
 
+    #[inline]
+    pub fn get(&self, relation: RelationId) -> Option<&Table> {
+        self.0.get(relation.0).map(|table| &*table.0)
+    }
+
+    /// The table of `relation`, which starts as a copy of `blank`.
+    #[inline]
+    pub fn entry_from(&mut self, relation: RelationId, blank: &Table) -> &mut Table {
+        let create = || Shared(Arc::new(blank.clone()));
+        Arc::make_mut(&mut self.0.get_or_insert_with(relation.0, create).0)
+    }
+
     pub fn iter(&self) -> impl Iterator<Item = (RelationId, &Table)> {
         self.0
             .iter()

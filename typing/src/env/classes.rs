@@ -2,6 +2,8 @@
 //!
 //! There is no path compression, so the unions of a branch are exactly the entries that it adds.
 
+use std::ops::Range;
+
 use trielog::raw;
 use trielog_trie::{Map, map::Change};
 
@@ -30,31 +32,45 @@ impl Class {
     }
 }
 
-/// The columns in which a root may stand, by their positions in [`Shared::columns`] modulo 64.
+/// The columns in which a root may stand, by their positions in [`Shared::columns`]. The first 64
+/// have a bit each, and the rest share 64 more.
 #[derive(Clone, Copy, Default)]
-pub(crate) struct Uses(u64);
+pub(crate) struct Uses([u64; 2]);
 
 impl Uses {
     pub fn insert(&mut self, position: usize) {
-        self.0 |= 1 << (position % 64);
+        self.0[usize::from(position >= 64)] |= 1 << (position % 64);
     }
 
     pub fn may_have(self, position: usize) -> bool {
-        self.0 & 1 << (position % 64) != 0
+        self.0[usize::from(position >= 64)] & 1 << (position % 64) != 0
     }
 
     pub fn intersection(self, other: Self) -> Self {
-        Self(self.0 & other.0)
+        Self([self.0[0] & other.0[0], self.0[1] & other.0[1]])
     }
 
-    pub fn columns(mut self, shared: &Shared) -> impl Iterator<Item = (raw::Table, usize)> {
-        let bits = std::iter::from_fn(move || {
-            let bit = (self.0 != 0).then(|| self.0.trailing_zeros())?;
-            self.0 &= self.0 - 1;
-            Some(bit as usize)
-        });
-        bits.flat_map(|bit| shared.columns[bit..].iter().step_by(64).copied())
+    /// Their positions, as far as they lie in a range.
+    pub fn within(self, positions: Range<usize>) -> impl Iterator<Item = usize> {
+        let exact = ones(self.0[0]);
+        let shared = ones(self.0[1]).flat_map(move |bit| (64 + bit..positions.end).step_by(64));
+        exact
+            .chain(shared)
+            .filter(move |position| positions.contains(position))
     }
+
+    pub fn columns(self, shared: &Shared) -> impl Iterator<Item = (raw::Table, usize)> {
+        self.within(0..shared.columns.len())
+            .map(|position| shared.columns[position])
+    }
+}
+
+fn ones(mut word: u64) -> impl Iterator<Item = usize> {
+    std::iter::from_fn(move || {
+        let bit = (word != 0).then(|| word.trailing_zeros())?;
+        word &= word - 1;
+        Some(bit as usize)
+    })
 }
 
 impl Classes {

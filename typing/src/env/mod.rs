@@ -227,12 +227,14 @@ impl Env {
         self.shared.names.id(self.classes.preferred(root))
     }
 
+    #[inline]
     fn roots(&self, ids: &[Id]) -> Codes {
-        ids.iter().map(|&id| self.root(id)).collect()
+        id::map_codes(ids, |id| self.root(id))
     }
 
+    #[inline]
     fn codes(&self, ids: &[Id]) -> Codes {
-        ids.iter().map(|&id| self.shared.names.code(id)).collect()
+        id::map_codes(ids, |id| self.shared.names.code(id))
     }
 
     fn introduce(&mut self, name: Code) -> Id {

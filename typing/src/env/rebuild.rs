@@ -71,7 +71,7 @@ impl Env {
         if value == D::top() {
             return false;
         }
-        let key: Codes = key.iter().map(|&code| self.mention(code)).collect();
+        let key: Codes = id::map_codes(key, |code| self.mention(code));
         if self.is_bottom {
             return false;
         }

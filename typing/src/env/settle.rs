@@ -10,6 +10,9 @@ use super::Env;
 use crate::id::{Code, Id};
 use crate::schema::Shared;
 
+/// An action that looks at all the rows of a value may visit this many for each unit of fuel.
+const VISITS_PER_FUEL: u64 = 4;
+
 /// What is left to do within a call. Between calls there is nothing.
 #[derive(Default)]
 pub(super) struct Work {
@@ -19,6 +22,9 @@ pub(super) struct Work {
     pub splits: BTreeSet<u64>,
     /// Whether an action is running, whose changes the call around it will settle.
     is_settling: bool,
+    /// The rows that actions may still visit in this call, and whether one was refused.
+    visits: u64,
+    lacks_visits: bool,
 }
 
 impl Work {
@@ -101,6 +107,24 @@ impl Env {
         self.work.splits.insert(number);
     }
 
+    /// For an action: the first `N` ids of the rows that have `root` in `column`, as far as the
+    /// call's fuel goes.
+    pub(crate) fn visit_rows<const N: usize>(
+        &mut self,
+        (table, column): (raw::Table, usize),
+        root: Code,
+        mut visit: impl FnMut([Id; N]),
+    ) {
+        let mut visits = self.work.visits;
+        let flow = self.store.try_for_each_with(table, column, root, |row| {
+            visits = visits.checked_sub(1).map_or(Break(()), Continue)?;
+            visit(std::array::from_fn(|at| self.id_of_root(row[at])));
+            Continue(())
+        });
+        self.work.visits = visits;
+        self.work.lacks_visits |= flow.is_break();
+    }
+
     /// Ends a public call.
     #[inline]
     pub(crate) fn finish(&mut self) {
@@ -113,10 +137,14 @@ impl Env {
     pub(crate) fn settle(&mut self, fuel: &mut u64) {
         let shared = self.shared.clone();
         self.work.is_settling = true;
+        self.work.visits = fuel.saturating_mul(VISITS_PER_FUEL);
         while Store::step(&mut Actions(self, &shared), fuel) != Stop::Halted {
             let is_done = !self.store.has_work() && !self.work.has_wakes();
             if is_done || *fuel == 0 {
-                shared.totals.out_of_fuel.add(u64::from(!is_done));
+                shared
+                    .totals
+                    .out_of_fuel
+                    .add(u64::from(!is_done || self.work.lacks_visits));
                 break;
             }
             *fuel -= 1;

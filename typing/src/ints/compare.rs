@@ -1,5 +1,7 @@
 //! Comparisons, and the order between two integers.
 
+use smallvec::SmallVec;
+
 use super::Ints;
 use super::operation::Operation;
 use crate::domain::{Domain, Interval, Order};
@@ -98,8 +100,10 @@ impl Ints {
     /// The other half of that rule: `next` is `x + step`, and the order was known first.
     pub(super) fn on_step(&self, env: &mut Env, x: Id, step: i64, next: Id) {
         let strict = if step > 0 { Order::LT } else { Order::GT };
-        for key in env.keys_with(self.order, 0, x) {
-            if env.value(self.order, &key) == strict {
+        let mut keys: SmallVec<[[Id; 2]; 8]> = SmallVec::new();
+        env.visit_rows((self.order.0.table(), 0), env.root(x), |key| keys.push(key));
+        for key in keys {
+            if env.value(self.order, key) == strict {
                 env.restrict(self.order, [next, key[1]], strict.join(&Order::EQ));
             }
         }

@@ -11,7 +11,7 @@ use smallvec::SmallVec;
 use self::operation::{Operand, Operation, Width};
 use crate::domain::{Bits, Domain, Interval, Order};
 use crate::env::Env;
-use crate::id::Id;
+use crate::id::{self, Const, Id};
 use crate::pattern::{Pattern, Term::Var};
 use crate::schema::Schema;
 use crate::table::{Function, Lattice};
@@ -133,7 +133,10 @@ impl Schema {
         });
         let chain = Pattern::new()
             .value(order, [Var(0), Var(1)])
-            .value(order, [Var(1), Var(2)]);
+            .value(order, [Var(1), Var(2)])
+            .distinct([0, 1])
+            .distinct([1, 2])
+            .distinct([0, 2]);
         self.rule(
             "transitivity",
             TRANSITIVITY_PRIORITY,
@@ -148,7 +151,11 @@ impl Ints {
     /// The values that `x` may have.
     pub fn range(&self, env: &Env, x: Id) -> Interval {
         let all = self.width.all();
-        env.value(self.interval, [x]).meet(&all).unwrap_or(all)
+        let stored = match x.as_const() {
+            Some(Const::Int(n)) => Interval::exactly(n),
+            _ => env.value_at(self.interval.0, &[env.root(x)]),
+        };
+        stored.meet(&all).unwrap_or(all)
     }
 
     /// How `x` may compare with `y`, by their order, their aliases, their ranges and their bits.
@@ -196,7 +203,10 @@ impl Ints {
     fn operand(&self, env: &Env, x: Id) -> Operand {
         Operand {
             range: self.range(env, x),
-            bits: env.value(self.bits, [x]),
+            bits: match x.as_const() {
+                Some(constant @ Const::Int(_)) => Bits::of_const(constant),
+                _ => env.value_at(self.bits.0, &[env.root(x)]),
+            },
         }
     }
 
@@ -229,7 +239,12 @@ impl Ints {
 
     /// Lets the interval and the bits of `x` tighten each other, and then all that mentions `x`.
     fn on_value(&self, env: &mut Env, x: Id) {
-        if x.as_const().is_none() {
+        if let Some(Const::Int(_)) = x.as_const()
+            && id::is_constant(env.root(x))
+        {
+            // Each row that mentions this root has seen the integer, and woke when it came to.
+            return;
+        } else if x.as_const().is_none() {
             let before = self.operand(env, x);
             let range = before.bits.trim(before.range);
             self.confine(env, x, range);
@@ -243,21 +258,19 @@ impl Ints {
                 return;
             }
         }
-        let (root, operations) = (env.root(x), self.operations());
+        let (root, order) = (env.root(x), self.order.0.table());
         let mut rows: SmallVec<[(Option<Operation>, [Id; 3]); 8]> = SmallVec::new();
-        for (table, column) in env.classes.uses(root).columns(&env.shared) {
-            let operation = operations
-                .get(table.index().wrapping_sub(self.add.0.index()))
-                .map(|(_, operation)| *operation);
-            let matters = match operation {
-                Some(operation) => column < 2 || operation.is_comparison(),
-                None => table == self.order.0.table() && column == 0,
-            };
-            let last = if operation.is_some() { 2 } else { 1 };
-            if matters {
-                env.store.for_each_with(table, column, root, |row| {
-                    rows.push((operation, [0, 1, last].map(|at| env.id_of_root(row[at]))))
-                });
+        let first_column = |table| env.shared.info(table).first_column;
+        let positions = first_column(self.add.0)..first_column(order) + 1;
+        for position in env.classes.uses(root).within(positions) {
+            let place @ (table, column) = env.shared.columns[position];
+            if table == order {
+                env.visit_rows(place, root, |[x, y]| rows.push((None, [x, y, y])));
+            } else if let Some(&(_, operation)) =
+                self.operations().get(table.index() - self.add.0.index())
+                && (column < 2 || operation.is_comparison())
+            {
+                env.visit_rows(place, root, |row| rows.push((Some(operation), row)));
             }
         }
         for (operation, [x, y, z]) in rows {

@@ -10,9 +10,12 @@ use crate::{ROUNDS, best, mean};
 type Branch = (Env, Vec<Id>);
 
 /// An environment in which half the rows are random terms, and half are their intervals.
+#[derive(Clone)]
 struct Fork {
     env: Env,
     names: Vec<Id>,
+    /// How many of the names the branches choose from.
+    spread: usize,
     pair: Function<2>,
     field: Function<1>,
     range: Lattice<Interval, 1>,
@@ -32,6 +35,7 @@ impl Fork {
         }
         Ok(Self {
             env,
+            spread: names.len(),
             names,
             pair,
             field,
@@ -39,9 +43,9 @@ impl Fork {
         })
     }
 
-    /// Names from all over the environment, so that their rows share few nodes.
+    /// Names that are far apart, so that their rows share few nodes.
     fn name(&self, place: usize) -> Id {
-        self.names[place % 16 * (self.names.len() / 16) + place / 16]
+        self.names[place % 16 * (self.spread / 16) + place / 16]
     }
 
     /// Ten facts. Eight survive a join, one of them through an existential.
@@ -90,22 +94,31 @@ fn up_to(max: i64) -> Result<Interval> {
     Interval::new(0, max).context("the interval is empty")
 }
 
+/// The delta is fixed: the same facts about the same names. Then it is spread over all the names,
+/// so that each row of the result copies a whole path of its own.
 pub fn by_size() -> Result<()> {
-    let mut cases = Vec::new();
-    for rows in [1_000, 10_000, 100_000, 1_000_000] {
-        let fork = Fork::new(rows)?;
-        cases.push((rows, fork.branches(2)?, fork, Duration::MAX));
-    }
-    for _ in 0..ROUNDS {
-        for (_, branches, fork, time) in &mut cases {
-            *time = mean(500, || fork.env.join(branches.iter().cloned())).min(*time);
+    let forks = [1_000, 10_000, 100_000, 1_000_000].map(Fork::new);
+    let forks = forks.into_iter().collect::<Result<Vec<_>>>()?;
+    for (label, most_spread) in [("fixed", forks[0].spread), ("scattered", usize::MAX)] {
+        let mut cases = Vec::new();
+        for mut fork in forks.iter().cloned() {
+            fork.spread = fork.spread.min(most_spread);
+            cases.push((fork.branches(2)?, fork, Duration::MAX));
         }
-    }
-    for (rows, branches, fork, time) in &cases {
-        let joined = fork.env.join(branches.iter().cloned());
-        fork.check(&joined, 2)?;
-        let (steps, ratio) = (joined.steps, time.div_duration_f64(cases[0].3));
-        println!("{rows:>9} rows: {time:.2?}, {steps} steps, {ratio:.2} times the first");
+        for _ in 0..ROUNDS {
+            for (branches, fork, time) in &mut cases {
+                *time = mean(100, || fork.env.join(branches.iter().cloned())).min(*time);
+            }
+        }
+        for (branches, fork, time) in &cases {
+            let joined = fork.env.join(branches.iter().cloned());
+            fork.check(&joined, 2)?;
+            let (rows, ratio) = (2 * fork.names.len(), time.div_duration_f64(cases[0].2));
+            println!(
+                "{label}, {rows} rows: {time:.2?} ({ratio:.2}), {} steps",
+                joined.steps
+            );
+        }
     }
     Ok(())
 }
@@ -113,7 +126,7 @@ pub fn by_size() -> Result<()> {
 pub fn by_branches() -> Result<()> {
     let fork = Fork::new(10_000)?;
     for count in [2, 10, 100, 1000] {
-        let (branches, repeats) = (fork.branches(count)?, 2000 / count as u32);
+        let (branches, repeats) = (fork.branches(count)?, 1000 / count as u32);
         let (join, fold) = (
             || fork.env.join(branches.iter().cloned()),
             || fork.fold(&branches),
