@@ -34,6 +34,8 @@ pub(crate) struct Engine<'a> {
     pub ignores_faults: bool,
     /// Whether a join may end once it has an answer.
     pub wants_one: bool,
+    /// Whether a join must stop before a large set would take it past its budget.
+    is_thrifty: bool,
     /// The relation whose index there were no steps left for.
     pub(super) unindexed: Option<RelationId>,
 }
@@ -78,6 +80,7 @@ impl<'a> Engine<'a> {
             scratch,
             ignores_faults: false,
             wants_one: false,
+            is_thrifty: false,
             unindexed: None,
         }
     }
@@ -101,6 +104,7 @@ impl<'a> Engine<'a> {
         delta: &TupleSet,
         steps: u64,
     ) -> Result<(TupleSet, bool), Error> {
+        self.is_thrifty = true;
         loop {
             self.monitor.set_budget(steps);
             let outcome = self.try_run(plan, delta, |_, _| false);
@@ -193,6 +197,7 @@ impl<'a> Engine<'a> {
             sink,
             gather,
             wants_one: self.wants_one,
+            is_thrifty: self.is_thrifty,
             allowance: *self.monitor.allowance(),
             meter: &mut self.monitor,
             tail: None,

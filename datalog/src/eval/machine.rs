@@ -46,6 +46,8 @@ pub(super) struct Machine<'a, 'm> {
     pub allowance: i64,
     /// Whether the join may end once it has an answer.
     pub wants_one: bool,
+    /// Whether a set is paid for by the member, before it is gathered.
+    pub is_thrifty: bool,
     pub tail: Option<TupleSet>,
     pub accumulator: Option<Accumulator>,
     /// The terms at which a functor had no value.
@@ -85,6 +87,9 @@ impl<'a> Machine<'a, '_> {
                     };
                 }
                 Step::Found => return Break(Leave::Found),
+                Step::Gather { all, .. } if self.is_thrifty && self.prepay(all).is_break() => {
+                    return Break(Leave::Halt);
+                }
                 Step::GatherOne(reg) => self.gather.add_key(self.registers[reg.0]),
                 Step::Gather {
                     all,
@@ -218,6 +223,16 @@ impl<'a> Machine<'a, '_> {
             .meter
             .renew(self.allowance)
             .map_or(Break(Leave::Halt), Continue)?;
+        Continue(())
+    }
+
+    #[inline(never)]
+    fn prepay(&mut self, slots: &[usize]) -> Flow {
+        let sizes = slots.iter().map(|&slot| self.slots[slot].len());
+        self.allowance -= sizes.min().unwrap_or(0) as i64;
+        if self.allowance < 0 {
+            self.renew()?;
+        }
         Continue(())
     }
 

@@ -7,6 +7,7 @@ use super::operation::Operation;
 use crate::domain::{Domain, Interval, Order};
 use crate::env::Env;
 use crate::id::{Const, Id};
+use crate::table::Function;
 
 impl Ints {
     /// Lets the result of a comparison and the order of its operands determine each other.
@@ -67,14 +68,23 @@ impl Ints {
         } else if order == Order::EQ {
             return env.equate(x, y);
         }
-        env.restrict(self.order, [y, x], order.mirrored());
-        self.tighten_by_order(env, x, y);
+        let root = env.root(x);
+        // Tightening works both ways, so it is left to the mirrored row if that is going to wake.
+        if !env.assume_value(self.order.0, &[env.root(y), root], order.mirrored()) {
+            self.tighten_by_order(env, x, y);
+        }
+        // Most values stand in few tables. A row that comes later wakes its own trigger.
+        let uses = env.classes.uses(root);
+        let get = |env: &Env, table: Function<2>, key: [Id; 2]| {
+            let column = env.shared.info(table.0).first_column + usize::from(key[0] != x);
+            uses.may_have(column).then(|| env.get(table, key)).flatten()
+        };
         for (table, operation) in self
             .operations()
             .into_iter()
             .filter(|(_, operation)| operation.is_comparison())
         {
-            if let Some(z) = env.get(table, [x, y]) {
+            if let Some(z) = get(env, table, [x, y]) {
                 self.revise_comparison(env, operation, [x, y, z]);
             }
         }
@@ -86,9 +96,9 @@ impl Ints {
             if order == strict {
                 let (up, down) = (Id::int(step), Id::int(-step));
                 let next = [
-                    env.get(self.add, [x, up]),
-                    env.get(self.add, [up, x]),
-                    env.get(self.sub, [x, down]),
+                    get(env, self.add, [x, up]),
+                    get(env, self.add, [up, x]),
+                    get(env, self.sub, [x, down]),
                 ];
                 next.into_iter()
                     .flatten()
@@ -124,11 +134,10 @@ impl Ints {
             if order.is_ge() || order.is_ne() && theirs.only() == min {
                 min = theirs.min().checked_add(gap);
             }
-            self.confine(
-                env,
-                x,
-                min.zip(max).and_then(|(min, max)| Interval::new(min, max)),
-            );
+            let range = min.zip(max).and_then(|(min, max)| Interval::new(min, max));
+            if range.is_none_or(|range| !ours.implies(&range)) {
+                self.confine(env, x, range);
+            }
         }
     }
 

@@ -22,8 +22,8 @@ enum Fact {
     Equal(usize, usize),
 }
 
-/// A tenth are leaves, a tenth are equations, and the rest are pairs. Half the pairs copy an
-/// earlier one but for a leaf that is then or later equated with the original, so congruences arise.
+/// A tenth are leaves, a tenth are equations, and the rest are pairs. Each leaf is later equated
+/// with an older term. Both start a chain of four pairs, which congruence must then merge.
 fn random_facts(count: usize) -> Vec<Fact> {
     let (mut rng, mut facts) = (fastrand::Rng::with_seed(1), vec![Fact::Leaf]);
     let (mut terms, mut twins) = (1, Vec::new());
@@ -80,7 +80,7 @@ fn compare_closure(count: usize, batch: usize) -> Result<()> {
     Ok(())
 }
 
-/// Ten facts in a scope, on about `rows` rows.
+/// Scopes of eight pairs and two equations, on about `rows` rows.
 fn compare_scopes(rows: usize) -> Result<()> {
     const SCOPES: u32 = 50;
     let (mut typing, mut egglog) = (Typing::new()?, Egglog::new()?);

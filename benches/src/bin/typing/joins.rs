@@ -1,5 +1,6 @@
 //! A join against the size of the environment, the number of branches and the number of aliases.
 
+use std::ops::Range;
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
@@ -14,8 +15,8 @@ type Branch = (Env, Vec<Id>);
 struct Fork {
     env: Env,
     names: Vec<Id>,
-    /// How many of the names the branches choose from.
-    spread: usize,
+    /// The names that the branches choose from.
+    window: Range<usize>,
     pair: Function<2>,
     field: Function<1>,
     range: Lattice<Interval, 1>,
@@ -35,7 +36,7 @@ impl Fork {
         }
         Ok(Self {
             env,
-            spread: names.len(),
+            window: 0..names.len(),
             names,
             pair,
             field,
@@ -45,7 +46,7 @@ impl Fork {
 
     /// Names that are far apart, so that their rows share few nodes.
     fn name(&self, place: usize) -> Id {
-        self.names[place % 16 * (self.spread / 16) + place / 16]
+        self.names[self.window.start + place % 16 * (self.window.len() / 16) + place / 16]
     }
 
     /// Ten facts. Eight survive a join, one of them through an existential.
@@ -94,15 +95,21 @@ fn up_to(max: i64) -> Result<Interval> {
     Interval::new(0, max).context("the interval is empty")
 }
 
-/// The delta is fixed: the same facts about the same names. Then it is spread over all the names,
-/// so that each row of the result copies a whole path of its own.
+/// The same facts, about names in three places. The further apart those are, the more paths of the
+/// fork's tries the result must copy.
 pub fn by_size() -> Result<()> {
     let forks = [1_000, 10_000, 100_000, 1_000_000].map(Fork::new);
     let forks = forks.into_iter().collect::<Result<Vec<_>>>()?;
-    for (label, most_spread) in [("fixed", forks[0].spread), ("scattered", usize::MAX)] {
+    let few = forks[0].names.len();
+    let windows: [(_, &dyn Fn(usize) -> Range<usize>); 3] = [
+        ("newest names", &|all| all - few..all),
+        ("oldest names", &|_| 0..few),
+        ("all names", &|all| 0..all),
+    ];
+    for (label, window) in windows {
         let mut cases = Vec::new();
         for mut fork in forks.iter().cloned() {
-            fork.spread = fork.spread.min(most_spread);
+            fork.window = window(fork.names.len());
             cases.push((fork.branches(2)?, fork, Duration::MAX));
         }
         for _ in 0..ROUNDS {
