@@ -5,6 +5,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{PoisonError, RwLock};
 
 use ahash::AHashMap;
+use trielog::raw::{serial_key, serial_of};
 
 /// A value that is known outright. Two different constants are never equal.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -65,8 +66,8 @@ impl fmt::Display for Id {
         match self.0 {
             Kind::Const(Const::Int(n)) => write!(f, "{n}"),
             Kind::Const(Const::Opaque(n)) => write!(f, "#{n}"),
-            Kind::Name(code) if is_hidden(code) => write!(f, "?{}", code - HIDDEN),
-            Kind::Name(code) => write!(f, "x{}", code - DECLARED),
+            Kind::Name(code) if is_hidden(code) => write!(f, "?{}", serial_of(code - HIDDEN)),
+            Kind::Name(code) => write!(f, "x{}", serial_of(code - DECLARED)),
         }
     }
 }
@@ -116,11 +117,11 @@ pub(crate) struct Names {
 
 impl Names {
     pub fn declared(&self) -> Code {
-        DECLARED + self.next.fetch_add(1, Ordering::Relaxed)
+        DECLARED + serial_key(self.next.fetch_add(1, Ordering::Relaxed))
     }
 
     pub fn hidden(&self) -> Code {
-        HIDDEN + self.next.fetch_add(1, Ordering::Relaxed)
+        HIDDEN + serial_key(self.next.fetch_add(1, Ordering::Relaxed))
     }
 
     #[inline]

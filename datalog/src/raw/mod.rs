@@ -40,6 +40,7 @@ mod changes;
 mod counters;
 mod pattern;
 mod rows;
+mod serial;
 mod triggers;
 mod values;
 
@@ -53,6 +54,7 @@ use trielog_trie::Map;
 pub use counters::{TableCounters, TriggerCounters};
 pub use pattern::{Pattern, Query, Slot};
 pub use rows::Inserted;
+pub use serial::{serial_key, serial_of};
 pub use triggers::{Host, Stop, Trigger};
 pub use values::Valued;
 

@@ -8,7 +8,7 @@ use std::marker::PhantomData;
 use std::sync::Arc;
 
 use super::rows::joined;
-use super::{Store, Table, fresh};
+use super::{Store, Table, fresh, serial_key};
 
 /// A table from keys to values of type `V`.
 pub struct Valued<V>(Table, PhantomData<fn() -> V>);
@@ -61,7 +61,7 @@ impl Store {
         if let Some(ticket) = old {
             self.remove_row(table.0, key, ticket);
         }
-        let ticket = fresh(&self.family.next_ticket);
+        let ticket = serial_key(fresh(&self.family.next_ticket));
         self.values.insert(ticket, Arc::new(value));
         self.add_row(table.0, &joined(key, ticket));
         Ok(true)

@@ -56,14 +56,14 @@ impl Tables {
 
     #[inline]
     pub fn get(&self, relation: RelationId) -> Option<&Table> {
-        self.0.get(relation.0).map(|table| &*table.0)
+        self.0.get(key(relation)).map(|table| &*table.0)
     }
 
     /// The table of `relation`, which starts as a copy of `blank`.
     #[inline]
     pub fn entry_from(&mut self, relation: RelationId, blank: &Table) -> &mut Table {
         let create = || Shared(Arc::new(blank.clone()));
-        Arc::make_mut(&mut self.0.get_or_insert_with(relation.0, create).0)
+        Arc::make_mut(&mut self.0.get_or_insert_with(key(relation), create).0)
     }
 
     pub fn iter(&self) -> impl Iterator<Item = (RelationId, &Table)> {
