@@ -1,11 +1,13 @@
 //! What passes work out about a program without changing it.
 
+mod calls;
 mod flow;
 mod frequency;
 mod loops;
 mod slots;
 mod unset;
 
+pub(crate) use calls::{Callee, Calls};
 pub use flow::Flow;
 pub(crate) use frequency::Frequency;
 pub use loops::{Loop, Loops};

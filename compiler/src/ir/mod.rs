@@ -301,6 +301,15 @@ pub struct Let {
 }
 
 impl Let {
+    /// Whether it can go if its result is not used.
+    pub fn is_droppable(&self) -> bool {
+        let is_safe = || match (self.prim, self.args.last().and_then(Operand::constant)) {
+            (Prim::Int(..), Some(divisor)) => divisor.as_integer().is_some_and(|n| n != 0),
+            _ => self.meta.has(Meta::SAFE),
+        };
+        self.prim.effect() != Effect::Writes && (!self.prim.can_trap() || is_safe())
+    }
+
     /// A binding with no place and no attributes.
     pub fn new(var: Option<Var>, prim: Prim, args: Vec<Operand>) -> Self {
         Self {

@@ -1,0 +1,87 @@
+//! Removing what is dead or only passes control or values along. It needs no knowledge of values.
+
+mod control;
+mod liveness;
+mod parameters;
+
+use ahash::AHashMap;
+
+pub(crate) use self::control::{drop_unreachable, passes_on};
+pub(crate) use self::parameters::{fixed_signatures, retain_parameters};
+use crate::analysis::Calls;
+use crate::ir::{Function, Operand, Program, Var, Vars};
+
+/// Each step makes work for the others, but less each time.
+const MOST_ROUNDS: usize = 4;
+
+/// Variables that are to be replaced. A replacement may itself be one.
+#[derive(Default)]
+pub(crate) struct Renaming(AHashMap<Var, Operand>);
+
+impl Renaming {
+    pub fn insert(&mut self, var: Var, operand: &Operand) {
+        self.0.insert(var, self.resolve(operand).clone());
+    }
+
+    pub fn resolve<'a>(&'a self, mut operand: &'a Operand) -> &'a Operand {
+        while let Some(next) = operand.var().and_then(|var| self.0.get(&var)) {
+            operand = next;
+        }
+        operand
+    }
+
+    /// Tells whether there was anything to replace.
+    pub fn apply(&self, function: &mut Function, vars: &Vars) -> bool {
+        if self.0.is_empty() {
+            return false;
+        }
+        function.for_each_operand_mut(&mut |operand| {
+            if operand.var().is_some_and(|var| self.0.contains_key(&var)) {
+                *operand = self.resolve(operand).clone();
+            }
+        });
+        // A bool may now stand where a value was tested.
+        function.for_each_function_mut(&mut |_, function| function.conts.iter_mut().for_each(|cont| control::drop_impossible_keys(&mut cont.exit, vars)));
+        true
+    }
+}
+
+/// Removes unreachable and empty continuations, dead bindings, and dead and invariant parameters of
+/// continuations, in a function and those inside it. The continuations that stay keep their order.
+pub(crate) fn function(function: &mut Function, vars: &Vars) {
+    for _ in 0..MOST_ROUNDS {
+        if !(tidy(function, vars) | liveness::sweep_function(function)) {
+            break;
+        }
+    }
+    drop_all_unreachable(function);
+}
+
+/// Does the same for a program, and also removes unused functions, parameters and harmless calls.
+pub(crate) fn program(program: &mut Program) {
+    for _ in 0..MOST_ROUNDS {
+        let mut has_changed = false;
+        program.functions.iter_mut().for_each(|function| has_changed |= tidy(function, &program.vars));
+        let calls = Calls::new(program);
+        if !(liveness::sweep_program(program, &calls) | has_changed) {
+            break;
+        }
+    }
+    program.functions.iter_mut().for_each(drop_all_unreachable);
+}
+
+fn drop_all_unreachable(function: &mut Function) {
+    function.for_each_function_mut(&mut |_, function| _ = control::drop_unreachable(function));
+}
+
+fn tidy(top: &mut Function, vars: &Vars) -> bool {
+    let (mut renaming, mut has_changed) = (Renaming::default(), false);
+    let mut uses = AHashMap::<Var, usize>::new();
+    top.for_each_operand(&mut |operand| operand.var().into_iter().for_each(|var| *uses.entry(var).or_default() += 1));
+    top.for_each_function_mut(&mut |_, function| {
+        has_changed |= control::shorten(function, vars, &uses);
+        parameters::drop_invariant(function, &mut renaming);
+        has_changed |= control::merge_chains(function);
+    });
+    renaming.apply(top, vars) | has_changed
+}

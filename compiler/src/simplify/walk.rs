@@ -1,0 +1,207 @@
+//! Visiting the handlers of an old function, each after its uses.
+
+use std::cell::OnceCell;
+use std::rc::Rc;
+
+use ahash::AHashMap;
+use trielog_typing::{Env, Id};
+
+use super::scope::Scope;
+use super::{Arrival, Frame, Output, Point, Simplifier, Target, Value, lift};
+use crate::analysis::Flow;
+use crate::ir::{Cont, ContId, Edge, Exit, Function, Let, Meta, Operand, Prim, Stmt, Var};
+use crate::{Error, clean};
+
+/// The most bindings of a handler that is copied for the uses which decide its switch.
+const MOST_SPECIALISED: usize = 8;
+
+/// The visit of one old function, whether for itself or inlined.
+pub(super) struct Walk<'f> {
+    pub function: &'f Function,
+    pub flow: Flow,
+    /// For each old continuation, and for the two exits.
+    targets: Vec<Target>,
+    exits: [Target; 2],
+    /// The end of each handler, kept only if some cycle has several ways in.
+    ends: Option<AHashMap<ContId, Rc<Scope>>>,
+    is_closed: OnceCell<Vec<bool>>,
+    bindings: OnceCell<AHashMap<Var, &'f Let>>,
+ comparisons: OnceCell<AHashMap<Var, usize>>,
+}
+
+impl<'f> Walk<'f> {
+    pub fn target(&self, to: ContId) -> Target {
+        match to {
+            ContId::RETURN => self.exits[0],
+            ContId::RAISE => self.exits[1],
+            _ => self.targets[to.index()],
+        }
+    }
+
+    pub fn bindings(&self) -> &AHashMap<Var, &'f Let> {
+        self.bindings.get_or_init(|| {
+            let stmts = self.function.conts.iter().flat_map(|cont| &cont.body);
+            stmts.filter_map(|stmt| if let Stmt::Let(binding) = stmt { Some((binding.var?, binding)) } else { None }).collect()
+        })
+    }
+
+    /// How many comparisons of integers use each variable.
+    pub fn comparisons(&self) -> &AHashMap<Var, usize> {
+        self.comparisons.get_or_init(|| {
+            let tests = self.bindings().values().filter(|binding| matches!(binding.prim, Prim::Int(op, _) if op.is_comparison()));
+            let mut counts = AHashMap::new();
+            tests.flat_map(|test| &test.args).filter_map(Operand::var).for_each(|var| *counts.entry(var).or_default() += 1);
+            counts
+        })
+    }
+
+    fn latches(&self, header: ContId) -> impl Iterator<Item = ContId> {
+        self.flow.predecessors(header).iter().copied().filter(move |&from| self.flow.is_back_edge(from, header))
+    }
+
+    fn has_side_entrance(&self, header: ContId) -> bool {
+        self.latches(header).any(|latch| !self.flow.dominates(header, latch))
+    }
+}
+
+impl Simplifier<'_> {
+    /// Writes the new form of a function that is defined where `env` holds.
+    pub(super) fn function<'f>(&mut self, old: &'f Function, frame: &mut Frame<'f>, mut env: Env) -> Result<Function, Error> {
+        self.outputs += 1;
+        let mut function = Function::new(old.name.clone(), Vec::new(), old.results.clone());
+        function.meta = old.meta.clone();
+        let outer = std::mem::replace(&mut self.out, Output { function, number: self.outputs });
+        let ids: Vec<Id> = old.params().iter().map(|_| env.declare()).collect();
+        self.out.function.conts[0].params = ids.iter().zip(old.params()).map(|(&id, &param)| self.rename(id, param)).collect();
+        let start = Point { at: ContId::ENTRY, env, scope: None };
+        self.walk(old, frame, start, &ids, [ContId::RETURN, ContId::RAISE].map(Target::Written))?;
+        let mut function = std::mem::replace(&mut self.out, outer).function;
+        clean::function(&mut function, self.vars);
+        Ok(function)
+    }
+
+    /// Continues the new function from `start` with the body of an old one.
+    pub(super) fn walk<'f>(&mut self, function: &'f Function, frame: &mut Frame<'f>, start: Point, args: &[Id], exits: [Target; 2]) -> Result<(), Error> {
+        let base = self.pending.len();
+        self.pending.resize_with(base + function.conts.len(), Vec::new);
+        let targets = (base..self.pending.len()).map(Target::Pending).collect();
+        let mut walk = Walk { function, flow: Flow::new(function), targets, exits, ends: None, is_closed: OnceCell::new(), bindings: OnceCell::new(), comparisons: OnceCell::new() };
+        walk.ends = walk.flow.order().iter().any(|&id| walk.has_side_entrance(id)).then(AHashMap::new);
+        self.handler(&mut walk, frame, ContId::ENTRY, start, args)?;
+        for rank in 1..walk.flow.order().len() {
+            let id = walk.flow.order()[rank];
+            let mut arrivals = std::mem::take(&mut self.pending[base + id.index()]);
+            let entry = if walk.has_side_entrance(id) {
+                self.enter_tangle(&mut walk, id, arrivals)
+            } else if walk.latches(id).next().is_some() {
+                self.enter_loop(&mut walk, frame, id, arrivals)
+            } else {
+                let wants_lifting = self.specialise(&mut walk, frame, id, &mut arrivals)?;
+                let entry = self.merge(arrivals, &function[id]);
+                if let Some((point, _)) = entry.as_ref().filter(|_| wants_lifting) {
+                    self.out.function[point.at].meta.set(lift::WANTED, "");
+                    self.wants_round = true;
+                }
+                entry
+            };
+            if let Some((point, args)) = entry {
+                self.handler(&mut walk, frame, id, point, &args)?;
+            }
+        }
+        self.pending.truncate(base);
+        Ok(())
+    }
+
+    /// Visits a handler apart for each use that decides its switch, and removes those uses. Tells
+    /// whether it would have, if no other handler used its variables.
+    fn specialise<'f>(&mut self, walk: &mut Walk<'f>, frame: &mut Frame<'f>, id: ContId, arrivals: &mut Vec<Arrival>) -> Result<bool, Error> {
+        let cont = &walk.function[id];
+        let only_leaves = cont.body.is_empty() && matches!(&cont.exit, Exit::Jump(edge) if !edge.to.is_local());
+        let is_small = cont.body.len() <= MOST_SPECIALISED && cont.body.iter().all(|stmt| matches!(stmt, Stmt::Let(_)));
+        if arrivals.len() < 2 || walk.ends.is_some() || !(only_leaves || is_small && matches!(cont.exit, Exit::Switch { .. })) {
+            return Ok(false);
+        }
+        let mut wants_lifting = false;
+        for arrival in std::mem::take(arrivals) {
+            let decides = only_leaves || !wants_lifting && self.growth >= cont.body.len() && self.decides(frame, cont, &arrival);
+            if decides && (only_leaves || walk.is_closed.get_or_init(|| lift::closed_handlers(walk.function))[id.index()]) {
+                self.growth -= cont.body.len();
+                self.rewrites += u64::from(!only_leaves);
+                self.wants_round |= !only_leaves;
+                let args: Vec<Id> = arrival.args.iter().map(|arg| arg.id).collect();
+                self.handler(walk, frame, id, arrival.point, &args)?;
+            } else {
+                wants_lifting |= decides;
+                arrivals.push(arrival);
+            }
+        }
+        Ok(wants_lifting && self.may_lift)
+    }
+
+    fn enter_loop(&mut self, walk: &mut Walk<'_>, frame: &Frame<'_>, id: ContId, arrivals: Vec<Arrival>) -> Option<(Point, Vec<Id>)> {
+        let old = &walk.function[id];
+        let (mut point, first) = self.merge(arrivals, old)?;
+        let args: Vec<Value> = first.iter().zip(&old.params).map(|(&id, &param)| Value { id, kind: self.vars.kind(param) }).collect();
+        let operands = self.operands(&point.env, &args);
+        let ids = self.assume_invariants(walk, frame, id, &mut point.env, &first);
+        let (header, ids) = self.start_handler(old, &point.env, &ids);
+        self.out.function[point.at].exit = Exit::jump(header, operands);
+        walk.targets[id.index()] = Target::Written(header);
+        Some((Point { at: header, ..point }, ids))
+    }
+
+    /// A cycle with several ways in may be entered later from elsewhere, so only what held at its
+    /// dominator is sure.
+    fn enter_tangle(&mut self, walk: &mut Walk<'_>, id: ContId, arrivals: Vec<Arrival>) -> Option<(Point, Vec<Id>)> {
+        let scope = walk.ends.as_ref()?.get(&walk.flow.dominator(id))?.clone();
+        let (old, mut env) = (&walk.function[id], scope.env.clone());
+        let ids: Vec<Id> = old.params.iter().map(|_| env.declare()).collect();
+        let (at, ids) = self.start_handler(old, &env, &ids);
+        walk.targets[id.index()] = Target::Written(at);
+        arrivals.into_iter().for_each(|arrival| self.arrive(Target::Written(at), arrival));
+        Some((Point { at, env, scope: Some(scope) }, ids))
+    }
+
+    fn handler<'f>(&mut self, walk: &mut Walk<'f>, frame: &mut Frame<'f>, id: ContId, mut point: Point, args: &[Id]) -> Result<(), Error> {
+        let cont: &'f Cont = &walk.function[id];
+        frame.values.extend(cont.params.iter().copied().zip(args.iter().copied()));
+        for stmt in &cont.body {
+            match stmt {
+                _ if point.env.is_bottom() => break,
+                Stmt::Let(binding) => self.binding(frame, &mut point, binding)?,
+                Stmt::Functions(group) => self.define(frame, &mut point, group)?,
+            }
+        }
+        if point.env.is_bottom() {
+            return Ok(());
+        }
+        if let Some(ends) = &mut walk.ends {
+            let (at, end) = (point.at, point.fork());
+            point = Point { at, env: end.env.clone(), scope: Some(end.clone()) };
+            ends.insert(id, end);
+        }
+        if self.out.function[point.at].exit_meta.location().is_none() || !matches!(cont.exit, Exit::Jump(_)) {
+            self.out.function[point.at].exit_meta = cont.exit_meta.clone();
+            self.out.function[point.at].exit_meta.remove(Meta::FREE);
+        }
+        match &cont.exit {
+            Exit::Jump(edge) => self.follow(walk, frame, point, edge),
+            Exit::Switch { on, cases, default } => self.switch(walk, frame, point, on, cases, default.as_ref()),
+            Exit::Call { callee, args, ret, exn } => self.call_exit(walk, frame, point, callee, args, [*ret, *exn])?,
+            Exit::Unreachable => {}
+        }
+        Ok(())
+    }
+
+    pub(super) fn follow(&mut self, walk: &Walk<'_>, frame: &Frame<'_>, point: Point, edge: &Edge) {
+        let args = self.values(frame, &edge.args);
+        self.arrive(walk.target(edge.to), Arrival { point, args });
+    }
+
+    pub(super) fn arrive(&mut self, target: Target, arrival: Arrival) {
+        match target {
+            Target::Written(to) => self.out.function[arrival.point.at].exit = Exit::jump(to, self.operands(&arrival.point.env, &arrival.args)),
+            Target::Pending(index) => self.pending[index].push(arrival),
+        }
+    }
+}
