@@ -49,6 +49,7 @@ pub(crate) struct TableInfo {
     /// Whether the client declared it, and whether joins look at it.
     pub is_visible: bool,
     pub is_joined: bool,
+ pub is_enabled: bool,
     pub rewrites: Count,
     pub kept: Count,
 }
@@ -130,6 +131,13 @@ impl Schema {
             .iter_mut()
             .filter(|table| table.is_visible && table.name == name);
         tables.map(|table| table.is_joined = false).count() > 0
+    }
+
+    /// Makes the tables called `name` ignore what is assumed of them, to measure what they earn.
+    /// Tells whether there is one.
+    pub fn disable(&mut self, name: &str) -> bool {
+        let tables = self.0.tables.iter_mut().filter(|table| table.is_visible && table.name == name);
+        tables.map(|table| table.is_enabled = false).count() > 0
     }
 
     /// Calls `action` with the key and the result of each new or rewritten row of a function.
@@ -236,7 +244,7 @@ impl Schema {
             values,
             first_column: self.0.columns.len(),
             is_visible: true,
-            is_joined: true,
+            is_joined: true, is_enabled: true,
             rewrites: Count::default(),
             kept: Count::default(),
         });
@@ -258,9 +266,7 @@ impl Shared {
 
     /// The lattices of one key.
     pub fn unary_values(&self) -> impl Iterator<Item = &dyn Values> {
-        self.unary
-            .iter()
-            .filter_map(|&table| self.info(table).values.as_deref())
+        self.unary.iter().filter(|&&table| self.info(table).is_enabled).filter_map(|&table| self.info(table).values.as_deref())
     }
 }
 

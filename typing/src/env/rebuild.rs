@@ -51,6 +51,7 @@ impl Env {
     }
 
     fn put_row(&mut self, table: raw::Table, row: &[Code]) {
+ if !self.shared.info(table).is_enabled { return; }
         let row: Codes = row.iter().map(|&code| self.mention(code)).collect();
         if self.is_bottom {
             return;
@@ -68,7 +69,7 @@ impl Env {
         key: &[Code],
         value: D,
     ) -> bool {
-        if value == D::top() {
+        if value == D::top() || !self.shared.info(table.table()).is_enabled {
             return false;
         }
         let key: Codes = id::map_codes(key, |code| self.mention(code));
