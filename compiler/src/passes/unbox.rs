@@ -225,8 +225,18 @@ struct Rewriter {
 
 impl Rewriter {
     fn rewrite(&self, cont: &mut Cont, signatures: &[Vec<Var>], vars: &mut Vars) {
+        let whole = whole_uses(cont, signatures, |var| Some(self.parts.get(&var)?.0));
+        let mut unboxings = Vec::new();
+        if let Exit::Jump(edge) = &mut cont.exit {
+            for (place, param) in signatures.get(edge.to.index()).into_iter().flatten().enumerate() {
+                if let Some(&(shape, _)) = self.parts.get(param) {
+                    let parts = self.take_apart(&mut edge.args[place], shape, &mut unboxings, vars);
+                    edge.args.extend(parts);
+                }
+            }
+        }
         // From the last use back, so that the places stay true.
-        for (place, whole) in whole_uses(cont, signatures, |var| Some(self.parts.get(&var)?.0)).into_iter().rev() {
+        for (place, whole) in whole.into_iter().rev() {
             let copies: BTreeMap<Var, Var> = whole.into_iter().map(|var| (var, vars.copy(var))).collect();
             let mut replace = |operand: &mut Operand| operand.var().and_then(|var| copies.get(&var)).into_iter().for_each(|&copy| *operand = copy.into());
             match cont.body.get_mut(place) {
@@ -248,29 +258,23 @@ impl Rewriter {
             }
         }
         cont.params.extend(cont.params.clone().iter().filter_map(|param| self.parts.get(param)).flat_map(|(_, parts)| parts));
-        if let Exit::Jump(edge) = &mut cont.exit {
-            for (place, param) in signatures.get(edge.to.index()).into_iter().flatten().enumerate() {
-                if let Some(&(shape, _)) = self.parts.get(param) {
-                    let parts = self.take_apart(&mut edge.args[place], shape, &mut cont.body, vars);
-                    edge.args.extend(parts);
-                }
-            }
-        }
-    }
+ cont.body.extend(unboxings);
+ }
 
-    /// Leaves in `arg` what tests need, and returns its parts.
+/// Leaves in `arg` what tests need, and returns its parts.
     fn take_apart(&self, arg: &mut Operand, wanted: Shape, body: &mut Vec<Stmt>, vars: &mut Vars) -> Vec<Operand> {
         if let Some((_, parts)) = arg.var().and_then(|var| self.parts.get(&var)) {
             return parts.iter().copied().map(Operand::Var).collect();
         }
-        let (shape, mut parts) = self.allocations.open(arg).unwrap_or_else(|| {
-            let number = |binding: Boxed| (vars.fresh(binding.kind(), None), Prim::Unbox(binding));
-            let parts = if let Shape::Box(boxed) = wanted { Some(boxed) } else { None }.map(number).map(|(var, prim)| {
-                body.push(Stmt::Let(Let::new(Some(var), prim, vec![arg.clone()])));
-                var.into()
-            });
-            (wanted, parts.into_iter().collect())
-        });
+        let (shape, mut parts) = match (self.allocations.open(arg), wanted) {
+            (Some(opened), _) => opened,
+            (None, Shape::Box(boxed)) => {
+                let number = vars.fresh(boxed.kind(), None);
+                body.push(Stmt::Let(Let::new(Some(number), Prim::Unbox(boxed), vec![arg.clone()])));
+                (wanted, vec![number.into()])
+            }
+            (None, _) => unreachable!("only a box may come from elsewhere"),
+        };
         match shape {
             Shape::Box(boxed) => *arg = Const::from(Data::Block(boxed.tag(), Vec::new())).into(),
             Shape::Block { tag, .. } => *arg = Const::from(Data::Block(tag, Vec::new())).into(),
