@@ -49,7 +49,7 @@ pub(crate) struct TableInfo {
     /// Whether the client declared it, and whether joins look at it.
     pub is_visible: bool,
     pub is_joined: bool,
- pub is_enabled: bool,
+    pub is_enabled: bool,
     pub rewrites: Count,
     pub kept: Count,
 }
@@ -136,7 +136,11 @@ impl Schema {
     /// Makes the tables called `name` ignore what is assumed of them, to measure what they earn.
     /// Tells whether there is one.
     pub fn disable(&mut self, name: &str) -> bool {
-        let tables = self.0.tables.iter_mut().filter(|table| table.is_visible && table.name == name);
+        let tables = self
+            .0
+            .tables
+            .iter_mut()
+            .filter(|table| table.is_visible && table.name == name);
         tables.map(|table| table.is_enabled = false).count() > 0
     }
 
@@ -244,7 +248,8 @@ impl Schema {
             values,
             first_column: self.0.columns.len(),
             is_visible: true,
-            is_joined: true, is_enabled: true,
+            is_joined: true,
+            is_enabled: true,
             rewrites: Count::default(),
             kept: Count::default(),
         });
@@ -266,7 +271,10 @@ impl Shared {
 
     /// The lattices of one key.
     pub fn unary_values(&self) -> impl Iterator<Item = &dyn Values> {
-        self.unary.iter().filter(|&&table| self.info(table).is_enabled).filter_map(|&table| self.info(table).values.as_deref())
+        self.unary
+            .iter()
+            .filter(|&&table| self.info(table).is_enabled)
+            .filter_map(|&table| self.info(table).values.as_deref())
     }
 }
 

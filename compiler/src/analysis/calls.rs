@@ -36,7 +36,11 @@ impl Callee {
         while let Some(constant) = todo.pop() {
             match constant {
                 Const::Function(name) => visit(Self::Top(name.clone())),
-                Const::Data(data) => if let Data::Block(_, fields) = &**data { todo.extend(fields) },
+                Const::Data(data) => {
+                    if let Data::Block(_, fields) = &**data {
+                        todo.extend(fields)
+                    }
+                }
                 _ => {}
             }
         }
@@ -70,17 +74,33 @@ impl Calls {
         for top in &program.functions {
             top.for_each_function(&mut |var, function| {
                 let uses = usize::from(var.is_none() && &*function.name == Program::MAIN);
-                calls.0.insert(Callee::named(var, function), Usage { arity: function.params().len(), uses, ..Usage::default() });
+                calls.0.insert(
+                    Callee::named(var, function),
+                    Usage {
+                        arity: function.params().len(),
+                        uses,
+                        ..Usage::default()
+                    },
+                );
                 all.push((Callee::named(var, function), function));
             });
         }
         for top in &program.functions {
             top.for_each_operand(&mut |operand| {
-                Callee::for_each_in(operand, &mut |callee| calls.0.get_mut(&callee).into_iter().for_each(|usage| usage.uses += 1));
+                Callee::for_each_in(operand, &mut |callee| {
+                    calls
+                        .0
+                        .get_mut(&callee)
+                        .into_iter()
+                        .for_each(|usage| usage.uses += 1)
+                });
             });
         }
         for cont in all.iter().flat_map(|(_, function)| &function.conts) {
-            if let Some(usage) = calls.exact_callee(&cont.exit).and_then(|callee| calls.0.get_mut(&callee)) {
+            if let Some(usage) = calls
+                .exact_callee(&cont.exit)
+                .and_then(|callee| calls.0.get_mut(&callee))
+            {
                 usage.exact_calls += 1;
             }
         }
@@ -94,16 +114,30 @@ impl Calls {
 
     /// The function that an exit calls with just its arity.
     pub fn exact_callee(&self, exit: &Exit) -> Option<Callee> {
-        let Exit::Call { callee, args, .. } = exit else { return None };
-        Callee::of(callee).filter(|callee| self.get(callee).is_some_and(|usage| usage.arity == args.len()))
+        let Exit::Call { callee, args, .. } = exit else {
+            return None;
+        };
+        Callee::of(callee).filter(|callee| {
+            self.get(callee)
+                .is_some_and(|usage| usage.arity == args.len())
+        })
     }
 
     /// Works up from the leaves, so a recursive function, which may diverge, is never reached.
     fn find_harmless(&mut self, all: &[(Callee, &Function)]) {
-        let (mut callers, mut waits_for) = (AHashMap::<Callee, Vec<usize>>::new(), vec![0; all.len()]);
+        let (mut callers, mut waits_for) =
+            (AHashMap::<Callee, Vec<usize>>::new(), vec![0; all.len()]);
         let mut ready = Vec::new();
-        for (index, (_, function)) in all.iter().enumerate().filter(|(_, (_, function))| self.is_harmless_alone(function)) {
-            for callee in function.conts.iter().filter_map(|cont| self.exact_callee(&cont.exit)) {
+        for (index, (_, function)) in all
+            .iter()
+            .enumerate()
+            .filter(|(_, (_, function))| self.is_harmless_alone(function))
+        {
+            for callee in function
+                .conts
+                .iter()
+                .filter_map(|cont| self.exact_callee(&cont.exit))
+            {
                 callers.entry(callee).or_default().push(index);
                 waits_for[index] += 1;
             }
@@ -120,13 +154,31 @@ impl Calls {
 
     fn is_harmless_alone(&self, function: &Function) -> bool {
         let is_quiet = function.conts.iter().all(|cont| {
-            let is_known = !matches!(cont.exit, Exit::Call { .. }) || self.exact_callee(&cont.exit).is_some();
-            let raises = cont.exit.edges().any(|edge| edge.to == ContId::RAISE) || matches!(cont.exit, Exit::Call { ret: ContId::RAISE, .. });
-            is_known && !raises && cont.body.iter().all(|stmt| !matches!(stmt, Stmt::Let(binding) if !binding.is_droppable()))
+            let is_known =
+                !matches!(cont.exit, Exit::Call { .. }) || self.exact_callee(&cont.exit).is_some();
+            let raises = cont.exit.edges().any(|edge| edge.to == ContId::RAISE)
+                || matches!(
+                    cont.exit,
+                    Exit::Call {
+                        ret: ContId::RAISE,
+                        ..
+                    }
+                );
+            is_known
+                && !raises
+                && cont
+                    .body
+                    .iter()
+                    .all(|stmt| !matches!(stmt, Stmt::Let(binding) if !binding.is_droppable()))
         });
         is_quiet && {
             let flow = Flow::new(function);
-            flow.order().iter().all(|&id| function[id].exit.targets().all(|to| !flow.is_back_edge(id, to)))
+            flow.order().iter().all(|&id| {
+                function[id]
+                    .exit
+                    .targets()
+                    .all(|to| !flow.is_back_edge(id, to))
+            })
         }
     }
 }

@@ -45,7 +45,7 @@ pub(crate) fn passes_on(params: &[Var], edge: &Edge) -> bool {
 fn keeps_its_parameters(cont: &Cont, uses: &AHashMap<Var, usize>) -> bool {
     let mut own = 0;
     cont.exit.for_each_operand(&mut |operand| own += usize::from(operand.var().is_some_and(|var| cont.params.contains(&var))));
-    own == cont.params.iter().filter_map(|param| uses.get(param)).sum()
+    own == cont.params.iter().filter_map(|param| uses.get(param)).sum::<usize>()
 }
 
 pub(super) fn drop_impossible_keys(exit: &mut Exit, vars: &Vars) {

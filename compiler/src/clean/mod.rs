@@ -7,7 +7,7 @@ mod parameters;
 use ahash::AHashMap;
 
 pub(crate) use self::control::{drop_unreachable, passes_on};
-pub(crate) use self::parameters::{fixed_signatures, retain_parameters};
+pub(crate) use self::parameters::fixed_signatures;
 use crate::analysis::Calls;
 use crate::ir::{Function, Operand, Program, Var, Vars};
 

@@ -100,7 +100,7 @@ impl Theory {
     fn add(&mut self, schema: &mut Schema, prim: Prim, arity: usize) {
         let table = match prim {
             _ if self.others.contains_key(&prim) => return,
-            Prim::Int(_, width) => return _ = self.add_ints(schema, width),
+            Prim::Int(_, width) => { self.add_ints(schema, width); return; }
             Prim::Box(boxed) => return self.add(schema, Prim::Unbox(boxed), 1),
             Prim::Id | Prim::Nop | Prim::Field { .. } | Prim::Op(Op::Not) => return,
             Prim::IsInt => peephole::is_int(schema, self.tags).erased(),

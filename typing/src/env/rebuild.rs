@@ -51,7 +51,9 @@ impl Env {
     }
 
     fn put_row(&mut self, table: raw::Table, row: &[Code]) {
- if !self.shared.info(table).is_enabled { return; }
+        if !self.shared.info(table).is_enabled {
+            return;
+        }
         let row: Codes = row.iter().map(|&code| self.mention(code)).collect();
         if self.is_bottom {
             return;
