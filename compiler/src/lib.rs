@@ -2,6 +2,7 @@
 
 pub mod analysis;
 pub mod bril;
+mod clean;
 #[cfg(feature = "cli")]
 pub mod cli;
 mod edit;
@@ -11,7 +12,9 @@ mod form;
 pub mod interp;
 pub mod ir;
 mod options;
+mod passes;
 pub mod pipeline;
+mod simplify;
 mod verify;
 
 pub use error::Error;

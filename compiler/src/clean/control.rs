@@ -7,18 +7,33 @@ use crate::ir::{Const, Cont, ContId, Edge, Exit, Function, Kind, Operand, Var, V
 
 /// Sends edges past handlers that only jump on, and removes switches that decide nothing.
 pub(super) fn shorten(function: &mut Function, vars: &Vars, uses: &AHashMap<Var, usize>) -> bool {
-    let is_private: Vec<bool> = function.conts.iter().map(|cont| cont.body.is_empty() && keeps_its_parameters(cont, uses)).collect();
+    let is_private: Vec<bool> = function
+        .conts
+        .iter()
+        .map(|cont| cont.body.is_empty() && keeps_its_parameters(cont, uses))
+        .collect();
     let mut has_changed = false;
     for id in Flow::reverse_postorder(function).into_iter().rev() {
         let mut exit = std::mem::replace(&mut function[id].exit, Exit::Unreachable);
         let onward = |to: ContId| match &function.conts.get(to.index())?.exit {
-            Exit::Jump(edge) if is_private[to.index()] && edge.to != to => Some((&function[to].params, edge)),
+            Exit::Jump(edge) if is_private[to.index()] && edge.to != to => {
+                Some((&function[to].params, edge))
+            }
             _ => None,
         };
         for edge in exit.edges_mut() {
             if let Some((params, next)) = onward(edge.to) {
-                let argument = |arg: &Operand| params.iter().position(|&param| arg.var() == Some(param)).map_or(arg, |place| &edge.args[place]).clone();
-                *edge = Edge { to: next.to, args: next.args.iter().map(argument).collect() };
+                let argument = |arg: &Operand| {
+                    params
+                        .iter()
+                        .position(|&param| arg.var() == Some(param))
+                        .map_or(arg, |place| &edge.args[place])
+                        .clone()
+                };
+                *edge = Edge {
+                    to: next.to,
+                    args: next.args.iter().map(argument).collect(),
+                };
                 has_changed = true;
             }
         }
@@ -29,7 +44,13 @@ pub(super) fn shorten(function: &mut Function, vars: &Vars, uses: &AHashMap<Var,
                 _ => to,
             });
         }
-        let is_dead_end = |to: ContId| to != id && function.conts.get(to.index()).is_some_and(|cont| cont.body.is_empty() && cont.exit == Exit::Unreachable);
+        let is_dead_end = |to: ContId| {
+            to != id
+                && function
+                    .conts
+                    .get(to.index())
+                    .is_some_and(|cont| cont.body.is_empty() && cont.exit == Exit::Unreachable)
+        };
         has_changed |= collapse_switch(&mut exit, vars, is_dead_end);
         function[id].exit = exit;
     }
@@ -38,14 +59,23 @@ pub(super) fn shorten(function: &mut Function, vars: &Vars, uses: &AHashMap<Var,
 
 /// Whether the arguments of an edge are just `params`.
 pub(crate) fn passes_on(params: &[Var], edge: &Edge) -> bool {
-    edge.args.iter().map(Operand::var).eq(params.iter().copied().map(Some))
+    edge.args
+        .iter()
+        .map(Operand::var)
+        .eq(params.iter().copied().map(Some))
 }
 
 /// Whether only its exit uses its parameters.
 fn keeps_its_parameters(cont: &Cont, uses: &AHashMap<Var, usize>) -> bool {
     let mut own = 0;
-    cont.exit.for_each_operand(&mut |operand| own += usize::from(operand.var().is_some_and(|var| cont.params.contains(&var))));
-    own == cont.params.iter().filter_map(|param| uses.get(param)).sum::<usize>()
+    cont.exit.for_each_operand(&mut |operand| {
+        own += usize::from(operand.var().is_some_and(|var| cont.params.contains(&var)))
+    });
+    own == cont
+        .params
+        .iter()
+        .filter_map(|param| uses.get(param))
+        .sum::<usize>()
 }
 
 pub(super) fn drop_impossible_keys(exit: &mut Exit, vars: &Vars) {
@@ -59,17 +89,36 @@ pub(super) fn drop_impossible_keys(exit: &mut Exit, vars: &Vars) {
 }
 
 fn collapse_switch(exit: &mut Exit, vars: &Vars, is_dead_end: impl Fn(ContId) -> bool) -> bool {
-    let Exit::Switch { on, cases, default } = exit else { return false };
-    let (kind, before) = (vars.kind_of(on), cases.len() + usize::from(default.is_some()));
-    if let Some(key) = on.constant().filter(|constant| !matches!(constant, Const::Undef(_))).map(Const::as_integer) {
-        let taken = cases.iter().find(|(other, _)| Some(*other) == key).map(|(_, edge)| edge).or(default.as_ref());
+    let Exit::Switch { on, cases, default } = exit else {
+        return false;
+    };
+    let (kind, before) = (
+        vars.kind_of(on),
+        cases.len() + usize::from(default.is_some()),
+    );
+    if let Some(key) = on
+        .constant()
+        .filter(|constant| !matches!(constant, Const::Undef(_)))
+        .map(Const::as_integer)
+    {
+        let taken = cases
+            .iter()
+            .find(|(other, _)| Some(*other) == key)
+            .map(|(_, edge)| edge)
+            .or(default.as_ref());
         *exit = taken.cloned().map_or(Exit::Unreachable, Exit::Jump);
         return true;
     }
     default.take_if(|edge| is_dead_end(edge.to));
     cases.retain(|(_, edge)| !is_dead_end(edge.to) && Some(edge) != default.as_ref());
     if let (Kind::BOOL, [(key, _)], Some(_)) = (kind, &cases[..], &default) {
-        cases.extend(default.take().map(|edge| (1 - key, edge)).into_iter().collect::<Vec<_>>());
+        cases.extend(
+            default
+                .take()
+                .map(|edge| (1 - key, edge))
+                .into_iter()
+                .collect::<Vec<_>>(),
+        );
         cases.sort_by_key(|(key, _)| *key);
     }
     let after = cases.len() + usize::from(default.is_some());
@@ -82,8 +131,19 @@ fn collapse_switch(exit: &mut Exit, vars: &Vars, is_dead_end: impl Fn(ContId) ->
 }
 
 /// The edge that does for every arm. An argument that is always the key becomes the tested value.
-fn one_edge(on: &Operand, kind: Kind, cases: &[(i64, Edge)], default: Option<&Edge>, vars: &Vars) -> Option<Edge> {
-    let edges = || cases.iter().map(|(key, edge)| (Some(*key), edge)).chain(default.map(|edge| (None, edge)));
+fn one_edge(
+    on: &Operand,
+    kind: Kind,
+    cases: &[(i64, Edge)],
+    default: Option<&Edge>,
+    vars: &Vars,
+) -> Option<Edge> {
+    let edges = || {
+        cases
+            .iter()
+            .map(|(key, edge)| (Some(*key), edge))
+            .chain(default.map(|edge| (None, edge)))
+    };
     let (_, first) = edges().next()?;
     if edges().any(|(_, edge)| edge.to != first.to) {
         return None;
@@ -91,11 +151,26 @@ fn one_edge(on: &Operand, kind: Kind, cases: &[(i64, Edge)], default: Option<&Ed
     let argument = |(place, same): (usize, &Operand)| {
         let is_key = |(key, edge): (Option<i64>, &Edge)| {
             let arg = &edge.args[place];
-            arg == on || key.is_some() && arg.constant().and_then(Const::as_integer) == key && kind.fits(vars.kind_of(arg))
+            arg == on
+                || key.is_some()
+                    && arg.constant().and_then(Const::as_integer) == key
+                    && kind.fits(vars.kind_of(arg))
         };
-        if edges().all(|(_, edge)| edge.args[place] == *same) { Some(same.clone()) } else { edges().all(is_key).then(|| on.clone()) }
+        if edges().all(|(_, edge)| edge.args[place] == *same) {
+            Some(same.clone())
+        } else {
+            edges().all(is_key).then(|| on.clone())
+        }
     };
-    Some(Edge { to: first.to, args: first.args.iter().enumerate().map(argument).collect::<Option<_>>()? })
+    Some(Edge {
+        to: first.to,
+        args: first
+            .args
+            .iter()
+            .enumerate()
+            .map(argument)
+            .collect::<Option<_>>()?,
+    })
 }
 
 pub(crate) fn drop_unreachable(function: &mut Function) -> bool {
@@ -111,10 +186,17 @@ pub(crate) fn drop_unreachable(function: &mut Function) -> bool {
 /// Moves each handler that has one use, a jump without arguments, into the place of that jump.
 pub(super) fn merge_chains(function: &mut Function) -> bool {
     let mut uses = vec![0; function.conts.len()];
-    function.conts.iter().flat_map(|cont| cont.exit.targets()).filter(|to| to.is_local()).for_each(|to| uses[to.index()] += 1);
+    function
+        .conts
+        .iter()
+        .flat_map(|cont| cont.exit.targets())
+        .filter(|to| to.is_local())
+        .for_each(|to| uses[to.index()] += 1);
     for id in Flow::reverse_postorder(function) {
         while let Exit::Jump(Edge { to, ref args }) = function[id].exit
-            && args.is_empty() && to != id && uses.get(to.index()) == Some(&1)
+            && args.is_empty()
+            && to != id
+            && uses.get(to.index()) == Some(&1)
         {
             let next = std::mem::replace(&mut function[to], Cont::new(Vec::new()));
             function[id].body.extend(next.body);

@@ -30,29 +30,61 @@ pub(super) fn sweep_function(function: &mut Function) -> bool {
     let mut marker = Marker::new(&calls);
     marker.scan(function);
     let (vars, functions) = marker.finish();
-    Live { calls: &calls, vars, functions }.sweep(function, &Vars::default())
+    Live {
+        calls: &calls,
+        vars,
+        functions,
+    }
+    .sweep(function, &Vars::default())
 }
 
 /// Without a `main`, every top-level function stays.
 pub(super) fn sweep_program(program: &mut Program, calls: &Calls) -> bool {
     let mut marker = Marker::new(calls);
-    marker.functions.extend(program.functions.iter().map(|function| (Callee::named(None, function), (function, false))));
+    marker.functions.extend(
+        program
+            .functions
+            .iter()
+            .map(|function| (Callee::named(None, function), (function, false))),
+    );
     let has_main = program.function(Program::MAIN).is_some();
-    for root in program.functions.iter().filter(|function| !has_main || &*function.name == Program::MAIN) {
+    for root in program
+        .functions
+        .iter()
+        .filter(|function| !has_main || &*function.name == Program::MAIN)
+    {
         marker.live.extend(root.params());
         marker.reach(Callee::named(None, root));
     }
     let (vars, functions) = marker.finish();
-    let (live, before) = (Live { calls, vars, functions }, program.functions.len());
-    program.functions.retain(|function| live.functions.contains_key(&Callee::named(None, function)));
+    let (live, before) = (
+        Live {
+            calls,
+            vars,
+            functions,
+        },
+        program.functions.len(),
+    );
+    program
+        .functions
+        .retain(|function| live.functions.contains_key(&Callee::named(None, function)));
     let mut has_changed = program.functions.len() < before;
-    program.functions.iter_mut().for_each(|function| has_changed |= live.sweep(function, &program.vars));
+    program
+        .functions
+        .iter_mut()
+        .for_each(|function| has_changed |= live.sweep(function, &program.vars));
     has_changed
 }
 
 impl<'a> Marker<'a> {
     fn new(calls: &'a Calls) -> Self {
-        Self { calls, functions: AHashMap::new(), needs: AHashMap::new(), todo: Vec::new(), live: AHashSet::new() }
+        Self {
+            calls,
+            functions: AHashMap::new(),
+            needs: AHashMap::new(),
+            todo: Vec::new(),
+            live: AHashSet::new(),
+        }
     }
 
     fn finish(mut self) -> (AHashSet<Var>, AHashMap<Callee, Vec<bool>>) {
@@ -61,14 +93,29 @@ impl<'a> Marker<'a> {
                 if !self.live.insert(var) {
                     continue;
                 }
-                self.todo.extend(self.needs.remove(&var).into_iter().flatten());
+                self.todo
+                    .extend(self.needs.remove(&var).into_iter().flatten());
             }
             Callee::for_each_in(operand, &mut |callee| self.reach(callee));
         }
-        let used = self.functions.iter().filter(|(_, (_, is_scanned))| *is_scanned).map(|(callee, (function, _))| {
-            let is_fixed = !self.calls.get(callee).is_some_and(|usage| usage.is_only_called());
-            (callee.clone(), function.params().iter().map(|param| is_fixed || self.live.contains(param)).collect())
-        });
+        let used = self
+            .functions
+            .iter()
+            .filter(|(_, (_, is_scanned))| *is_scanned)
+            .map(|(callee, (function, _))| {
+                let is_fixed = !self
+                    .calls
+                    .get(callee)
+                    .is_some_and(|usage| usage.is_only_called());
+                (
+                    callee.clone(),
+                    function
+                        .params()
+                        .iter()
+                        .map(|param| is_fixed || self.live.contains(param))
+                        .collect(),
+                )
+            });
         let functions = used.collect();
         (self.live, functions)
     }
@@ -91,19 +138,30 @@ impl<'a> Marker<'a> {
     }
 
     fn scan(&mut self, function: &'a Function) {
-        self.functions.extend(function.locals().map(|(var, local)| (Callee::Local(*var), (local, false))));
+        self.functions.extend(
+            function
+                .locals()
+                .map(|(var, local)| (Callee::Local(*var), (local, false))),
+        );
         let is_fixed = fixed_signatures(function);
         for cont in &function.conts {
             for stmt in &cont.body {
                 match stmt {
-                    Stmt::Let(binding) if binding.is_droppable() => binding.var.into_iter().for_each(|var| self.need(var, &binding.args)),
+                    Stmt::Let(binding) if binding.is_droppable() => binding
+                        .var
+                        .into_iter()
+                        .for_each(|var| self.need(var, &binding.args)),
                     Stmt::Let(binding) => self.todo.extend(&binding.args),
                     Stmt::Functions(_) => {}
                 }
             }
             for Edge { to, args } in cont.exit.edges() {
                 match is_fixed.get(to.index()) {
-                    Some(false) => function[*to].params.iter().zip(args).for_each(|(&param, arg)| self.need(param, [arg])),
+                    Some(false) => function[*to]
+                        .params
+                        .iter()
+                        .zip(args)
+                        .for_each(|(&param, arg)| self.need(param, [arg])),
                     _ => self.todo.extend(args),
                 }
             }
@@ -113,13 +171,26 @@ impl<'a> Marker<'a> {
 
     fn scan_exit(&mut self, function: &'a Function, exit: &'a Exit) {
         if let Some(results) = harmless_results(self.calls, &function.conts, exit) {
-            return results.iter().for_each(|&result| self.need(result, exit.own_operands()));
+            return results
+                .iter()
+                .for_each(|&result| self.need(result, exit.own_operands()));
         }
-        let known = self.calls.exact_callee(exit).filter(|callee| self.calls.get(callee).is_some_and(|usage| usage.is_only_called()));
-        match (exit, known.and_then(|callee| self.functions.get(&callee).copied())) {
+        let known = self.calls.exact_callee(exit).filter(|callee| {
+            self.calls
+                .get(callee)
+                .is_some_and(|usage| usage.is_only_called())
+        });
+        match (
+            exit,
+            known.and_then(|callee| self.functions.get(&callee).copied()),
+        ) {
             (Exit::Call { callee, args, .. }, Some((target, _))) => {
                 self.todo.push(callee);
-                target.params().iter().zip(args).for_each(|(&param, arg)| self.need(param, [arg]));
+                target
+                    .params()
+                    .iter()
+                    .zip(args)
+                    .for_each(|(&param, arg)| self.need(param, [arg]));
             }
             _ => self.todo.extend(exit.own_operands()),
         }
@@ -128,8 +199,12 @@ impl<'a> Marker<'a> {
 
 /// The variables that take the results of a call, if it can go when they are dead.
 fn harmless_results<'a>(calls: &Calls, conts: &'a [Cont], exit: &Exit) -> Option<&'a [Var]> {
-    let Exit::Call { ret, .. } = exit else { return None };
-    calls.get(&calls.exact_callee(exit)?).filter(|usage| usage.is_harmless)?;
+    let Exit::Call { ret, .. } = exit else {
+        return None;
+    };
+    calls
+        .get(&calls.exact_callee(exit)?)
+        .filter(|usage| usage.is_harmless)?;
     Some(&conts.get(ret.index())?.params)
 }
 
@@ -144,12 +219,22 @@ impl Live<'_> {
                 if let (Some(results), &Exit::Call { ret, .. }) = (results, &function[id].exit)
                     && !results.iter().any(|result| self.vars.contains(result))
                 {
-                    function[id].exit = Exit::jump(ret, results.iter().map(|&result| Const::Undef(vars.kind(result)).into()).collect());
+                    function[id].exit = Exit::jump(
+                        ret,
+                        results
+                            .iter()
+                            .map(|&result| Const::Undef(vars.kind(result)).into())
+                            .collect(),
+                    );
                     has_changed = true;
                 }
                 has_changed |= self.sweep_cont(&mut function[id]);
             }
-            if let Some(mask) = self.functions.get(&Callee::named(var, function)).filter(|mask| mask.contains(&false)) {
+            if let Some(mask) = self
+                .functions
+                .get(&Callee::named(var, function))
+                .filter(|mask| mask.contains(&false))
+            {
                 retain_masked(&mut function.conts[0].params, mask);
                 has_changed = true;
             }
@@ -160,13 +245,18 @@ impl Live<'_> {
     fn sweep_cont(&self, cont: &mut Cont) -> bool {
         let before = cont.body.len();
         cont.body.retain_mut(|stmt| match stmt {
-            Stmt::Let(binding) => binding.var.is_some_and(|var| self.vars.contains(&var)) || !binding.is_droppable(),
+            Stmt::Let(binding) => {
+                binding.var.is_some_and(|var| self.vars.contains(&var)) || !binding.is_droppable()
+            }
             Stmt::Functions(group) => {
                 group.retain(|(var, _)| self.vars.contains(var));
                 !group.is_empty()
             }
         });
-        let mask = self.calls.exact_callee(&cont.exit).and_then(|callee| self.functions.get(&callee));
+        let mask = self
+            .calls
+            .exact_callee(&cont.exit)
+            .and_then(|callee| self.functions.get(&callee));
         if let (Some(mask), Exit::Call { args, .. }) = (mask, &mut cont.exit) {
             retain_masked(args, mask);
         }

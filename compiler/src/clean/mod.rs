@@ -41,7 +41,12 @@ impl Renaming {
             }
         });
         // A bool may now stand where a value was tested.
-        function.for_each_function_mut(&mut |_, function| function.conts.iter_mut().for_each(|cont| control::drop_impossible_keys(&mut cont.exit, vars)));
+        function.for_each_function_mut(&mut |_, function| {
+            function
+                .conts
+                .iter_mut()
+                .for_each(|cont| control::drop_impossible_keys(&mut cont.exit, vars))
+        });
         true
     }
 }
@@ -61,7 +66,10 @@ pub(crate) fn function(function: &mut Function, vars: &Vars) {
 pub(crate) fn program(program: &mut Program) {
     for _ in 0..MOST_ROUNDS {
         let mut has_changed = false;
-        program.functions.iter_mut().for_each(|function| has_changed |= tidy(function, &program.vars));
+        program
+            .functions
+            .iter_mut()
+            .for_each(|function| has_changed |= tidy(function, &program.vars));
         let calls = Calls::new(program);
         if !(liveness::sweep_program(program, &calls) | has_changed) {
             break;
@@ -77,7 +85,12 @@ fn drop_all_unreachable(function: &mut Function) {
 fn tidy(top: &mut Function, vars: &Vars) -> bool {
     let (mut renaming, mut has_changed) = (Renaming::default(), false);
     let mut uses = AHashMap::<Var, usize>::new();
-    top.for_each_operand(&mut |operand| operand.var().into_iter().for_each(|var| *uses.entry(var).or_default() += 1));
+    top.for_each_operand(&mut |operand| {
+        operand
+            .var()
+            .into_iter()
+            .for_each(|var| *uses.entry(var).or_default() += 1)
+    });
     top.for_each_function_mut(&mut |_, function| {
         has_changed |= control::shorten(function, vars, &uses);
         parameters::drop_invariant(function, &mut renaming);

@@ -10,8 +10,14 @@ use crate::ir::{Exit, Function, Operand, Var};
 pub(crate) fn fixed_signatures(function: &Function) -> Vec<bool> {
     let mut is_fixed = vec![false; function.conts.len()];
     is_fixed[0] = true;
-    let calls = function.conts.iter().filter(|cont| matches!(cont.exit, Exit::Call { .. }));
-    calls.flat_map(|cont| cont.exit.targets()).filter(|to| to.is_local()).for_each(|to| is_fixed[to.index()] = true);
+    let calls = function
+        .conts
+        .iter()
+        .filter(|cont| matches!(cont.exit, Exit::Call { .. }));
+    calls
+        .flat_map(|cont| cont.exit.targets())
+        .filter(|to| to.is_local())
+        .for_each(|to| is_fixed[to.index()] = true);
     is_fixed
 }
 
@@ -20,12 +26,20 @@ pub(crate) fn fixed_signatures(function: &Function) -> Vec<bool> {
 pub(crate) fn retain_parameters(function: &mut Function, keep: impl Fn(Var) -> bool) -> bool {
     let conts = function.conts.iter().zip(fixed_signatures(function));
     let masks: Vec<Option<Vec<bool>>> = conts
-        .map(|(cont, is_fixed)| (!is_fixed && !cont.params.iter().all(|&param| keep(param))).then(|| cont.params.iter().map(|&param| keep(param)).collect()))
+        .map(|(cont, is_fixed)| {
+            (!is_fixed && !cont.params.iter().all(|&param| keep(param)))
+                .then(|| cont.params.iter().map(|&param| keep(param)).collect())
+        })
         .collect();
     for (cont, mask) in function.conts.iter_mut().zip(&masks) {
-        mask.iter().for_each(|mask| retain_masked(&mut cont.params, mask));
+        mask.iter()
+            .for_each(|mask| retain_masked(&mut cont.params, mask));
         for edge in cont.exit.edges_mut() {
-            masks.get(edge.to.index()).into_iter().flatten().for_each(|mask| retain_masked(&mut edge.args, mask));
+            masks
+                .get(edge.to.index())
+                .into_iter()
+                .flatten()
+                .for_each(|mask| retain_masked(&mut edge.args, mask));
         }
     }
     masks.iter().any(Option::is_some)
@@ -41,14 +55,28 @@ pub(super) fn retain_masked<T>(items: &mut Vec<T>, mask: &[bool]) {
 pub(super) fn drop_invariant(function: &mut Function, renaming: &mut Renaming) {
     let is_fixed = fixed_signatures(function);
     let mut arguments = AHashMap::<Var, Vec<&Operand>>::new();
-    for edge in function.conts.iter().flat_map(|cont| cont.exit.edges()).filter(|edge| is_fixed.get(edge.to.index()) == Some(&false)) {
-        function[edge.to].params.iter().zip(&edge.args).for_each(|(&param, arg)| arguments.entry(param).or_default().push(arg));
+    for edge in function
+        .conts
+        .iter()
+        .flat_map(|cont| cont.exit.edges())
+        .filter(|edge| is_fixed.get(edge.to.index()) == Some(&false))
+    {
+        function[edge.to]
+            .params
+            .iter()
+            .zip(&edge.args)
+            .for_each(|(&param, arg)| arguments.entry(param).or_default().push(arg));
     }
     if arguments.is_empty() {
         return;
     }
     let order = Flow::reverse_postorder(function);
-    let params: Vec<Var> = order.iter().flat_map(|&id| &function[id].params).copied().filter(|param| arguments.contains_key(param)).collect();
+    let params: Vec<Var> = order
+        .iter()
+        .flat_map(|&id| &function[id].params)
+        .copied()
+        .filter(|param| arguments.contains_key(param))
+        .collect();
     // A parameter that is its own value varies.
     let (mut values, mut has_changed) = (AHashMap::<Var, Operand>::new(), true);
     while std::mem::take(&mut has_changed) {
@@ -57,16 +85,26 @@ pub(super) fn drop_invariant(function: &mut Function, renaming: &mut Renaming) {
             if values.get(&param) == Some(&own) {
                 continue;
             }
-            let mut known = arguments[&param].iter().filter(|arg| ***arg != own).filter_map(|&arg| match arg.var() {
-                Some(var) if arguments.contains_key(&var) => values.get(&var),
-                _ => Some(arg),
-            });
+            let mut known = arguments[&param]
+                .iter()
+                .filter(|arg| ***arg != own)
+                .filter_map(|&arg| match arg.var() {
+                    Some(var) if arguments.contains_key(&var) => values.get(&var),
+                    _ => Some(arg),
+                });
             let Some(first) = known.next() else { continue };
-            let value = if known.all(|other| other == first) { first.clone() } else { own };
+            let value = if known.all(|other| other == first) {
+                first.clone()
+            } else {
+                own
+            };
             has_changed |= values.insert(param, value.clone()) != Some(value);
         }
     }
     values.retain(|param, value| value.var() != Some(*param));
-    params.iter().filter_map(|param| values.get_key_value(param)).for_each(|(&param, value)| renaming.insert(param, value));
+    params
+        .iter()
+        .filter_map(|param| values.get_key_value(param))
+        .for_each(|(&param, value)| renaming.insert(param, value));
     retain_parameters(function, |param| !values.contains_key(&param));
 }

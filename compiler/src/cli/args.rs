@@ -174,6 +174,7 @@ pub struct Settings {
     join_depth: u32,
     /// Keep these typing tables empty
     #[arg(long, value_name = "NAMES", value_delimiter = ',')]
+    #[arg(value_parser = clap::builder::PossibleValuesParser::new(crate::simplify::TABLES))]
     no_table: Vec<String>,
 }
 

@@ -6,12 +6,17 @@ use crate::ir::{ContId, Exit, Function};
 pub(crate) fn run(function: &mut Function) {
     let reduced: Vec<Option<ContId>> = (function.conts.iter())
         .map(|cont| match &cont.exit {
-            Exit::Jump(edge) if cont.body.is_empty() && !edge.to.is_local() && passes_on(&cont.params, edge) => Some(edge.to),
+            Exit::Jump(edge)
+                if cont.body.is_empty() && !edge.to.is_local() && passes_on(&cont.params, edge) =>
+            {
+                Some(edge.to)
+            }
             _ => None,
         })
         .collect();
     for cont in &mut function.conts {
-        cont.exit.retarget(|to| reduced.get(to.index()).copied().flatten().unwrap_or(to));
+        cont.exit
+            .retarget(|to| reduced.get(to.index()).copied().flatten().unwrap_or(to));
     }
     crate::clean::drop_unreachable(function);
 }

@@ -16,21 +16,36 @@ const FIRST_SPECIAL_TAG: u8 = 244;
 const MOST_LENGTH: i64 = 1 << 57;
 
 impl Simplifier<'_> {
-    pub(super) fn binding(&mut self, frame: &mut Frame<'_>, point: &mut Point, old: &Let) -> Result<(), Error> {
+    pub(super) fn binding(
+        &mut self,
+        frame: &mut Frame<'_>,
+        point: &mut Point,
+        old: &Let,
+    ) -> Result<(), Error> {
         let (env, mut args) = (&mut point.env, self.values(frame, &old.args));
         let prim = self.canonical(env, old.prim, &mut args);
         let Some(var) = old.var else {
             if prim != Prim::Nop {
-                let binding = Let { args: self.operands(env, &args), ..old.clone() };
+                let binding = Let {
+                    args: self.operands(env, &args),
+                    ..old.clone()
+                };
                 self.out.function[point.at].body.push(Stmt::Let(binding));
             }
             return Ok(());
         };
         let kind = self.vars.kind(var);
         let known = match self.look_up(env, prim, &args) {
-            Ok(known) if prim == Prim::Id => known.filter(|&id| id.as_const().is_some() || self.spelling(id, kind).is_some()),
+            Ok(known) if prim == Prim::Id => {
+                known.filter(|&id| id.as_const().is_some() || self.spelling(id, kind).is_some())
+            }
             Ok(known) => known.and_then(|id| self.usable(env, id, kind)),
-            Err(cause) if self.options.strict_fold => return Err(Error::new(old.meta.location().or(self.out.function.meta.location()), cause)),
+            Err(cause) if self.options.strict_fold => {
+                return Err(Error::new(
+                    old.meta.location().or(self.out.function.meta.location()),
+                    cause,
+                ));
+            }
             Err(_) => None,
         };
         if let Some(id) = known {
@@ -38,24 +53,41 @@ impl Simplifier<'_> {
             frame.values.insert(var, id);
             return Ok(());
         }
-        let mut new = Let { var: None, prim, args: self.operands(env, &args), meta: old.meta.clone() };
-        if let (Prim::Int(IntOp::Div | IntOp::Rem, width), Some(Operand::Var(_))) = (prim, new.args.last())
-            && self.theory.ints(width).is_some_and(|ints| ints.compare(env, args[1].id, Id::int(0)).is_ne())
+        let mut new = Let {
+            var: None,
+            prim,
+            args: self.operands(env, &args),
+            meta: old.meta.clone(),
+        };
+        if let (Prim::Int(IntOp::Div | IntOp::Rem, width), Some(Operand::Var(_))) =
+            (prim, new.args.last())
+            && self
+                .theory
+                .ints(width)
+                .is_some_and(|ints| ints.compare(env, args[1].id, Id::int(0)).is_ne())
         {
             new.meta.set(Meta::SAFE, "");
         }
         let id = env.declare();
         // Triggers would fold what was to stay, and take a trap for a value.
-        if args.is_empty() || prim.effect() == Effect::Allocates || !args.iter().all(|arg| env.constant(arg.id).is_some()) {
+        if args.is_empty()
+            || prim.effect() == Effect::Allocates
+            || !args.iter().all(|arg| env.constant(arg.id).is_some())
+        {
             self.record(env, prim, &args, id);
         }
-        let better = (env.preferred(id) != id).then(|| self.usable(env, id, kind)).flatten();
+        let better = (env.preferred(id) != id)
+            .then(|| self.usable(env, id, kind))
+            .flatten();
         frame.values.insert(var, better.unwrap_or(id));
         if better.is_some() && new.is_droppable() {
             self.rewrites += 1;
             return Ok(());
         }
-        if let Some((prim, args)) = (prim == Prim::Op(Op::Not)).then(|| self.as_comparison(env, id)).flatten() {
+        if let Some((prim, args)) = (prim == Prim::Op(Op::Not))
+            .then(|| self.as_comparison(env, id))
+            .flatten()
+        {
             (new.prim, new.args) = (prim, args);
         }
         new.var = Some(self.rename(id, var));
@@ -65,25 +97,51 @@ impl Simplifier<'_> {
 
     /// Puts a constant last where operands commute, and turns the test of a bool into logic.
     fn canonical(&self, env: &Env, prim: Prim, args: &mut Vec<Value>) -> Prim {
-        if prim.is_commutative() && env.constant(args[0].id).is_some() && env.constant(args[1].id).is_none() {
+        if prim.is_commutative()
+            && env.constant(args[0].id).is_some()
+            && env.constant(args[1].id).is_none()
+        {
             args.swap(0, 1);
         }
-        let Prim::Int(op @ (IntOp::Eq | IntOp::Ne), Width::I63) = prim else { return prim };
-        match (self.vars.kind_of(&self.operand(env, args[0])), self.constant(env, args[1]).and_then(|key| key.as_integer())) {
+        let Prim::Int(op @ (IntOp::Eq | IntOp::Ne), Width::I63) = prim else {
+            return prim;
+        };
+        match (
+            self.vars.kind_of(&self.operand(env, args[0])),
+            self.constant(env, args[1]).and_then(|key| key.as_integer()),
+        ) {
             (Kind::BOOL, Some(key @ (0 | 1))) => {
-                *args = vec![Value { kind: Kind::BOOL, ..args[0] }];
-                if (op == IntOp::Eq) == (key == 1) { Prim::Id } else { Prim::Op(Op::Not) }
+                *args = vec![Value {
+                    kind: Kind::BOOL,
+                    ..args[0]
+                }];
+                if (op == IntOp::Eq) == (key == 1) {
+                    Prim::Id
+                } else {
+                    Prim::Op(Op::Not)
+                }
             }
             _ => prim,
         }
     }
 
     /// The value of an application, if it is already known. An error says why it is sure to trap.
-    pub(super) fn look_up(&mut self, env: &Env, prim: Prim, args: &[Value]) -> Result<Option<Id>, String> {
+    pub(super) fn look_up(
+        &mut self,
+        env: &Env,
+        prim: Prim,
+        args: &[Value],
+    ) -> Result<Option<Id>, String> {
         if prim == Prim::Id {
             return Ok(Some(args[0].id));
         }
-        let constants: Option<Vec<Const>> = args.iter().map(|&arg| self.constant(env, arg).filter(|constant| !matches!(constant, Const::Undef(_)))).collect();
+        let constants: Option<Vec<Const>> = args
+            .iter()
+            .map(|&arg| {
+                self.constant(env, arg)
+                    .filter(|constant| !matches!(constant, Const::Undef(_)))
+            })
+            .collect();
         match constants.filter(|constants| !constants.is_empty()) {
             Some(_) if !self.options.folds => return Ok(None),
             Some(constants) => match fold(prim, constants) {
@@ -94,26 +152,51 @@ impl Simplifier<'_> {
             None => {}
         }
         let ids: Vec<Id> = args.iter().map(|arg| arg.id).collect();
-        Ok(self.decide(env, prim, &ids).or_else(|| match (prim, self.theory.row(prim, &ids)?) {
-            (Prim::Box(_), Row { table, .. }) => env.rows_with(table, 1, ids[0]).into_iter().map(|row| row[0]).filter(|id| !id.is_hidden()).min(),
-            (Prim::Int(IntOp::Ne, _), Row { table, key }) => env.get(self.theory.not, [env.get(table, &key[..])?]),
-            (_, Row { table, key }) => env.get(table, &key[..]),
-        }))
+        Ok(self
+            .decide(env, prim, &ids)
+            .or_else(|| match (prim, self.theory.row(prim, &ids)?) {
+                (Prim::Box(_), Row { table, .. }) => env
+                    .rows_with(table, 1, ids[0])
+                    .into_iter()
+                    .map(|row| row[0])
+                    .filter(|id| !id.is_hidden())
+                    .min(),
+                (Prim::Int(IntOp::Ne, _), Row { table, key }) => {
+                    env.get(self.theory.not, [env.get(table, &key[..])?])
+                }
+                (_, Row { table, key }) => env.get(table, &key[..]),
+            }))
     }
 
     /// The answer to a test, by what the lattices say of its operands.
     fn decide(&self, env: &Env, prim: Prim, ids: &[Id]) -> Option<Id> {
         let tags = |id| env.value(self.theory.tags, [id]);
         let (op, width) = match prim {
-            Prim::IsInt => return Some(tags(ids[0])).filter(|tags| tags.may_be_int() != tags.may_be_block()).map(|tags| Id::int(tags.may_be_int().into())),
-            Prim::GetTag => return tags(ids[0]).block_tags().filter(|tags| tags.len() == 1)?.next().map(|tag| Id::int(tag.into())),
+            Prim::IsInt => {
+                return Some(tags(ids[0]))
+                    .filter(|tags| tags.may_be_int() != tags.may_be_block())
+                    .map(|tags| Id::int(tags.may_be_int().into()));
+            }
+            Prim::GetTag => {
+                return tags(ids[0])
+                    .block_tags()
+                    .filter(|tags| tags.len() == 1)?
+                    .next()
+                    .map(|tag| Id::int(tag.into()));
+            }
             Prim::Int(op, width) => (op, width),
             _ => return None,
         };
         let if_true = order_if_true(op)?;
-        let are_apart = matches!(op, IntOp::Eq | IntOp::Ne) && tags(ids[0]).meet(&tags(ids[1])).is_none();
-        let known = if are_apart { Order::NE } else { self.theory.ints(width)?.compare(env, ids[0], ids[1]) };
-        (known.implies(&if_true) || known.meet(&if_true).is_none()).then(|| Id::int(known.implies(&if_true).into()))
+        let are_apart =
+            matches!(op, IntOp::Eq | IntOp::Ne) && tags(ids[0]).meet(&tags(ids[1])).is_none();
+        let known = if are_apart {
+            Order::NE
+        } else {
+            self.theory.ints(width)?.compare(env, ids[0], ids[1])
+        };
+        (known.implies(&if_true) || known.meet(&if_true).is_none())
+            .then(|| Id::int(known.implies(&if_true).into()))
     }
 
     /// Assumes what it shows that `result` is the value of an application.
@@ -121,10 +204,21 @@ impl Simplifier<'_> {
         let (theory, ids): (_, Vec<Id>) = (self.theory, args.iter().map(|arg| arg.id).collect());
         match (prim, theory.row(prim, &ids)) {
             (Prim::MakeBlock { tag, mutable }, _) => {
-                env.restrict(theory.tags, [result], if tag < FIRST_SPECIAL_TAG { Tags::block(tag.into()) } else { Tags::any_block() });
+                env.restrict(
+                    theory.tags,
+                    [result],
+                    if tag < FIRST_SPECIAL_TAG {
+                        Tags::block(tag.into())
+                    } else {
+                        Tags::any_block()
+                    },
+                );
                 if !mutable {
-                    ids.iter().zip(0..).for_each(|(&field, index)| env.set(theory.field, [result, Id::opaque(index)], field));
-                } else if let Some(Row { table, .. }) = theory.row(Prim::Op(Op::Length), &[result]) {
+                    ids.iter().zip(0..).for_each(|(&field, index)| {
+                        env.set(theory.field, [result, Id::opaque(index)], field)
+                    });
+                } else if let Some(Row { table, .. }) = theory.row(Prim::Op(Op::Length), &[result])
+                {
                     env.set(table, &[result][..], Id::int(ids.len() as i64));
                 }
             }
@@ -158,22 +252,47 @@ impl Simplifier<'_> {
 
     /// Assumes of static data what is assumed of a new block, so that a join can find it in both.
     pub(super) fn describe_data(&mut self, env: &mut Env, value: Value) {
-        let Some(Const::Data(data)) = self.constant(env, value) else { return };
+        let Some(Const::Data(data)) = self.constant(env, value) else {
+            return;
+        };
         let (prim, parts) = match &*data {
-            Data::Block(tag, fields) => (Prim::MakeBlock { tag: *tag, mutable: false }, &fields[..fields.len().min(MOST_STATIC_FIELDS)]),
+            Data::Block(tag, fields) => (
+                Prim::MakeBlock {
+                    tag: *tag,
+                    mutable: false,
+                },
+                &fields[..fields.len().min(MOST_STATIC_FIELDS)],
+            ),
             Data::Boxed(boxed, number) => (Prim::Box(*boxed), std::slice::from_ref(number)),
             _ => return,
         };
-        let parts: Vec<Value> = parts.iter().map(|part| Value { id: self.constants.id(part), kind: part.kind() }).collect();
+        let parts: Vec<Value> = parts
+            .iter()
+            .map(|part| Value {
+                id: self.constants.id(part),
+                kind: part.kind(),
+            })
+            .collect();
         self.record(env, prim, &parts, value.id);
     }
 
     /// A comparison of values at hand that the peepholes have found equal to `id`.
     fn as_comparison(&self, env: &Env, id: Id) -> Option<(Prim, Vec<Operand>)> {
-        let tables = self.theory.all_ints().flat_map(|(width, ints)| [(IntOp::Lt, width, ints.lt), (IntOp::Le, width, ints.le)]);
+        let tables = self
+            .theory
+            .all_ints()
+            .flat_map(|(width, ints)| [(IntOp::Lt, width, ints.lt), (IntOp::Le, width, ints.le)]);
         tables.into_iter().find_map(|(op, width, table)| {
-            let operands = |row: Vec<Id>| row[..2].iter().map(|&id| self.spelling(id, width.kind())).collect::<Option<_>>();
-            Some((Prim::Int(op, width), env.rows_with(table, 2, id).into_iter().find_map(operands)?))
+            let operands = |row: Vec<Id>| {
+                row[..2]
+                    .iter()
+                    .map(|&id| self.spelling(id, width.kind()))
+                    .collect::<Option<_>>()
+            };
+            Some((
+                Prim::Int(op, width),
+                env.rows_with(table, 2, id).into_iter().find_map(operands)?,
+            ))
         })
     }
 }
@@ -194,7 +313,10 @@ fn order_if_true(op: IntOp) -> Option<Order> {
 fn fold(prim: Prim, constants: Vec<Const>) -> Folded {
     match prim {
         Prim::Box(boxed) => Folded::Value(Data::Boxed(boxed, constants[0].clone()).into()),
-        Prim::MakeBlock { tag, mutable: false } if is_small_data(&constants, &mut { MOST_STATIC_FIELDS }) => {
+        Prim::MakeBlock {
+            tag,
+            mutable: false,
+        } if is_small_data(&constants, &mut { MOST_STATIC_FIELDS }) => {
             let as_value = |constant: Const| constant.as_integer().map_or(constant, Const::Int);
             Folded::Value(Data::Block(tag, constants.into_iter().map(as_value).collect()).into())
         }
@@ -207,7 +329,13 @@ fn is_small_data(fields: &[Const], room: &mut usize) -> bool {
     room.checked_sub(fields.len()).is_some_and(|left| {
         *room = left;
         fields.iter().all(|field| match field {
-            Const::Data(data) => if let Data::Block(_, inner) = &**data { is_small_data(inner, room) } else { true },
+            Const::Data(data) => {
+                if let Data::Block(_, inner) = &**data {
+                    is_small_data(inner, room)
+                } else {
+                    true
+                }
+            }
             _ => field.as_integer().is_some(),
         })
     })

@@ -28,7 +28,12 @@ pub(super) struct Known {
 
 impl Known {
     pub fn opaque(function: &Function) -> Self {
-        Self { arity: function.params().len(), body: None, size: 0, is_used_once: false }
+        Self {
+            arity: function.params().len(),
+            body: None,
+            size: 0,
+            is_used_once: false,
+        }
     }
 }
 
@@ -39,21 +44,40 @@ struct Continuations<'a> {
 }
 
 impl Simplifier<'_> {
-    pub(super) fn define<'f>(&mut self, frame: &mut Frame<'f>, point: &mut Point, group: &'f [(Var, Function)]) -> Result<(), Error> {
+    pub(super) fn define<'f>(
+        &mut self,
+        frame: &mut Frame<'f>,
+        point: &mut Point,
+        group: &'f [(Var, Function)],
+    ) -> Result<(), Error> {
         if let [(var, function)] = group
             && self.is_called_once(&Callee::Local(*var))
         {
             frame.deferred.insert(*var, function);
             return Ok(());
         }
-        self.define_now(frame, point, &group.iter().map(|(var, function)| (*var, function)).collect::<Vec<_>>())
+        self.define_now(
+            frame,
+            point,
+            &group
+                .iter()
+                .map(|(var, function)| (*var, function))
+                .collect::<Vec<_>>(),
+        )
     }
 
-    fn define_now<'f>(&mut self, frame: &mut Frame<'f>, point: &mut Point, group: &[(Var, &'f Function)]) -> Result<(), Error> {
+    fn define_now<'f>(
+        &mut self,
+        frame: &mut Frame<'f>,
+        point: &mut Point,
+        group: &[(Var, &'f Function)],
+    ) -> Result<(), Error> {
         let mut names = Vec::new();
         for &(var, function) in group {
             let id = point.env.declare();
-            point.env.restrict(self.theory.tags, [id], Tags::any_block());
+            point
+                .env
+                .restrict(self.theory.tags, [id], Tags::any_block());
             frame.values.insert(var, id);
             self.functions.insert(id, Known::opaque(function));
             names.push((id, self.rename(id, var)));
@@ -69,46 +93,109 @@ impl Simplifier<'_> {
     }
 
     fn is_called_once(&self, callee: &Callee) -> bool {
-        self.options.inline_budget > 0 && self.calls.get(callee).is_some_and(|usage| usage.uses == 1 && usage.is_only_called())
+        self.options.inline_budget > 0
+            && self
+                .calls
+                .get(callee)
+                .is_some_and(|usage| usage.uses == 1 && usage.is_only_called())
     }
 
     /// Keeps a simplified function for inlining, if it is small or has one use, and is not recursive.
     pub(super) fn learn(&mut self, id: Id, callee: &Callee, function: &Function) {
         let (size, is_used_once) = (function.size(), self.is_called_once(callee));
-        if is_used_once || size <= self.options.inline_budget.saturating_mul(HIGHER_ORDER_BONUS) {
+        if is_used_once
+            || size
+                <= self
+                    .options
+                    .inline_budget
+                    .saturating_mul(HIGHER_ORDER_BONUS)
+        {
             let mut is_recursive = false;
-            function.for_each_operand(&mut |operand| is_recursive |= Callee::of(operand).as_ref() == Some(callee));
+            function.for_each_operand(&mut |operand| {
+                is_recursive |= Callee::of(operand).as_ref() == Some(callee)
+            });
             let body = (!is_recursive).then(|| Rc::new(function.clone()));
-            self.functions.insert(id, Known { body, size, is_used_once, ..Known::opaque(function) });
+            self.functions.insert(
+                id,
+                Known {
+                    body,
+                    size,
+                    is_used_once,
+                    ..Known::opaque(function)
+                },
+            );
         }
     }
 
-    pub(super) fn call_exit<'f>(&mut self, walk: &Walk<'f>, frame: &mut Frame<'f>, mut point: Point, callee: &Operand, args: &[Operand], exits: [ContId; 2]) -> Result<(), Error> {
+    pub(super) fn call_exit<'f>(
+        &mut self,
+        walk: &Walk<'f>,
+        frame: &mut Frame<'f>,
+        mut point: Point,
+        callee: &Operand,
+        args: &[Operand],
+        exits: [ContId; 2],
+    ) -> Result<(), Error> {
         let (args, targets) = (self.values(frame, args), exits.map(|to| walk.target(to)));
-        if let Some((var, function)) = callee.var().and_then(|var| frame.deferred.remove_entry(&var)) {
+        if let Some((var, function)) = callee
+            .var()
+            .and_then(|var| frame.deferred.remove_entry(&var))
+        {
             if self.inlining.len() < MOST_DEPTH {
                 return self.inline(Id::int(0), function, frame, point, &args, targets);
             }
             self.define_now(frame, &mut point, &[(var, function)])?;
         }
         let results: Vec<(Kind, Option<Name>)> = match exits[0] {
-            ContId::RETURN => walk.function.results.iter().map(|&kind| (kind, None)).collect(),
+            ContId::RETURN => walk
+                .function
+                .results
+                .iter()
+                .map(|&kind| (kind, None))
+                .collect(),
             ContId::RAISE => vec![(Kind::VALUE, None)],
-            ret => walk.function[ret].params.iter().map(|&param| (self.vars.kind(param), self.vars.name(param).cloned())).collect(),
+            ret => walk.function[ret]
+                .params
+                .iter()
+                .map(|&param| (self.vars.kind(param), self.vars.name(param).cloned()))
+                .collect(),
         };
         let callee = self.value(frame, callee);
-        self.call(point, callee, &args, &Continuations { targets, results: &results })
+        self.call(
+            point,
+            callee,
+            &args,
+            &Continuations {
+                targets,
+                results: &results,
+            },
+        )
     }
 
-    fn call(&mut self, point: Point, callee: Value, args: &[Value], next: &Continuations<'_>) -> Result<(), Error> {
+    fn call(
+        &mut self,
+        point: Point,
+        callee: Value,
+        args: &[Value],
+        next: &Continuations<'_>,
+    ) -> Result<(), Error> {
         let id = point.env.preferred(callee.id);
         match self.functions.get(&id).map(|known| known.arity) {
             Some(arity) if arity == args.len() => {
                 if let Some(body) = self.choose_to_inline(&point, id, args) {
-                    return self.inline(id, &body, &mut Frame::default(), point, args, next.targets);
+                    return self.inline(
+                        id,
+                        &body,
+                        &mut Frame::default(),
+                        point,
+                        args,
+                        next.targets,
+                    );
                 }
             }
-            Some(arity) if (1..args.len()).contains(&arity) => return self.over_apply(point, callee, args.split_at(arity), next),
+            Some(arity) if (1..args.len()).contains(&arity) => {
+                return self.over_apply(point, callee, args.split_at(arity), next);
+            }
             _ => {}
         }
         self.write_call(point, callee, args, next);
@@ -116,58 +203,157 @@ impl Simplifier<'_> {
     }
 
     fn choose_to_inline(&mut self, point: &Point, id: Id, args: &[Value]) -> Option<Rc<Function>> {
-        let takes_function = args.iter().any(|arg| self.functions.contains_key(&point.env.preferred(arg.id)));
-        let most = self.options.inline_budget.saturating_mul(if takes_function { HIGHER_ORDER_BONUS } else { 1 });
-        let known = self.functions.get_mut(&id).filter(|_| self.inlining.len() < MOST_DEPTH && !self.inlining.contains(&id))?;
+        let takes_function = args
+            .iter()
+            .any(|arg| self.functions.contains_key(&point.env.preferred(arg.id)));
+        let most = self
+            .options
+            .inline_budget
+            .saturating_mul(if takes_function {
+                HIGHER_ORDER_BONUS
+            } else {
+                1
+            });
+        let known = self
+            .functions
+            .get_mut(&id)
+            .filter(|_| self.inlining.len() < MOST_DEPTH && !self.inlining.contains(&id))?;
         if known.is_used_once {
             return known.body.take();
         }
         let cost = known.size.saturating_sub(CALL_SIZE + args.len());
-        let copies = self.inlining.iter().filter(|&&outer| outer != Id::int(0)).count();
-        let body = known.body.clone().filter(|_| known.size <= most && cost <= self.growth && copies < MOST_COPY_DEPTH)?;
+        let copies = self
+            .inlining
+            .iter()
+            .filter(|&&outer| outer != Id::int(0))
+            .count();
+        let body = known
+            .body
+            .clone()
+            .filter(|_| known.size <= most && cost <= self.growth && copies < MOST_COPY_DEPTH)?;
         self.growth -= cost;
         Some(body)
     }
 
     /// `id` is 0 for a function that is moved here, and so cannot be met again.
-    fn inline<'f>(&mut self, id: Id, body: &'f Function, frame: &mut Frame<'f>, point: Point, args: &[Value], exits: [Target; 2]) -> Result<(), Error> {
+    fn inline<'f>(
+        &mut self,
+        id: Id,
+        body: &'f Function,
+        frame: &mut Frame<'f>,
+        point: Point,
+        args: &[Value],
+        exits: [Target; 2],
+    ) -> Result<(), Error> {
         self.rewrites += 1;
         self.wants_round = true;
         self.inlining.push(id);
-        self.walk(body, frame, point, &args.iter().map(|arg| arg.id).collect::<Vec<_>>(), exits)?;
+        self.walk(
+            body,
+            frame,
+            point,
+            &args.iter().map(|arg| arg.id).collect::<Vec<_>>(),
+            exits,
+        )?;
         self.inlining.pop();
         Ok(())
     }
 
     /// Calls a function with its own arguments, and its result with the rest.
-    fn over_apply(&mut self, point: Point, callee: Value, (own, rest): (&[Value], &[Value]), next: &Continuations<'_>) -> Result<(), Error> {
+    fn over_apply(
+        &mut self,
+        point: Point,
+        callee: Value,
+        (own, rest): (&[Value], &[Value]),
+        next: &Continuations<'_>,
+    ) -> Result<(), Error> {
         let targets = [Target::Pending(self.pending.len()), next.targets[1]];
         self.pending.push(Vec::new());
-        self.call(point, callee, own, &Continuations { targets, results: &[(Kind::VALUE, None)] })?;
-        let (arrivals, between) = (self.pending.pop().unwrap_or_default(), Cont::new(vec![self.vars.fresh(Kind::VALUE, None)]));
+        self.call(
+            point,
+            callee,
+            own,
+            &Continuations {
+                targets,
+                results: &[(Kind::VALUE, None)],
+            },
+        )?;
+        let (arrivals, between) = (
+            self.pending.pop().unwrap_or_default(),
+            Cont::new(vec![self.vars.fresh(Kind::VALUE, None)]),
+        );
         match self.merge(arrivals, &between) {
-            Some((point, results)) => self.call(point, Value { id: results[0], kind: Kind::VALUE }, rest, next),
+            Some((point, results)) => self.call(
+                point,
+                Value {
+                    id: results[0],
+                    kind: Kind::VALUE,
+                },
+                rest,
+                next,
+            ),
             None => Ok(()),
         }
     }
 
-    fn write_call(&mut self, point: Point, callee: Value, args: &[Value], next: &Continuations<'_>) {
+    fn write_call(
+        &mut self,
+        point: Point,
+        callee: Value,
+        args: &[Value],
+        next: &Continuations<'_>,
+    ) {
         // Unlike a number, a function is best called by its symbol.
-        let callee = self.constant(&point.env, callee).map_or_else(|| self.operand(&point.env, callee), Operand::Const);
+        let callee = self
+            .constant(&point.env, callee)
+            .map_or_else(|| self.operand(&point.env, callee), Operand::Const);
         let (at, args, env) = (point.at, self.operands(&point.env, args), point.env.clone());
         let is_exit = |target: Target| matches!(target, Target::Written(to) if !to.is_local());
-        let scope = if next.targets.into_iter().any(is_exit) { point.scope } else { Some(point.fork()) };
-        let [ret, exn] = [(next.targets[0], next.results), (next.targets[1], &[(Kind::VALUE, None)])].map(|(target, params)| match target {
+        let scope = if next.targets.into_iter().any(is_exit) {
+            point.scope
+        } else {
+            Some(point.fork())
+        };
+        let [ret, exn] = [
+            (next.targets[0], next.results),
+            (next.targets[1], &[(Kind::VALUE, None)]),
+        ]
+        .map(|(target, params)| match target {
             Target::Written(to) if is_exit(target) => to,
             _ => {
                 let mut env = env.clone();
-                let args: Vec<Value> = params.iter().map(|&(kind, _)| Value { id: env.declare(), kind }).collect();
-                let params = args.iter().zip(params).map(|(arg, (kind, name))| self.name(arg.id, *kind, name.clone())).collect();
+                let args: Vec<Value> = params
+                    .iter()
+                    .map(|&(kind, _)| Value {
+                        id: env.declare(),
+                        kind,
+                    })
+                    .collect();
+                let params = args
+                    .iter()
+                    .zip(params)
+                    .map(|(arg, (kind, name))| self.name(arg.id, *kind, name.clone()))
+                    .collect();
                 let at = self.out.function.add(Cont::new(params));
-                self.arrive(target, Arrival { point: Point { at, env, scope: scope.clone() }, args });
+                self.arrive(
+                    target,
+                    Arrival {
+                        point: Point {
+                            at,
+                            env,
+                            scope: scope.clone(),
+                        },
+                        args,
+                    },
+                );
                 at
             }
         });
-        self.out.function[at].exit = Exit::Call { callee, args, ret, exn };
+        self.out.function[at].exit = Exit::Call {
+            callee,
+            args,
+            ret,
+            exn,
+        };
     }
 }

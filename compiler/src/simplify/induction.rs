@@ -21,34 +21,76 @@ struct Slice<'f> {
 impl Simplifier<'_> {
     /// Makes `env`, which holds on entry with the arguments `first`, hold in every round. Returns
     /// new ids for the parameters.
-    pub(super) fn assume_invariants(&mut self, walk: &Walk<'_>, frame: &Frame<'_>, header: ContId, env: &mut Env, first: &[Id]) -> Vec<Id> {
+    pub(super) fn assume_invariants(
+        &mut self,
+        walk: &Walk<'_>,
+        frame: &Frame<'_>,
+        header: ContId,
+        env: &mut Env,
+        first: &[Id],
+    ) -> Vec<Id> {
         let params = &walk.function[header].params;
         let mut known = AHashMap::new();
         if let Some((places, slices)) = self.options.joins.then(|| slices(walk, header)).flatten() {
-            let entry = (env.clone(), places.iter().map(|&place| first[place]).collect());
+            let entry = (
+                env.clone(),
+                places.iter().map(|&place| first[place]).collect(),
+            );
             let stable = env.stable_header([entry], |guess| {
-                let counters: AHashMap<Var, Id> = places.iter().map(|&place| params[place]).zip(guess.params.iter().copied()).collect();
-                slices.iter().map(|slice| self.go_round(frame, slice, guess.env.clone(), counters.clone())).collect()
+                let counters: AHashMap<Var, Id> = places
+                    .iter()
+                    .map(|&place| params[place])
+                    .zip(guess.params.iter().copied())
+                    .collect();
+                slices
+                    .iter()
+                    .map(|slice| self.go_round(frame, slice, guess.env.clone(), counters.clone()))
+                    .collect()
             });
             known.extend(places.into_iter().zip(stable.params));
             *env = stable.env;
         }
-        (0..params.len()).map(|place| known.get(&place).copied().unwrap_or_else(|| env.declare())).collect()
+        (0..params.len())
+            .map(|place| known.get(&place).copied().unwrap_or_else(|| env.declare()))
+            .collect()
     }
 
-    fn go_round(&mut self, frame: &Frame<'_>, slice: &Slice<'_>, mut env: Env, mut own: AHashMap<Var, Id>) -> (Env, Vec<Id>) {
+    fn go_round(
+        &mut self,
+        frame: &Frame<'_>,
+        slice: &Slice<'_>,
+        mut env: Env,
+        mut own: AHashMap<Var, Id>,
+    ) -> (Env, Vec<Id>) {
         // The frame has no variable of the loop yet, and of those outside the slice nothing is known.
-        let mut value = |this: &mut Self, env: &mut Env, operand: &Operand| match (this.try_value(frame, operand), operand.var()) {
-            (None, Some(var)) => Value { id: *own.entry(var).or_insert_with(|| env.declare()), kind: this.vars.kind(var) },
+        let mut value = |this: &mut Self, env: &mut Env, operand: &Operand| match (
+            this.try_value(frame, operand),
+            operand.var(),
+        ) {
+            (None, Some(var)) => Value {
+                id: *own.entry(var).or_insert_with(|| env.declare()),
+                kind: this.vars.kind(var),
+            },
             (known, _) => known.expect("a constant has a value"),
         };
         for (binding, truth) in &slice.facts {
-            let args: Vec<Value> = binding.args.iter().map(|arg| value(self, &mut env, arg)).collect();
-            if let Some(result) = truth.map(Id::int).or_else(|| Some(value(self, &mut env, &binding.var?.into()).id)) {
+            let args: Vec<Value> = binding
+                .args
+                .iter()
+                .map(|arg| value(self, &mut env, arg))
+                .collect();
+            if let Some(result) = truth
+                .map(Id::int)
+                .or_else(|| Some(value(self, &mut env, &binding.var?.into()).id))
+            {
                 self.record(&mut env, binding.prim, &args, result);
             }
         }
-        let next = slice.next.iter().map(|arg| value(self, &mut env, arg).id).collect();
+        let next = slice
+            .next
+            .iter()
+            .map(|arg| value(self, &mut env, arg).id)
+            .collect();
         (env, next)
     }
 }
@@ -58,42 +100,104 @@ impl Simplifier<'_> {
 fn slices<'f>(walk: &Walk<'f>, header: ContId) -> Option<(Vec<usize>, Vec<Slice<'f>>)> {
     let (function, flow) = (walk.function, &walk.flow);
     let mut back_edges: Vec<(ContId, &'f Edge)> = Vec::new();
-    for &latch in flow.predecessors(header).iter().filter(|&&from| flow.is_back_edge(from, header)) {
-        let mut edges = function[latch].exit.edges().filter(|edge| edge.to == header);
+    for &latch in flow
+        .predecessors(header)
+        .iter()
+        .filter(|&&from| flow.is_back_edge(from, header))
+    {
+        let mut edges = function[latch]
+            .exit
+            .edges()
+            .filter(|edge| edge.to == header);
         back_edges.push((latch, edges.next().filter(|_| edges.next().is_none())?));
     }
     let step = |param: Var, arg: &Operand| {
         let binding = *walk.bindings().get(&arg.var()?)?;
-        let is_step = matches!(binding.prim, Prim::Int(IntOp::Add | IntOp::Sub, _)) && binding.args[0].var() == Some(param);
+        let is_step = matches!(binding.prim, Prim::Int(IntOp::Add | IntOp::Sub, _))
+            && binding.args[0].var() == Some(param);
         (is_step && binding.args[1].constant().is_some()).then_some(binding)
     };
     let params = &function[header].params;
-    let counts = |&place: &usize| back_edges.iter().all(|(_, edge)| edge.args[place].var() == Some(params[place]) || step(params[place], &edge.args[place]).is_some());
+    let counts = |&place: &usize| {
+        back_edges.iter().all(|(_, edge)| {
+            edge.args[place].var() == Some(params[place])
+                || step(params[place], &edge.args[place]).is_some()
+        })
+    };
     let places: Vec<usize> = (0..params.len()).filter(counts).collect();
-    let counters: AHashSet<Var> = places.iter().flat_map(|&place| back_edges.iter().filter_map(move |(_, edge)| edge.args[place].var()).chain([params[place]])).collect();
+    let counters: AHashSet<Var> = places
+        .iter()
+        .flat_map(|&place| {
+            back_edges
+                .iter()
+                .filter_map(move |(_, edge)| edge.args[place].var())
+                .chain([params[place]])
+        })
+        .collect();
     let tests_counter = |binding: &Let| {
-        matches!(binding.prim, Prim::Int(op, _) if op.is_comparison()) && binding.args.iter().any(|arg| arg.var().is_some_and(|var| counters.contains(&var)))
+        matches!(binding.prim, Prim::Int(op, _) if op.is_comparison())
+            && binding
+                .args
+                .iter()
+                .any(|arg| arg.var().is_some_and(|var| counters.contains(&var)))
     };
     let (mut slices, mut may_gain) = (Vec::new(), places.len() > 1);
     for &(latch, edge) in back_edges.iter().filter(|_| !places.is_empty()) {
-        let mut facts: Vec<_> = places.iter().filter_map(|&place| Some((step(params[place], &edge.args[place])?, None))).collect();
+        let mut facts: Vec<_> = places
+            .iter()
+            .filter_map(|&place| Some((step(params[place], &edge.args[place])?, None)))
+            .collect();
         let tests: Vec<_> = tests_on_way(walk, header, latch).collect();
         // The test that ends the loop cannot go, so there must be another.
-        may_gain |= tests.iter().filter(|(binding, _)| tests_counter(binding) || matches!(binding.prim, Prim::Int(IntOp::Ult, _))).count() > 1;
-        may_gain |= counters.iter().filter_map(|counter| walk.comparisons().get(counter)).sum::<usize>() > 1;
-        facts.extend(tests.into_iter().filter(|(binding, _)| tests_counter(binding)).map(|(binding, truth)| (binding, Some(truth))));
-        slices.push(Slice { next: places.iter().map(|&place| &edge.args[place]).collect(), facts });
+        may_gain |= tests
+            .iter()
+            .filter(|(binding, _)| {
+                tests_counter(binding) || matches!(binding.prim, Prim::Int(IntOp::Ult, _))
+            })
+            .count()
+            > 1;
+        may_gain |= counters
+            .iter()
+            .filter_map(|counter| walk.comparisons().get(counter))
+            .sum::<usize>()
+            > 1;
+        facts.extend(
+            tests
+                .into_iter()
+                .filter(|(binding, _)| tests_counter(binding))
+                .map(|(binding, truth)| (binding, Some(truth))),
+        );
+        slices.push(Slice {
+            next: places.iter().map(|&place| &edge.args[place]).collect(),
+            facts,
+        });
     }
     may_gain.then_some((places, slices))
 }
 
 /// The bindings of the bools that every way from `header` through `latch` and back has tested.
-fn tests_on_way<'f>(walk: &Walk<'f>, header: ContId, latch: ContId) -> impl Iterator<Item = (&'f Let, i64)> {
-    let inside = std::iter::successors(Some(latch), |&id| Some(walk.flow.dominator(id))).take_while(move |&id| id != header);
-    let only_ways = inside.filter_map(|to| if let &[from] = walk.flow.predecessors(to) { Some((from, to)) } else { None });
-    [(latch, header)].into_iter().chain(only_ways).filter_map(|(from, to)| {
-        let Exit::Switch { on, cases, .. } = &walk.function[from].exit else { return None };
-        let (key, _) = cases.iter().find(|(_, edge)| edge.to == to)?;
-        Some((*walk.bindings().get(&on.var()?)?, *key))
-    })
+fn tests_on_way<'f>(
+    walk: &Walk<'f>,
+    header: ContId,
+    latch: ContId,
+) -> impl Iterator<Item = (&'f Let, i64)> {
+    let inside = std::iter::successors(Some(latch), |&id| Some(walk.flow.dominator(id)))
+        .take_while(move |&id| id != header);
+    let only_ways = inside.filter_map(|to| {
+        if let &[from] = walk.flow.predecessors(to) {
+            Some((from, to))
+        } else {
+            None
+        }
+    });
+    [(latch, header)]
+        .into_iter()
+        .chain(only_ways)
+        .filter_map(|(from, to)| {
+            let Exit::Switch { on, cases, .. } = &walk.function[from].exit else {
+                return None;
+            };
+            let (key, _) = cases.iter().find(|(_, edge)| edge.to == to)?;
+            Some((*walk.bindings().get(&on.var()?)?, *key))
+        })
 }

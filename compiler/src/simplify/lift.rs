@@ -18,17 +18,29 @@ pub(super) const WANTED: &str = "lift";
 /// Marks the handlers whose variables no other handler uses.
 pub(super) fn closed_handlers(function: &Function) -> Vec<bool> {
     let (users, conts) = (outside_users(function), function.conts.iter());
-    conts.map(|cont| cont.bound().all(|var| users.get(&var).is_none_or(BTreeSet::is_empty))).collect()
+    conts
+        .map(|cont| {
+            cont.bound()
+                .all(|var| users.get(&var).is_none_or(BTreeSet::is_empty))
+        })
+        .collect()
 }
 
 /// For each variable, the handlers that use it and do not bind it.
 fn outside_users(function: &Function) -> AHashMap<Var, BTreeSet<ContId>> {
     let mut users = AHashMap::<Var, BTreeSet<ContId>>::new();
     for id in function.ids() {
-        function[id].for_each_operand(&mut |operand| operand.var().into_iter().for_each(|var| _ = users.entry(var).or_default().insert(id)));
+        function[id].for_each_operand(&mut |operand| {
+            operand
+                .var()
+                .into_iter()
+                .for_each(|var| _ = users.entry(var).or_default().insert(id))
+        });
     }
     for id in function.ids() {
-        function[id].bound().for_each(|var| _ = users.get_mut(&var).map(|users| users.remove(&id)));
+        function[id]
+            .bound()
+            .for_each(|var| _ = users.get_mut(&var).map(|users| users.remove(&id)));
     }
     users
 }
@@ -38,19 +50,35 @@ pub(super) fn run(function: &mut Function, vars: &mut Vars, mut budget: usize) {
     if !function.conts.iter().any(|cont| cont.meta.has(WANTED)) {
         return;
     }
-    let mut lifter = Lifter { flow: Flow::new(function), users: outside_users(function), is_fixed: fixed_signatures(function), function };
+    let mut lifter = Lifter {
+        flow: Flow::new(function),
+        users: outside_users(function),
+        is_fixed: fixed_signatures(function),
+        function,
+    };
     for outer in lifter.flow.order().to_vec() {
         if !lifter.function[outer].meta.has(WANTED) {
             continue;
         }
-        let captures: Vec<(Var, BTreeSet<ContId>)> = lifter.function[outer].bound().map(|var| (var, lifter.takers(outer, var))).collect();
+        let captures: Vec<(Var, BTreeSet<ContId>)> = lifter.function[outer]
+            .bound()
+            .map(|var| (var, lifter.takers(outer, var)))
+            .collect();
         let mut takers = captures.iter().flat_map(|(_, takers)| takers);
-        if let Some(left) = budget.checked_sub(takers.clone().count()).filter(|_| !takers.any(|taker| lifter.is_fixed[taker.index()])) {
+        if let Some(left) = budget
+            .checked_sub(takers.clone().count())
+            .filter(|_| !takers.any(|taker| lifter.is_fixed[taker.index()]))
+        {
             budget = left;
-            captures.into_iter().for_each(|(var, takers)| lifter.pass_down(outer, var, &takers, vars));
+            captures
+                .into_iter()
+                .for_each(|(var, takers)| lifter.pass_down(outer, var, &takers, vars));
         }
     }
-    function.conts.iter_mut().for_each(|cont| cont.meta.remove(WANTED));
+    function
+        .conts
+        .iter_mut()
+        .for_each(|cont| cont.meta.remove(WANTED));
 }
 
 struct Lifter<'a> {
@@ -63,9 +91,21 @@ struct Lifter<'a> {
 impl Lifter<'_> {
     /// The children of `outer` that need `var`: for a use within them, or to pass it to a sibling.
     fn takers(&self, outer: ContId, var: Var) -> BTreeSet<ContId> {
-        let (mut takers, mut todo): (_, Vec<ContId>) = (BTreeSet::new(), self.users.get(&var).into_iter().flatten().copied().collect());
+        let (mut takers, mut todo): (_, Vec<ContId>) = (
+            BTreeSet::new(),
+            self.users
+                .get(&var)
+                .into_iter()
+                .flatten()
+                .copied()
+                .collect(),
+        );
         while let Some(user) = todo.pop() {
-            if let Some(child) = self.flow.child_towards(outer, user).filter(|&child| takers.insert(child)) {
+            if let Some(child) = self
+                .flow
+                .child_towards(outer, user)
+                .filter(|&child| takers.insert(child))
+            {
                 todo.extend(self.flow.predecessors(child));
             }
         }
@@ -73,19 +113,45 @@ impl Lifter<'_> {
     }
 
     fn pass_down(&mut self, outer: ContId, var: Var, takers: &BTreeSet<ContId>, vars: &mut Vars) {
-        let copies: BTreeMap<ContId, Var> = takers.iter().map(|&taker| (taker, vars.copy(var))).collect();
+        let copies: BTreeMap<ContId, Var> = takers
+            .iter()
+            .map(|&taker| (taker, vars.copy(var)))
+            .collect();
         let mut users = self.users.remove(&var).unwrap_or_default();
         for (&taker, &copy) in &copies {
             self.function[taker].params.push(copy);
-            for from in self.flow.predecessors(taker).iter().copied().collect::<BTreeSet<_>>() {
-                self.function[from].exit.edges_mut().filter(|edge| edge.to == taker).for_each(|edge| edge.args.push(var.into()));
+            for from in self
+                .flow
+                .predecessors(taker)
+                .iter()
+                .copied()
+                .collect::<BTreeSet<_>>()
+            {
+                self.function[from]
+                    .exit
+                    .edges_mut()
+                    .filter(|edge| edge.to == taker)
+                    .for_each(|edge| edge.args.push(var.into()));
                 users.insert(from);
             }
         }
         for user in users {
-            let Some((&taker, &copy)) = self.flow.child_towards(outer, user).and_then(|child| copies.get_key_value(&child)) else { continue };
-            self.function[user].for_each_operand_mut(&mut |operand| if operand.var() == Some(var) { *operand = Operand::Var(copy) });
-            self.users.entry(copy).or_default().extend((user != taker).then_some(user));
+            let Some((&taker, &copy)) = self
+                .flow
+                .child_towards(outer, user)
+                .and_then(|child| copies.get_key_value(&child))
+            else {
+                continue;
+            };
+            self.function[user].for_each_operand_mut(&mut |operand| {
+                if operand.var() == Some(var) {
+                    *operand = Operand::Var(copy)
+                }
+            });
+            self.users
+                .entry(copy)
+                .or_default()
+                .extend((user != taker).then_some(user));
         }
     }
 }

@@ -22,9 +22,15 @@ pub(super) struct Origin {
 
 impl Simplifier<'_> {
     /// The point from which the handler `old` goes on, and its arguments. `None` if it has no use.
-    pub(super) fn merge(&mut self, mut arrivals: Vec<Arrival>, old: &Cont) -> Option<(Point, Vec<Id>)> {
+    pub(super) fn merge(
+        &mut self,
+        mut arrivals: Vec<Arrival>,
+        old: &Cont,
+    ) -> Option<(Point, Vec<Id>)> {
         if arrivals.len() < 2 {
-            return arrivals.pop().map(|Arrival { point, args }| (point, args.iter().map(|arg| arg.id).collect()));
+            return arrivals
+                .pop()
+                .map(|Arrival { point, args }| (point, args.iter().map(|arg| arg.id).collect()));
         }
         let (fork, distance) = scope::common(arrivals.iter().map(|arrival| &arrival.point));
         let handler = ContId::new(self.out.function.conts.len());
@@ -33,7 +39,10 @@ impl Simplifier<'_> {
             self.out.function[point.at].exit = Exit::jump(handler, self.operands(&point.env, args));
         }
         let (env, ids) = if self.options.joins && distance <= MOST_FORKS_PER_USE * arrivals.len() {
-            let branches: Vec<_> = arrivals.into_iter().map(|arrival| self.branch_of(arrival)).collect();
+            let branches: Vec<_> = arrivals
+                .into_iter()
+                .map(|arrival| self.branch_of(arrival))
+                .collect();
             let joined = fork.env.join(branches);
             self.note_origins(&joined, handler, &sources);
             (joined.env, joined.params)
@@ -43,12 +52,24 @@ impl Simplifier<'_> {
             (env, ids)
         };
         let (at, ids) = self.start_handler(old, &env, &ids);
-        Some((Point { at, env, scope: Some(fork) }, ids))
+        Some((
+            Point {
+                at,
+                env,
+                scope: Some(fork),
+            },
+            ids,
+        ))
     }
 
     /// Adds a new handler whose parameters hold `ids`, and returns what the old ones stand for.
     pub(super) fn start_handler(&mut self, old: &Cont, env: &Env, ids: &[Id]) -> (ContId, Vec<Id>) {
-        let mut cont = Cont::new(ids.iter().zip(&old.params).map(|(&id, &param)| self.rename(id, param)).collect());
+        let mut cont = Cont::new(
+            ids.iter()
+                .zip(&old.params)
+                .map(|(&id, &param)| self.rename(id, param))
+                .collect(),
+        );
         (cont.name, cont.meta) = (old.name.clone(), old.meta.clone());
         let at = self.out.function.add(cont);
         let stands_for = |(&id, &param)| self.usable(env, id, self.vars.kind(param)).unwrap_or(id);
@@ -57,15 +78,26 @@ impl Simplifier<'_> {
 
     fn branch_of(&mut self, Arrival { point, args }: Arrival) -> (Env, Vec<Id>) {
         let mut env = point.env;
-        args.iter().for_each(|&arg: &Value| self.describe_data(&mut env, arg));
+        args.iter()
+            .for_each(|&arg: &Value| self.describe_data(&mut env, arg));
         (env, args.iter().map(|arg| arg.id).collect())
     }
 
     fn note_origins(&mut self, joined: &Joined, handler: ContId, sources: &[ContId]) {
         for &hidden in joined.witnesses.existentials() {
             let components = sources.iter().zip(joined.witnesses.components(hidden));
-            if let Some(sources) = components.map(|(&source, id)| Some((source, id?))).collect() {
-                self.origins.insert(hidden, Origin { function: self.out.number, handler, sources });
+            if let Some(sources) = components
+                .map(|(&source, id)| Some((source, id?)))
+                .collect()
+            {
+                self.origins.insert(
+                    hidden,
+                    Origin {
+                        function: self.out.number,
+                        handler,
+                        sources,
+                    },
+                );
             }
         }
     }
@@ -82,21 +114,37 @@ impl Simplifier<'_> {
     }
 
     fn can_materialise(&self, id: Id, kind: Kind, fuel: &mut usize) -> bool {
-        let Some(origin) = self.origins.get(&id).filter(|origin| origin.function == self.out.number && *fuel > 0) else {
+        let Some(origin) = self
+            .origins
+            .get(&id)
+            .filter(|origin| origin.function == self.out.number && *fuel > 0)
+        else {
             return false;
         };
         *fuel -= 1;
-        origin.sources.iter().all(|&(_, part)| self.spelling(part, kind).is_some() || self.can_materialise(part, kind, fuel))
+        origin.sources.iter().all(|&(_, part)| {
+            self.spelling(part, kind).is_some() || self.can_materialise(part, kind, fuel)
+        })
     }
 
     fn add_parameter(&mut self, id: Id, kind: Kind) {
-        let Some(Origin { handler, sources, .. }) = self.origins.remove(&id) else { return };
+        let Some(Origin {
+            handler, sources, ..
+        }) = self.origins.remove(&id)
+        else {
+            return;
+        };
         for &(source, part) in &*sources {
             if self.spelling(part, kind).is_none() {
                 self.add_parameter(part, kind);
             }
-            let operand = self.spelling(part, kind).expect("the part has been given a variable");
-            self.out.function[source].exit.edges_mut().for_each(|edge| edge.args.push(operand.clone()));
+            let operand = self
+                .spelling(part, kind)
+                .expect("the part has been given a variable");
+            self.out.function[source]
+                .exit
+                .edges_mut()
+                .for_each(|edge| edge.args.push(operand.clone()));
         }
         let param = self.name(id, kind, None);
         self.out.function[handler].params.push(param);

@@ -47,7 +47,10 @@ pub(crate) struct Report {
 pub(crate) fn run(program: &mut Program, options: &Options) -> Result<Report, Error> {
     clean::program(program);
     let (theory, empty) = Theory::new(program, options);
-    let (mut report, mut growth) = (Report::default(), program.size() / 2 + 4 * options.inline_budget);
+    let (mut report, mut growth) = (
+        Report::default(),
+        program.size() / 2 + 4 * options.inline_budget,
+    );
     for round in 1..=MOST_ROUNDS {
         for top in &mut program.functions {
             top.for_each_function_mut(&mut |var, function| {
@@ -84,7 +87,11 @@ pub(crate) fn run(program: &mut Program, options: &Options) -> Result<Report, Er
         }
     }
     let stats = empty.stats();
-    Ok(Report { joins: stats.joins, join_time: stats.join_time, ..report })
+    Ok(Report {
+        joins: stats.joins,
+        join_time: stats.join_time,
+        ..report
+    })
 }
 
 struct Simplifier<'a> {
@@ -121,7 +128,10 @@ struct Output {
 
 impl Default for Output {
     fn default() -> Self {
-        Self { function: Function::new("".into(), Vec::new(), Vec::new()), number: 0 }
+        Self {
+            function: Function::new("".into(), Vec::new(), Vec::new()),
+            number: 0,
+        }
     }
 }
 
@@ -165,11 +175,23 @@ struct Frame<'f> {
 impl Simplifier<'_> {
     /// Simplifies callees before their callers, and keeps the order of the list.
     fn top_level(&mut self, old: &[Function], empty: &Env) -> Result<Vec<Function>, Error> {
-        let places: AHashMap<Callee, usize> = old.iter().enumerate().map(|(place, function)| (Callee::named(None, function), place)).collect();
-        let ids: Vec<Id> = old.iter().map(|function| self.constants.id(&Const::Function(function.name.clone()))).collect();
-        self.functions.extend(ids.iter().zip(old).map(|(&id, function)| (id, Known::opaque(function))));
+        let places: AHashMap<Callee, usize> = old
+            .iter()
+            .enumerate()
+            .map(|(place, function)| (Callee::named(None, function), place))
+            .collect();
+        let ids: Vec<Id> = old
+            .iter()
+            .map(|function| self.constants.id(&Const::Function(function.name.clone())))
+            .collect();
+        self.functions.extend(
+            ids.iter()
+                .zip(old)
+                .map(|(&id, function)| (id, Known::opaque(function))),
+        );
         let (mut new, mut seen) = (Vec::new(), AHashSet::new());
-        let mut todo: Vec<(usize, bool)> = (0..old.len()).rev().map(|place| (place, false)).collect();
+        let mut todo: Vec<(usize, bool)> =
+            (0..old.len()).rev().map(|place| (place, false)).collect();
         while let Some((place, is_ready)) = todo.pop() {
             if is_ready {
                 let function = self.function(&old[place], &mut Frame::default(), empty.clone())?;
@@ -178,7 +200,12 @@ impl Simplifier<'_> {
             } else if seen.insert(place) {
                 todo.push((place, true));
                 old[place].for_each_operand(&mut |operand| {
-                    todo.extend(operand.constant().and_then(|_| places.get(&Callee::of(operand)?)).map(|&callee| (callee, false)));
+                    todo.extend(
+                        operand
+                            .constant()
+                            .and_then(|_| places.get(&Callee::of(operand)?))
+                            .map(|&callee| (callee, false)),
+                    );
                 });
             }
         }

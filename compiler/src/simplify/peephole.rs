@@ -16,7 +16,9 @@ pub(super) fn negation(schema: &mut Schema, not: Function<1>) {
     schema.on(not, move |env, [x], y| env.set(not, [y], x));
     let known = Pattern::new().row(not, [Var(0)], Var(1)).constant(Var(0));
     schema.rule("not of a constant", 0, &known, move |env, found| {
-        integer(env, found[0]).into_iter().for_each(|truth| env.equate(found[1], Id::int((truth == 0).into())));
+        integer(env, found[0])
+            .into_iter()
+            .for_each(|truth| env.equate(found[1], Id::int((truth == 0).into())));
     });
 }
 
@@ -31,17 +33,33 @@ pub(super) fn connective(schema: &mut Schema, decisive: i64) -> Function<2> {
         }
     });
     let both_neutral = Pattern::new().row(table, [Var(0), Var(1)], neutral);
-    schema.rule("both operands", 0, &both_neutral, move |env, found| found.iter().for_each(|&operand| env.equate(operand, neutral)));
+    schema.rule("both operands", 0, &both_neutral, move |env, found| {
+        found
+            .iter()
+            .for_each(|&operand| env.equate(operand, neutral))
+    });
     table
 }
 
 pub(super) fn is_int(schema: &mut Schema, tags: Lattice<Tags, 1>) -> Function<1> {
     let is_int = schema.function("is_int");
-    let answered = Pattern::new().row(is_int, [Var(0)], Var(1)).constant(Var(1));
+    let answered = Pattern::new()
+        .row(is_int, [Var(0)], Var(1))
+        .constant(Var(1));
     schema.rule("is_int refines tags", 0, &answered, move |env, found| {
-        env.restrict(tags, [found[0]], if found[1] == Id::int(0) { Tags::any_block() } else { Tags::int() });
+        env.restrict(
+            tags,
+            [found[0]],
+            if found[1] == Id::int(0) {
+                Tags::any_block()
+            } else {
+                Tags::int()
+            },
+        );
     });
-    let shaped = Pattern::new().row(is_int, [Var(0)], Var(1)).value(tags, [Var(0)]);
+    let shaped = Pattern::new()
+        .row(is_int, [Var(0)], Var(1))
+        .value(tags, [Var(0)]);
     schema.rule("tags answer is_int", 0, &shaped, move |env, found| {
         let known = env.value(tags, [found[0]]);
         if known.may_be_int() != known.may_be_block() {
@@ -53,17 +71,28 @@ pub(super) fn is_int(schema: &mut Schema, tags: Lattice<Tags, 1>) -> Function<1>
 
 pub(super) fn get_tag(schema: &mut Schema, tags: Lattice<Tags, 1>, ints: Ints) -> Function<1> {
     let get_tag = schema.function("get_tag");
-    schema.on(get_tag, move |env, [x], _| env.restrict(tags, [x], Tags::any_block()));
-    let answered = Pattern::new().row(get_tag, [Var(0)], Var(1)).constant(Var(1));
+    schema.on(get_tag, move |env, [x], _| {
+        env.restrict(tags, [x], Tags::any_block())
+    });
+    let answered = Pattern::new()
+        .row(get_tag, [Var(0)], Var(1))
+        .constant(Var(1));
     schema.rule("get_tag refines tags", 0, &answered, move |env, found| {
         let tag = integer(env, found[1]).and_then(|tag| u32::try_from(tag).ok());
-        tag.into_iter().for_each(|tag| env.restrict(tags, [found[0]], Tags::block(tag)));
+        tag.into_iter()
+            .for_each(|tag| env.restrict(tags, [found[0]], Tags::block(tag)));
     });
-    let shaped = Pattern::new().row(get_tag, [Var(0)], Var(1)).value(tags, [Var(0)]);
+    let shaped = Pattern::new()
+        .row(get_tag, [Var(0)], Var(1))
+        .value(tags, [Var(0)]);
     schema.rule("tags bound get_tag", 0, &shaped, move |env, found| {
         let known = env.value(tags, [found[0]]);
-        let ends = known.block_tags().and_then(|mut tags| tags.next().map(|first| (first, tags.next_back().unwrap_or(first))));
-        if let Some(range) = ends.and_then(|(first, last)| Interval::new(first.into(), last.into())) {
+        let ends = known.block_tags().and_then(|mut tags| {
+            tags.next()
+                .map(|first| (first, tags.next_back().unwrap_or(first)))
+        });
+        if let Some(range) = ends.and_then(|(first, last)| Interval::new(first.into(), last.into()))
+        {
             env.restrict(ints.interval, [found[1]], range);
         }
     });
@@ -72,25 +101,49 @@ pub(super) fn get_tag(schema: &mut Schema, tags: Lattice<Tags, 1>, ints: Ints) -
 
 pub(super) fn integers(schema: &mut Schema, ints: Ints, width: Width, not: Function<1>) {
     let (zero, one, all_ones) = (Id::int(0), Id::int(1), Id::int(-1));
-    for (table, neutral) in [(ints.mul, one), (ints.div, one), (ints.xor, zero), (ints.shl, zero), (ints.shr, zero), (ints.ushr, zero)] {
-        schema.on(table, move |env, [x, y], z| if y == neutral { env.equate(z, x) });
+    for (table, neutral) in [
+        (ints.mul, one),
+        (ints.div, one),
+        (ints.xor, zero),
+        (ints.shl, zero),
+        (ints.shr, zero),
+        (ints.ushr, zero),
+    ] {
+        schema.on(table, move |env, [x, y], z| {
+            if y == neutral {
+                env.equate(z, x)
+            }
+        });
     }
     for (table, neutral) in [(ints.and, all_ones), (ints.or, zero)] {
-        schema.on(table, move |env, [x, y], z| if y == neutral || x == y { env.equate(z, x) });
+        schema.on(table, move |env, [x, y], z| {
+            if y == neutral || x == y {
+                env.equate(z, x)
+            }
+        });
     }
     schema.on(ints.and, move |env, [x, y], z| {
         // A mask that keeps every bit which may be 1 does nothing.
-        if integer(env, y).is_some_and(|mask| mask as u64 | env.value(ints.bits, [x]).zeros() == u64::MAX) {
+        if integer(env, y)
+            .is_some_and(|mask| mask as u64 | env.value(ints.bits, [x]).zeros() == u64::MAX)
+        {
             env.equate(z, x);
         }
     });
     let wrap = move |n: i64| Id::int(n << (64 - width.bits()) >> (64 - width.bits()));
-    schema.on(ints.sub, move |env, [x, y], z| integer(env, y).into_iter().for_each(|step| env.set(ints.add, [x, wrap(step.wrapping_neg())], z)));
+    schema.on(ints.sub, move |env, [x, y], z| {
+        integer(env, y)
+            .into_iter()
+            .for_each(|step| env.set(ints.add, [x, wrap(step.wrapping_neg())], z))
+    });
     schema.on(ints.add, move |env, [x, y], z| match integer(env, y) {
         Some(0) => env.equate(z, x),
         // Offsets are summed only from the oldest base, so a chain of them stays linear.
         Some(step) if x.as_const().is_none() => {
-            let bases = env.rows_with(ints.add, 2, x).into_iter().filter_map(|row| Some((row[0], integer(env, row[1])?)));
+            let bases = env
+                .rows_with(ints.add, 2, x)
+                .into_iter()
+                .filter_map(|row| Some((row[0], integer(env, row[1])?)));
             if let Some((base, offset)) = bases.filter(|(base, _)| *base < x).min() {
                 env.set(ints.add, [base, wrap(offset.wrapping_add(step))], z);
             }
@@ -98,11 +151,19 @@ pub(super) fn integers(schema: &mut Schema, ints: Ints, width: Width, not: Funct
         _ => {}
     });
     for (first, second) in [(ints.add, ints.sub), (ints.sub, ints.add)] {
-        let undone = Pattern::new().row(first, [Var(0), Var(1)], Var(2)).row(second, [Var(2), Var(1)], Var(3));
-        schema.rule("sum undone", 1, &undone, |env, found| env.equate(found[3], found[0]));
+        let undone = Pattern::new().row(first, [Var(0), Var(1)], Var(2)).row(
+            second,
+            [Var(2), Var(1)],
+            Var(3),
+        );
+        schema.rule("sum undone", 1, &undone, |env, found| {
+            env.equate(found[3], found[0])
+        });
     }
     for (test, opposite) in [(ints.lt, ints.le), (ints.le, ints.lt)] {
-        let negated = Pattern::new().row(test, [Var(0), Var(1)], Var(2)).row(not, [Var(2)], Var(3));
+        let negated = Pattern::new()
+            .row(test, [Var(0), Var(1)], Var(2))
+            .row(not, [Var(2)], Var(3));
         schema.rule("not of a comparison", 1, &negated, move |env, found| {
             // A test that is answered has told the order already.
             if found[2].as_const().is_none() {

@@ -21,24 +21,36 @@ impl Point {
         while let Some(closed) = parent.take_if(|scope| Rc::strong_count(scope) == 1) {
             parent = closed.parent.clone();
         }
-        Rc::new(Scope { env: self.env, depth: parent.as_ref().map_or(0, |scope| scope.depth + 1), parent })
+        Rc::new(Scope {
+            env: self.env,
+            depth: parent.as_ref().map_or(0, |scope| scope.depth + 1),
+            parent,
+        })
     }
 }
 
 /// The fork at which two or more points parted, and the number of forks from there to all of them.
 pub(super) fn common<'a>(points: impl Iterator<Item = &'a Point>) -> (Rc<Scope>, usize) {
-    let scopes: Vec<&Rc<Scope>> = points.map(|point| point.scope.as_ref().expect("the points have parted")).collect();
+    let scopes: Vec<&Rc<Scope>> = points
+        .map(|point| point.scope.as_ref().expect("the points have parted"))
+        .collect();
     // Neighbours are near each other, so this is linear even for the exits of a long chain of tests.
     let shared = scopes.windows(2).map(|pair| {
         let (mut a, mut b) = (pair[0], pair[1]);
         while !Rc::ptr_eq(a, b) {
             let deeper = if a.depth > b.depth { &mut a } else { &mut b };
-            *deeper = deeper.parent.as_ref().expect("the points are in one function");
+            *deeper = deeper
+                .parent
+                .as_ref()
+                .expect("the points are in one function");
         }
         a
     });
     let fork = shared.min_by_key(|scope| scope.depth).unwrap_or(scopes[0]);
-    (fork.clone(), scopes.iter().map(|scope| scope.depth - fork.depth).sum())
+    (
+        fork.clone(),
+        scopes.iter().map(|scope| scope.depth - fork.depth).sum(),
+    )
 }
 
 /// A chain of forks can be too long to drop by recursion.

@@ -11,7 +11,19 @@ use crate::ir::{Effect, Exit, IntOp, Kind, Op, Prim, Program, Stmt, Width};
 
 /// The knowledge that can be switched off.
 pub(crate) const TABLES: &[&str] = &[
-    "arithmetic", "comparison", "interval", "bits", "order", "tags", "is_int", "get_tag", "field", "unbox", "logic", "pure", "splits",
+    "arithmetic",
+    "comparison",
+    "interval",
+    "bits",
+    "order",
+    "tags",
+    "is_int",
+    "get_tag",
+    "field",
+    "unbox",
+    "logic",
+    "pure",
+    "splits",
 ];
 
 /// Transitivity is quadratic in the length of a chain, so each fact gets only this much work.
@@ -42,8 +54,18 @@ impl Theory {
         schema.measure_time();
         let limits = schema.limits();
         (limits.fuel, limits.depth, limits.splits) = (FUEL, options.join_depth, SPLITS);
-        let (tags, field, not) = (schema.tags(), schema.function("field"), schema.function("logic"));
-        let mut theory = Self { tags, field, not, ints: BTreeMap::new(), others: BTreeMap::new() };
+        let (tags, field, not) = (
+            schema.tags(),
+            schema.function("field"),
+            schema.function("logic"),
+        );
+        let mut theory = Self {
+            tags,
+            field,
+            not,
+            ints: BTreeMap::new(),
+            others: BTreeMap::new(),
+        };
         peephole::negation(&mut schema, not);
         for top in &program.functions {
             top.for_each_function(&mut |_, function| {
@@ -54,7 +76,9 @@ impl Theory {
                         }
                     }
                     if let Exit::Switch { on, .. } = &cont.exit {
-                        width_of(program.vars.kind_of(on)).into_iter().for_each(|width| _ = theory.add_ints(&mut schema, width));
+                        width_of(program.vars.kind_of(on))
+                            .into_iter()
+                            .for_each(|width| _ = theory.add_ints(&mut schema, width));
                     }
                 }
             });
@@ -62,8 +86,12 @@ impl Theory {
         for name in &options.disabled_tables {
             match name.as_str() {
                 "splits" => schema.limits().splits = 0,
-                "arithmetic" => "add sub mul div rem shl shr ushr and or xor".split(' ').for_each(|name| _ = schema.disable(name)),
-                "comparison" => ["lt", "le", "eq", "ult"].iter().for_each(|name| _ = schema.disable(name)),
+                "arithmetic" => "add sub mul div rem shl shr ushr and or xor"
+                    .split(' ')
+                    .for_each(|name| _ = schema.disable(name)),
+                "comparison" => ["lt", "le", "eq", "ult"]
+                    .iter()
+                    .for_each(|name| _ = schema.disable(name)),
                 _ => _ = schema.disable(name),
             }
         }
@@ -85,22 +113,43 @@ impl Theory {
     /// `Ne` has the row of `Eq`, and `Box` the table of `Unbox`.
     pub fn row(&self, prim: Prim, args: &[Id]) -> Option<Row> {
         let table = match prim {
-            Prim::Field { index, .. } => return Some(Row { table: self.field.erased(), key: smallvec![args[0], Id::opaque(index.into())] }),
+            Prim::Field { index, .. } => {
+                return Some(Row {
+                    table: self.field.erased(),
+                    key: smallvec![args[0], Id::opaque(index.into())],
+                });
+            }
             Prim::Int(op @ (IntOp::Gt | IntOp::Ge), width) => {
-                return self.row(Prim::Int(if op == IntOp::Gt { IntOp::Lt } else { IntOp::Le }, width), &[args[1], args[0]]);
+                return self.row(
+                    Prim::Int(
+                        if op == IntOp::Gt {
+                            IntOp::Lt
+                        } else {
+                            IntOp::Le
+                        },
+                        width,
+                    ),
+                    &[args[1], args[0]],
+                );
             }
             Prim::Int(op, width) => int_table(self.ints(width)?, op).erased(),
             Prim::Op(Op::Not) => self.not.erased(),
             Prim::Box(boxed) => *self.others.get(&Prim::Unbox(boxed))?,
             _ => *self.others.get(&prim)?,
         };
-        Some(Row { table, key: args.into() })
+        Some(Row {
+            table,
+            key: args.into(),
+        })
     }
 
     fn add(&mut self, schema: &mut Schema, prim: Prim, arity: usize) {
         let table = match prim {
             _ if self.others.contains_key(&prim) => return,
-            Prim::Int(_, width) => { self.add_ints(schema, width); return; }
+            Prim::Int(_, width) => {
+                self.add_ints(schema, width);
+                return;
+            }
             Prim::Box(boxed) => return self.add(schema, Prim::Unbox(boxed), 1),
             Prim::Id | Prim::Nop | Prim::Field { .. } | Prim::Op(Op::Not) => return,
             Prim::IsInt => peephole::is_int(schema, self.tags).erased(),
@@ -108,9 +157,13 @@ impl Theory {
                 let ints = self.add_ints(schema, Width::I63);
                 peephole::get_tag(schema, self.tags, ints).erased()
             }
-            Prim::Op(op @ (Op::And | Op::Or)) => peephole::connective(schema, (op == Op::Or).into()).erased(),
+            Prim::Op(op @ (Op::And | Op::Or)) => {
+                peephole::connective(schema, (op == Op::Or).into()).erased()
+            }
             Prim::Unbox(_) => schema.function_of_arity("unbox", 1),
-            _ if matches!(prim.effect(), Effect::Pure | Effect::MayTrap) => schema.function_of_arity("pure", arity),
+            _ if matches!(prim.effect(), Effect::Pure | Effect::MayTrap) => {
+                schema.function_of_arity("pure", arity)
+            }
             _ => return,
         };
         self.others.insert(prim, table);
@@ -126,7 +179,9 @@ impl Theory {
 }
 
 fn width_of(kind: Kind) -> Option<Width> {
-    [Width::I63, Width::I64, Width::I32].into_iter().find(|width| width.kind() == kind)
+    [Width::I63, Width::I64, Width::I32]
+        .into_iter()
+        .find(|width| width.kind() == kind)
 }
 
 fn int_table(ints: &Ints, op: IntOp) -> Function<2> {

@@ -26,7 +26,12 @@ impl Constants {
             })
         };
         match constant {
-            Const::Data(data) => self.by_address.entry(Arc::as_ptr(data)).or_insert_with(|| (intern(), data.clone())).0,
+            Const::Data(data) => {
+                self.by_address
+                    .entry(Arc::as_ptr(data))
+                    .or_insert_with(|| (intern(), data.clone()))
+                    .0
+            }
             _ => constant.as_integer().map_or_else(intern, Id::int),
         }
     }
@@ -35,7 +40,9 @@ impl Constants {
     pub fn get(&self, id: Id, kind: Kind) -> Option<Const> {
         match id.as_const()? {
             typing::Const::Int(n) => Const::integer(kind, n),
-            typing::Const::Opaque(index) => Some(self.all[index as usize].clone()).filter(|constant| constant.kind().fits(kind)),
+            typing::Const::Opaque(index) => {
+                Some(self.all[index as usize].clone()).filter(|constant| constant.kind().fits(kind))
+            }
             _ => None,
         }
     }
@@ -44,7 +51,8 @@ impl Constants {
 impl Simplifier<'_> {
     /// What an old operand stands for. A body that is inlined has new variables among its free ones.
     pub(super) fn value(&mut self, frame: &Frame<'_>, operand: &Operand) -> Value {
-        self.try_value(frame, operand).expect("the variable is in scope")
+        self.try_value(frame, operand)
+            .expect("the variable is in scope")
     }
 
     pub(super) fn try_value(&mut self, frame: &Frame<'_>, operand: &Operand) -> Option<Value> {
@@ -52,34 +60,62 @@ impl Simplifier<'_> {
             Operand::Var(var) => *frame.values.get(var).or_else(|| self.ids.get(var))?,
             Operand::Const(constant) => self.constants.id(constant),
         };
-        Some(Value { id, kind: self.vars.kind_of(operand) })
+        Some(Value {
+            id,
+            kind: self.vars.kind_of(operand),
+        })
     }
 
     pub(super) fn values(&mut self, frame: &Frame<'_>, operands: &[Operand]) -> Vec<Value> {
-        operands.iter().map(|operand| self.value(frame, operand)).collect()
+        operands
+            .iter()
+            .map(|operand| self.value(frame, operand))
+            .collect()
     }
 
     pub(super) fn constant(&self, env: &Env, value: Value) -> Option<Const> {
-        self.constants.get(env.constant(value.id)?.into(), value.kind)
+        self.constants
+            .get(env.constant(value.id)?.into(), value.kind)
     }
 
     /// The best new operand for a value.
     pub(super) fn operand(&self, env: &Env, Value { id, kind }: Value) -> Operand {
         let best = env.preferred(id);
         // A variable that a test has shown to be constant is at hand, and the constant may not be.
-        let is_at_hand = best.as_const().is_some() && self.names.get(&id).is_some_and(|(_, number)| *number == self.out.number);
-        let better = if is_at_hand { None } else { self.spelling(best, kind) };
-        better.or_else(|| self.spelling(id, kind)).expect("the value has an operand")
+        let is_at_hand = best.as_const().is_some()
+            && self
+                .names
+                .get(&id)
+                .is_some_and(|(_, number)| *number == self.out.number);
+        let better = if is_at_hand {
+            None
+        } else {
+            self.spelling(best, kind)
+        };
+        better
+            .or_else(|| self.spelling(id, kind))
+            .expect("the value has an operand")
     }
 
     pub(super) fn operands(&self, env: &Env, values: &[Value]) -> Vec<Operand> {
-        values.iter().map(|&value| self.operand(env, value)).collect()
+        values
+            .iter()
+            .map(|&value| self.operand(env, value))
+            .collect()
     }
 
     /// The operand for this very id, if it has one that fits `kind`.
     pub(super) fn spelling(&self, id: Id, kind: Kind) -> Option<Operand> {
-        let var = || self.names.get(&id).map(|&(var, _)| var).filter(|&var| self.vars.kind(var).fits(kind));
-        self.constants.get(id, kind).map(Operand::Const).or_else(|| var().map(Operand::Var))
+        let var = || {
+            self.names
+                .get(&id)
+                .map(|&(var, _)| var)
+                .filter(|&var| self.vars.kind(var).fits(kind))
+        };
+        self.constants
+            .get(id, kind)
+            .map(Operand::Const)
+            .or_else(|| var().map(Operand::Var))
     }
 
     /// The preferred alias of `id`, if it has an operand that fits `kind` or can be given one.

@@ -26,7 +26,7 @@ pub(super) struct Walk<'f> {
     ends: Option<AHashMap<ContId, Rc<Scope>>>,
     is_closed: OnceCell<Vec<bool>>,
     bindings: OnceCell<AHashMap<Var, &'f Let>>,
- comparisons: OnceCell<AHashMap<Var, usize>>,
+    comparisons: OnceCell<AHashMap<Var, usize>>,
 }
 
 impl<'f> Walk<'f> {
@@ -41,52 +41,118 @@ impl<'f> Walk<'f> {
     pub fn bindings(&self) -> &AHashMap<Var, &'f Let> {
         self.bindings.get_or_init(|| {
             let stmts = self.function.conts.iter().flat_map(|cont| &cont.body);
-            stmts.filter_map(|stmt| if let Stmt::Let(binding) = stmt { Some((binding.var?, binding)) } else { None }).collect()
+            stmts
+                .filter_map(|stmt| {
+                    if let Stmt::Let(binding) = stmt {
+                        Some((binding.var?, binding))
+                    } else {
+                        None
+                    }
+                })
+                .collect()
         })
     }
 
     /// How many comparisons of integers use each variable.
     pub fn comparisons(&self) -> &AHashMap<Var, usize> {
         self.comparisons.get_or_init(|| {
-            let tests = self.bindings().values().filter(|binding| matches!(binding.prim, Prim::Int(op, _) if op.is_comparison()));
+            let tests = self
+                .bindings()
+                .values()
+                .filter(|binding| matches!(binding.prim, Prim::Int(op, _) if op.is_comparison()));
             let mut counts = AHashMap::new();
-            tests.flat_map(|test| &test.args).filter_map(Operand::var).for_each(|var| *counts.entry(var).or_default() += 1);
+            tests
+                .flat_map(|test| &test.args)
+                .filter_map(Operand::var)
+                .for_each(|var| *counts.entry(var).or_default() += 1);
             counts
         })
     }
 
     fn latches(&self, header: ContId) -> impl Iterator<Item = ContId> {
-        self.flow.predecessors(header).iter().copied().filter(move |&from| self.flow.is_back_edge(from, header))
+        self.flow
+            .predecessors(header)
+            .iter()
+            .copied()
+            .filter(move |&from| self.flow.is_back_edge(from, header))
     }
 
     fn has_side_entrance(&self, header: ContId) -> bool {
-        self.latches(header).any(|latch| !self.flow.dominates(header, latch))
+        self.latches(header)
+            .any(|latch| !self.flow.dominates(header, latch))
     }
 }
 
 impl Simplifier<'_> {
     /// Writes the new form of a function that is defined where `env` holds.
-    pub(super) fn function<'f>(&mut self, old: &'f Function, frame: &mut Frame<'f>, mut env: Env) -> Result<Function, Error> {
+    pub(super) fn function<'f>(
+        &mut self,
+        old: &'f Function,
+        frame: &mut Frame<'f>,
+        mut env: Env,
+    ) -> Result<Function, Error> {
         self.outputs += 1;
         let mut function = Function::new(old.name.clone(), Vec::new(), old.results.clone());
         function.meta = old.meta.clone();
-        let outer = std::mem::replace(&mut self.out, Output { function, number: self.outputs });
+        let outer = std::mem::replace(
+            &mut self.out,
+            Output {
+                function,
+                number: self.outputs,
+            },
+        );
         let ids: Vec<Id> = old.params().iter().map(|_| env.declare()).collect();
-        self.out.function.conts[0].params = ids.iter().zip(old.params()).map(|(&id, &param)| self.rename(id, param)).collect();
-        let start = Point { at: ContId::ENTRY, env, scope: None };
-        self.walk(old, frame, start, &ids, [ContId::RETURN, ContId::RAISE].map(Target::Written))?;
+        self.out.function.conts[0].params = ids
+            .iter()
+            .zip(old.params())
+            .map(|(&id, &param)| self.rename(id, param))
+            .collect();
+        let start = Point {
+            at: ContId::ENTRY,
+            env,
+            scope: None,
+        };
+        self.walk(
+            old,
+            frame,
+            start,
+            &ids,
+            [ContId::RETURN, ContId::RAISE].map(Target::Written),
+        )?;
         let mut function = std::mem::replace(&mut self.out, outer).function;
         clean::function(&mut function, self.vars);
         Ok(function)
     }
 
     /// Continues the new function from `start` with the body of an old one.
-    pub(super) fn walk<'f>(&mut self, function: &'f Function, frame: &mut Frame<'f>, start: Point, args: &[Id], exits: [Target; 2]) -> Result<(), Error> {
+    pub(super) fn walk<'f>(
+        &mut self,
+        function: &'f Function,
+        frame: &mut Frame<'f>,
+        start: Point,
+        args: &[Id],
+        exits: [Target; 2],
+    ) -> Result<(), Error> {
         let base = self.pending.len();
-        self.pending.resize_with(base + function.conts.len(), Vec::new);
+        self.pending
+            .resize_with(base + function.conts.len(), Vec::new);
         let targets = (base..self.pending.len()).map(Target::Pending).collect();
-        let mut walk = Walk { function, flow: Flow::new(function), targets, exits, ends: None, is_closed: OnceCell::new(), bindings: OnceCell::new(), comparisons: OnceCell::new() };
-        walk.ends = walk.flow.order().iter().any(|&id| walk.has_side_entrance(id)).then(AHashMap::new);
+        let mut walk = Walk {
+            function,
+            flow: Flow::new(function),
+            targets,
+            exits,
+            ends: None,
+            is_closed: OnceCell::new(),
+            bindings: OnceCell::new(),
+            comparisons: OnceCell::new(),
+        };
+        walk.ends = walk
+            .flow
+            .order()
+            .iter()
+            .any(|&id| walk.has_side_entrance(id))
+            .then(AHashMap::new);
         self.handler(&mut walk, frame, ContId::ENTRY, start, args)?;
         for rank in 1..walk.flow.order().len() {
             let id = walk.flow.order()[rank];
@@ -114,17 +180,36 @@ impl Simplifier<'_> {
 
     /// Visits a handler apart for each use that decides its switch, and removes those uses. Tells
     /// whether it would have, if no other handler used its variables.
-    fn specialise<'f>(&mut self, walk: &mut Walk<'f>, frame: &mut Frame<'f>, id: ContId, arrivals: &mut Vec<Arrival>) -> Result<bool, Error> {
+    fn specialise<'f>(
+        &mut self,
+        walk: &mut Walk<'f>,
+        frame: &mut Frame<'f>,
+        id: ContId,
+        arrivals: &mut Vec<Arrival>,
+    ) -> Result<bool, Error> {
         let cont = &walk.function[id];
-        let only_leaves = cont.body.is_empty() && matches!(&cont.exit, Exit::Jump(edge) if !edge.to.is_local());
-        let is_small = cont.body.len() <= MOST_SPECIALISED && cont.body.iter().all(|stmt| matches!(stmt, Stmt::Let(_)));
-        if arrivals.len() < 2 || walk.ends.is_some() || !(only_leaves || is_small && matches!(cont.exit, Exit::Switch { .. })) {
+        let only_leaves =
+            cont.body.is_empty() && matches!(&cont.exit, Exit::Jump(edge) if !edge.to.is_local());
+        let is_small = cont.body.len() <= MOST_SPECIALISED
+            && cont.body.iter().all(|stmt| matches!(stmt, Stmt::Let(_)));
+        if arrivals.len() < 2
+            || walk.ends.is_some()
+            || !(only_leaves || is_small && matches!(cont.exit, Exit::Switch { .. }))
+        {
             return Ok(false);
         }
         let mut wants_lifting = false;
         for arrival in std::mem::take(arrivals) {
-            let decides = only_leaves || !wants_lifting && self.growth >= cont.body.len() && self.decides(frame, cont, &arrival);
-            if decides && (only_leaves || walk.is_closed.get_or_init(|| lift::closed_handlers(walk.function))[id.index()]) {
+            let decides = only_leaves
+                || !wants_lifting
+                    && self.growth >= cont.body.len()
+                    && self.decides(frame, cont, &arrival);
+            if decides
+                && (only_leaves
+                    || walk
+                        .is_closed
+                        .get_or_init(|| lift::closed_handlers(walk.function))[id.index()])
+            {
                 self.growth -= cont.body.len();
                 self.rewrites += u64::from(!only_leaves);
                 self.wants_round |= !only_leaves;
@@ -138,33 +223,75 @@ impl Simplifier<'_> {
         Ok(wants_lifting && self.may_lift)
     }
 
-    fn enter_loop(&mut self, walk: &mut Walk<'_>, frame: &Frame<'_>, id: ContId, arrivals: Vec<Arrival>) -> Option<(Point, Vec<Id>)> {
+    fn enter_loop(
+        &mut self,
+        walk: &mut Walk<'_>,
+        frame: &Frame<'_>,
+        id: ContId,
+        arrivals: Vec<Arrival>,
+    ) -> Option<(Point, Vec<Id>)> {
         let old = &walk.function[id];
         let (mut point, first) = self.merge(arrivals, old)?;
-        let args: Vec<Value> = first.iter().zip(&old.params).map(|(&id, &param)| Value { id, kind: self.vars.kind(param) }).collect();
+        let args: Vec<Value> = first
+            .iter()
+            .zip(&old.params)
+            .map(|(&id, &param)| Value {
+                id,
+                kind: self.vars.kind(param),
+            })
+            .collect();
         let operands = self.operands(&point.env, &args);
         let ids = self.assume_invariants(walk, frame, id, &mut point.env, &first);
         let (header, ids) = self.start_handler(old, &point.env, &ids);
         self.out.function[point.at].exit = Exit::jump(header, operands);
         walk.targets[id.index()] = Target::Written(header);
-        Some((Point { at: header, ..point }, ids))
+        Some((
+            Point {
+                at: header,
+                ..point
+            },
+            ids,
+        ))
     }
 
     /// A cycle with several ways in may be entered later from elsewhere, so only what held at its
     /// dominator is sure.
-    fn enter_tangle(&mut self, walk: &mut Walk<'_>, id: ContId, arrivals: Vec<Arrival>) -> Option<(Point, Vec<Id>)> {
+    fn enter_tangle(
+        &mut self,
+        walk: &mut Walk<'_>,
+        id: ContId,
+        arrivals: Vec<Arrival>,
+    ) -> Option<(Point, Vec<Id>)> {
         let scope = walk.ends.as_ref()?.get(&walk.flow.dominator(id))?.clone();
         let (old, mut env) = (&walk.function[id], scope.env.clone());
         let ids: Vec<Id> = old.params.iter().map(|_| env.declare()).collect();
         let (at, ids) = self.start_handler(old, &env, &ids);
         walk.targets[id.index()] = Target::Written(at);
-        arrivals.into_iter().for_each(|arrival| self.arrive(Target::Written(at), arrival));
-        Some((Point { at, env, scope: Some(scope) }, ids))
+        arrivals
+            .into_iter()
+            .for_each(|arrival| self.arrive(Target::Written(at), arrival));
+        Some((
+            Point {
+                at,
+                env,
+                scope: Some(scope),
+            },
+            ids,
+        ))
     }
 
-    fn handler<'f>(&mut self, walk: &mut Walk<'f>, frame: &mut Frame<'f>, id: ContId, mut point: Point, args: &[Id]) -> Result<(), Error> {
+    fn handler<'f>(
+        &mut self,
+        walk: &mut Walk<'f>,
+        frame: &mut Frame<'f>,
+        id: ContId,
+        mut point: Point,
+        args: &[Id],
+    ) -> Result<(), Error> {
         let cont: &'f Cont = &walk.function[id];
-        frame.values.extend(cont.params.iter().copied().zip(args.iter().copied()));
+        frame
+            .values
+            .extend(cont.params.iter().copied().zip(args.iter().copied()));
         for stmt in &cont.body {
             match stmt {
                 _ if point.env.is_bottom() => break,
@@ -177,17 +304,30 @@ impl Simplifier<'_> {
         }
         if let Some(ends) = &mut walk.ends {
             let (at, end) = (point.at, point.fork());
-            point = Point { at, env: end.env.clone(), scope: Some(end.clone()) };
+            point = Point {
+                at,
+                env: end.env.clone(),
+                scope: Some(end.clone()),
+            };
             ends.insert(id, end);
         }
-        if self.out.function[point.at].exit_meta.location().is_none() || !matches!(cont.exit, Exit::Jump(_)) {
+        if self.out.function[point.at].exit_meta.location().is_none()
+            || !matches!(cont.exit, Exit::Jump(_))
+        {
             self.out.function[point.at].exit_meta = cont.exit_meta.clone();
             self.out.function[point.at].exit_meta.remove(Meta::FREE);
         }
         match &cont.exit {
             Exit::Jump(edge) => self.follow(walk, frame, point, edge),
-            Exit::Switch { on, cases, default } => self.switch(walk, frame, point, on, cases, default.as_ref()),
-            Exit::Call { callee, args, ret, exn } => self.call_exit(walk, frame, point, callee, args, [*ret, *exn])?,
+            Exit::Switch { on, cases, default } => {
+                self.switch(walk, frame, point, on, cases, default.as_ref())
+            }
+            Exit::Call {
+                callee,
+                args,
+                ret,
+                exn,
+            } => self.call_exit(walk, frame, point, callee, args, [*ret, *exn])?,
             Exit::Unreachable => {}
         }
         Ok(())
@@ -200,7 +340,10 @@ impl Simplifier<'_> {
 
     pub(super) fn arrive(&mut self, target: Target, arrival: Arrival) {
         match target {
-            Target::Written(to) => self.out.function[arrival.point.at].exit = Exit::jump(to, self.operands(&arrival.point.env, &arrival.args)),
+            Target::Written(to) => {
+                self.out.function[arrival.point.at].exit =
+                    Exit::jump(to, self.operands(&arrival.point.env, &arrival.args))
+            }
             Target::Pending(index) => self.pending[index].push(arrival),
         }
     }
