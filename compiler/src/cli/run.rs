@@ -2,12 +2,35 @@
 
 use super::args::Run;
 use super::compile::compile;
+use super::output::note;
 use super::source::Source;
 use crate::Error;
+use crate::interp::{self, Ending, Outcome, RunOptions};
 use crate::pipeline::Registry;
 
 pub fn run(args: &Run, registry: &Registry) -> Result<u8, Error> {
     let source = Source::read(&args.compile.files, args.compile.from)?;
-    compile(source.program, &args.compile, registry)?;
-    Err(Error::new(None, "programs cannot be run yet"))
+    let program = compile(source.program, &args.compile, registry)?;
+    let options = RunOptions {
+        args: args.args.clone(),
+        fuel: args.fuel,
+    };
+    let Outcome { ending, counters } = interp::run(&program, &options, &mut std::io::stdout());
+    match &ending {
+        Ending::Exit(_) => {}
+        Ending::Uncaught(exception) => note(format_args!("Fatal error: exception {exception}")),
+        Ending::Trap(error) => note(format_args!("error: {error}")),
+        Ending::OutOfFuel => note("error: the program ran out of fuel"),
+    }
+    if args.profile {
+        note(format_args!(
+            "total_dyn_inst: {}\nbranches: {}\nallocations: {}\nallocated_words: {}",
+            counters.instructions,
+            counters.branches,
+            counters.allocations,
+            counters.allocated_words
+        ));
+    }
+    // The system keeps only the low byte of a status.
+    Ok(ending.status() as u8)
 }
