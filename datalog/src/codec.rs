@@ -101,6 +101,8 @@ pub(crate) struct Codes {
     words: Vec<u64>,
     word_ends: Vec<usize>,
     record_codes: HashTable<usize>,
+    /// The numbers that `autoinc()` has given out.
+    counted: ahash::AHashMap<Vec<u64>, i64>,
 }
 
 impl Codes {
@@ -205,6 +207,12 @@ impl Codes {
             self.word_ends.push(self.words.len());
         }
         code as u64 + 1
+    }
+
+    /// The position of `words` among the distinct lists that have been counted.
+    pub fn count(&mut self, words: &[u64]) -> i64 {
+        let next = self.counted.len() as i64;
+        *self.counted.entry(words.to_vec()).or_insert(next)
     }
 
     #[inline(never)]

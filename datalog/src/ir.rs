@@ -1,8 +1,12 @@
 //! The checked program: plain data that knows nothing of syntax or of tries.
 
+mod functor;
+mod visit;
+
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU32, Ordering};
 
+pub(crate) use self::functor::Functor;
 use crate::source::Span;
 use crate::value::{Shape, Type, Value};
 
@@ -41,6 +45,7 @@ pub(crate) struct Unit {
     /// Clauses without a body whose arguments are all literals. Any other clause is a rule.
     pub facts: Vec<Fact>,
     pub rules: Vec<Rule>,
+    pub warnings: Vec<crate::error::Diagnostic>,
     pub directives: Vec<Directive>,
 }
 
@@ -51,7 +56,29 @@ pub(crate) struct Relation {
     pub columns: Vec<Column>,
     /// How facts that differ only in their last column become one.
     pub merge: Option<Merge>,
+    pub traits: Traits,
     pub span: Span,
+}
+
+/// What makes a relation more than the set of the facts that are given or derived.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Traits {
+    pub is_equivalence: bool,
+    /// The keys of `choice-domain`, as declared columns.
+    pub keys: Vec<Vec<usize>>,
+    /// The size at which `.limitsize` ends its recursion.
+    pub size_limit: Option<u64>,
+}
+
+impl Relation {
+    /// The columns that are a function of the others, in order.
+    pub fn merged_columns(&self) -> Vec<usize> {
+        match &self.merge {
+            None => Vec::new(),
+            Some(Merge::Lattices(joins)) => joins.iter().map(|(column, _)| *column).collect(),
+            Some(_) => vec![self.columns.len() - 1],
+        }
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -59,6 +86,8 @@ pub(crate) enum Merge {
     Min,
     Max,
     Host(HostFunction),
+    /// Each lattice column, in order, with its join.
+    Lattices(Vec<(usize, HostFunction)>),
 }
 
 /// A Rust closure, with the types of its arguments and its result.
@@ -114,15 +143,30 @@ pub(crate) struct Rule {
     /// The variables of the head, the body and every aggregate in it.
     pub variables: Vec<Variable>,
     pub plans: Vec<PlanHint>,
+    pub effect: Effect,
+    /// The rules of `inline` relations that it was expanded with.
+    pub inlined: Vec<Span>,
     /// The whole clause, which several rules share if it has `;` or several heads.
     pub span: Span,
 }
 
-/// An entry of a `.plan`, which is checked but not followed.
+/// What becomes of the heads that a rule finds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Effect {
+    Derive,
+    /// They are subsumed.
+    Delete,
+    /// The classes of an `eqrel` hold them already. The rule serves in proofs alone.
+    Explain,
+}
+
+/// An entry of a `.plan`.
 #[derive(Clone, Debug)]
 pub(crate) struct PlanHint {
     /// Which of the recursive atoms reads the new facts.
     pub version: usize,
+    /// The positive atoms, each by its position among them.
+    pub order: Vec<usize>,
     pub span: Span,
 }
 
@@ -131,6 +175,8 @@ pub(crate) struct Variable {
     /// `None` if the checker made the variable up.
     pub name: Option<String>,
     pub ty: Type,
+    /// Its first use.
+    pub span: Span,
 }
 
 #[derive(Clone, Debug)]
@@ -143,7 +189,7 @@ pub(crate) struct Term {
 pub(crate) enum TermKind {
     Positive(Atom),
     Negative(Atom),
-    /// Both sides have one type. `=` grounds a lone variable on either side.
+    /// Both sides have one type. `=` grounds a lone variable on either side, or those in a record.
     Compare(Comparison, Expr, Expr),
     Aggregate(Aggregate),
 }
@@ -188,25 +234,6 @@ pub(crate) struct Call {
     pub span: Span,
 }
 
-#[derive(Clone, Debug)]
-pub(crate) enum Functor {
-    Add,
-    Subtract,
-    Multiply,
-    Divide,
-    Remainder,
-    Power,
-    Negate,
-    Host(HostFunction),
-}
-
-impl Functor {
-    /// Whether there are arguments for which it has no value.
-    pub fn is_partial(&self) -> bool {
-        matches!(self, Self::Divide | Self::Remainder | Self::Host(_))
-    }
-}
-
 /// `result = fold target : { body }`.
 ///
 /// The fold sees each distinct binding of the body's own variables once; wildcards do not count.
@@ -227,6 +254,7 @@ pub(crate) struct Aggregate {
 pub(crate) enum Fold {
     Count,
     Sum,
+    Mean,
     Min,
     Max,
 }
@@ -234,7 +262,7 @@ pub(crate) enum Fold {
 impl Fold {
     /// Whether it matters how many bindings there are, and not just which targets.
     pub fn counts_bindings(self) -> bool {
-        matches!(self, Self::Count | Self::Sum)
+        matches!(self, Self::Count | Self::Sum | Self::Mean)
     }
 }
 
@@ -303,7 +331,11 @@ impl Rule {
 
     /// Adds a variable that the text does not have.
     pub fn fresh_variable(&mut self, ty: Type) -> Var {
-        self.variables.push(Variable { name: None, ty });
+        self.variables.push(Variable {
+            name: None,
+            ty,
+            span: self.span.clone(),
+        });
         Var(self.variables.len() as u32 - 1)
     }
 
@@ -312,73 +344,6 @@ impl Rule {
             Expr::Var(var) => self.variables[var.0 as usize].ty,
             Expr::Constant(value) => value.ty(),
             Expr::Call(call) => call.ty,
-        }
-    }
-}
-
-impl Term {
-    /// The variables that it shares with its neighbours, with repeats.
-    pub fn variables(&self) -> Vec<Var> {
-        let mut variables = Vec::new();
-        match &self.kind {
-            TermKind::Positive(atom) | TermKind::Negative(atom) => {
-                for argument in &atom.arguments {
-                    if let Argument::Var(var) = argument {
-                        variables.push(*var);
-                    }
-                }
-            }
-            TermKind::Compare(_, left, right) => {
-                for mut side in [left.clone(), right.clone()] {
-                    side.visit_variables(&mut |var| variables.push(*var));
-                }
-            }
-            TermKind::Aggregate(aggregate) => {
-                variables.extend(aggregate.parameters.iter().chain([&aggregate.result]));
-            }
-        }
-        variables
-    }
-}
-
-impl Expr {
-    fn visit_variables(&mut self, visit: &mut dyn FnMut(&mut Var)) {
-        match self {
-            Self::Var(var) => visit(var),
-            Self::Constant(_) => {}
-            Self::Call(call) => call
-                .arguments
-                .iter_mut()
-                .for_each(|argument| argument.visit_variables(visit)),
-        }
-    }
-}
-
-impl Aggregate {
-    /// Visits each use of a variable in the target and the body.
-    pub fn visit_inner_variables(&mut self, visit: &mut dyn FnMut(&mut Var)) {
-        self.target
-            .iter_mut()
-            .for_each(|target| target.visit_variables(visit));
-        for term in &mut self.body {
-            match &mut term.kind {
-                TermKind::Positive(atom) | TermKind::Negative(atom) => {
-                    for argument in &mut atom.arguments {
-                        if let Argument::Var(var) = argument {
-                            visit(var);
-                        }
-                    }
-                }
-                TermKind::Compare(_, left, right) => {
-                    left.visit_variables(visit);
-                    right.visit_variables(visit);
-                }
-                TermKind::Aggregate(inner) => {
-                    visit(&mut inner.result);
-                    inner.parameters.iter_mut().for_each(&mut *visit);
-                    inner.visit_inner_variables(visit);
-                }
-            }
         }
     }
 }

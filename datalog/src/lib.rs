@@ -41,6 +41,7 @@ mod expand;
 mod explain;
 mod io;
 mod ir;
+mod pattern;
 mod plan;
 mod program;
 pub mod raw;

@@ -4,8 +4,10 @@ use std::sync::Arc;
 
 use ahash::{AHashMap, AHashSet};
 
+use super::inline::Inlines;
+use super::special::{self, Lattice};
 use super::types::{Declared, Types};
-use super::{Checked, Host};
+use super::{Checked, Host, undeclared};
 use crate::error::Diagnostic;
 use crate::ir::{self, DirectiveKind, RelationId, Unit};
 use crate::syntax::{Atom, Declaration, Directive, Item, Name};
@@ -18,13 +20,22 @@ const STORAGE: &[&str] = &["brie", "btree", "btree_delete", "eqrel"];
 #[derive(Clone, Default)]
 pub(crate) struct Scope {
     pub host: Host,
+    /// Whether each `.plan` is binding.
+    pub honours_plans: bool,
+    /// Whether a variable may fill a column of a narrower type.
+    pub(super) is_legacy: bool,
     pub(super) types: Types,
     relations: AHashMap<String, Arc<Signature>>,
+    pub(super) lattices: AHashMap<String, Arc<Lattice>>,
+    pub(super) inlines: Inlines,
 }
 
 pub(super) struct Signature {
     pub id: RelationId,
     pub columns: Arc<[(String, Declared)]>,
+    pub is_equivalence: bool,
+    /// Its lattice columns, in order.
+    pub lattices: Vec<(usize, Arc<Lattice>)>,
 }
 
 impl Scope {
@@ -39,11 +50,8 @@ impl Scope {
         self.relations.get(name).map(|signature| signature.id)
     }
 
-    fn find(&self, name: Name<'_>) -> Checked<&Signature> {
-        let undeclared = || {
-            name.at
-                .error(format!("relation `{}` is not declared", name.text))
-        };
+    pub(super) fn find(&self, name: Name<'_>) -> Checked<&Signature> {
+        let undeclared = || undeclared("relation", name, self.relations.keys().map(String::as_str));
         self.relations
             .get(name.text)
             .map(Arc::as_ref)
@@ -85,7 +93,37 @@ impl Scope {
     ) -> Checked<()> {
         check_qualifiers(declaration)?;
         let columns = self.columns(declaration)?;
+        let mut lattices = Vec::new();
+        let mut joins = Vec::new();
+        for (column, attribute) in declaration
+            .attributes
+            .iter()
+            .enumerate()
+            .filter(|(_, attribute)| attribute.is_lattice)
+        {
+            let lattice = (self.lattices.get(attribute.ty.text)).ok_or_else(|| {
+                undeclared(
+                    "lattice",
+                    attribute.ty,
+                    self.lattices.keys().map(String::as_str),
+                )
+            })?;
+            joins.push((
+                column,
+                self.functor(Name {
+                    text: &lattice.join,
+                    at: attribute.ty.at,
+                })?
+                .clone(),
+            ));
+            lattices.push((column, lattice.clone()));
+        }
         for name in declaration.names {
+            if self.types.has(name.text) {
+                return Err(name
+                    .at
+                    .error(format!("`{}` is already the name of a type", name.text)));
+            }
             if self.relations.contains_key(name.text) {
                 return Err(name
                     .at
@@ -94,22 +132,38 @@ impl Scope {
             let column = |(name, ty): &(String, Declared)| ir::Column {
                 name: name.clone(),
                 ty: ty.primitive,
-                shape: None,
+                shape: self.types.shape(ty),
             };
             let primitive: Vec<ir::Column> = columns.iter().map(column).collect();
             let mut relation = ir::Relation {
                 id: RelationId::NONE,
                 name: name.text.to_owned(),
-                merge: self.merge(declaration, *name, &primitive)?,
+                merge: self.merge(declaration, *name, &primitive, &joins)?,
+                traits: special::traits(
+                    declaration,
+                    &primitive,
+                    &columns.iter().map(|(_, ty)| ty).collect::<Vec<_>>(),
+                    self,
+                )?,
                 columns: primitive,
                 span: name.at.span(),
             };
             let id = choose_id(&relation);
             relation.id = id;
+            let is_equivalence = relation.traits.is_equivalence;
+            if relation.merge.is_some() && (is_equivalence || !relation.traits.keys.is_empty()) {
+                return Err(name.at.error(
+                    "a relation that merges cannot be an `eqrel` or have a `choice-domain`",
+                ));
+            } else if is_equivalence {
+                unit.rules.extend(special::laws(&relation));
+            }
             unit.relations.push(relation);
             let signature = Signature {
                 id,
                 columns: columns.clone(),
+                is_equivalence,
+                lattices: lattices.clone(),
             };
             self.relations
                 .insert(name.text.to_owned(), Arc::new(signature));
@@ -137,8 +191,6 @@ impl Scope {
                 return Err(name
                     .at
                     .error(format!("there is already a column `{}`", name.text)));
-            } else if attribute.is_lattice {
-                return Err(attribute.ty.at.unsupported("lattice columns"));
             }
             Ok((name.text.to_owned(), self.types.get(attribute.ty)?.clone()))
         });
@@ -166,7 +218,9 @@ impl Scope {
             Ok(())
         };
         let faults = items.iter().filter_map(|item| match item {
-            Item::Directive(directive) => add(directive).err(),
+            Item::Directive(directive) if directive.keyword.text != ".limitsize" => {
+                add(directive).err()
+            }
             _ => None,
         });
         faults.collect()
@@ -192,12 +246,7 @@ fn check_qualifiers(declaration: &Declaration<'_>) -> Checked<()> {
                 "the relation is already qualified as `{}`",
                 earlier.text
             )));
-        } else if matches!(text, "inline" | "eqrel") {
-            return Err(at.unsupported(&format!("`{text}` relations")));
         }
     }
-    match declaration.choice_domains {
-        [] => Ok(()),
-        _ => Err(declaration.names[0].at.unsupported("`choice-domain`")),
-    }
+    Ok(())
 }

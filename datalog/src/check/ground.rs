@@ -1,41 +1,39 @@
 //! Whether each variable gets a value, and where an aggregate's shared variables get theirs.
 
 use super::Checked;
+use crate::error::Diagnostic;
 use crate::ir::{Aggregate, Argument, Comparison, Expr, Rule, Term, TermKind, Var, Variable};
-use crate::syntax::Place;
 
 /// Witnesses copy the body of their aggregate, which doubles it at each level of nesting.
 const MAX_VARIABLES: usize = 4000;
 
-/// Checks that all variables are grounded, and rewrites witnesses. `places` has their first uses,
-/// and the first `given` of them get their values from outside.
-pub(super) fn ground(rule: &mut Rule, places: &[Place<'_>], given: usize) -> Checked<()> {
+/// Checks that all variables are grounded, and rewrites witnesses. The first `given` of them get
+/// their values from outside.
+pub(super) fn ground(rule: &mut Rule, given: usize) -> Checked<()> {
+    let count = rule.variables.len();
     let mut grounding = Grounding {
         variables: &mut rule.variables,
-        places: places.to_vec(),
-        is_grounded: (0..places.len()).map(|index| index < given).collect(),
+        is_grounded: (0..count).map(|index| index < given).collect(),
     };
     grounding.body(&mut rule.body)?;
-    let ungrounded = (0..places.len()).filter(|&index| !grounding.is_grounded[index]);
+    let ungrounded = (0..count).filter(|&index| !grounding.is_grounded[index]);
     match ungrounded.min_by_key(|&index| rule.variables[index].name.is_none()) {
         None => Ok(()),
         Some(index) => {
-            let message = format!(
-                "nothing gives `{}` a value",
-                rule.variables[index].name.as_deref().unwrap_or("_")
-            );
-            Err(places[index].error(message).help("a variable must be an argument of a positive atom, or equal to something that has a value"))
+            let Variable { name, span, .. } = &rule.variables[index];
+            let message = format!("nothing gives `{}` a value", name.as_deref().unwrap_or("_"));
+            let help = "a variable must be an argument of a positive atom, or equal to something that has a value";
+            Err(Diagnostic::at(span, message).help(help))
         }
     }
 }
 
-struct Grounding<'r, 'a> {
+struct Grounding<'r> {
     variables: &'r mut Vec<Variable>,
-    places: Vec<Place<'a>>,
     is_grounded: Vec<bool>,
 }
 
-impl Grounding<'_, '_> {
+impl Grounding<'_> {
     fn body(&mut self, body: &mut Vec<Term>) -> Checked<()> {
         loop {
             spread(body, &mut self.is_grounded);
@@ -94,7 +92,8 @@ impl Grounding<'_, '_> {
         else {
             unreachable!("the term is an aggregate")
         };
-        let at = self.places[aggregate.result.0 as usize];
+        let at = span.clone();
+        let error = |message: String| Diagnostic::at(&at, message);
         let witness = aggregate
             .parameters
             .iter()
@@ -105,11 +104,10 @@ impl Grounding<'_, '_> {
             let name = self.variables[witness].name.as_deref().unwrap_or("_");
             let help =
                 "only `min` and `max` pass variables out; to group by it, bind it outside too";
-            return Err(at
-                .error(format!(
-                    "`{name}` is used outside this aggregate, but gets its value only inside"
-                ))
-                .help(help));
+            return Err(error(format!(
+                "`{name}` is used outside this aggregate, but gets its value only inside"
+            ))
+            .help(help));
         };
         let mut copied = aggregate.body.clone();
         copied.push(Term {
@@ -129,8 +127,7 @@ impl Grounding<'_, '_> {
         });
         body.extend(copied);
         if self.variables.len() > MAX_VARIABLES {
-            return Err(at
-                .error("witnesses nest too deeply here")
+            return Err(error("witnesses nest too deeply here".to_owned())
                 .help("move an aggregate to a rule of its own"));
         }
         Ok(())
@@ -138,7 +135,6 @@ impl Grounding<'_, '_> {
 
     fn twin(&mut self, var: Var) -> Var {
         self.variables.push(self.variables[var.0 as usize].clone());
-        self.places.push(self.places[var.0 as usize]);
         self.is_grounded.push(false);
         Var(self.variables.len() as u32 - 1)
     }
@@ -148,7 +144,15 @@ fn all_of(variables: &[Var], is_grounded: &[bool]) -> bool {
     variables.iter().all(|var| is_grounded[var.0 as usize])
 }
 
-fn has_value(expr: &Expr, is_grounded: &[bool]) -> bool {
+/// Visits the variables that get their values when `expr` is equal to something that has one.
+fn for_each_matched(expr: &Expr, visit: &mut dyn FnMut(&Var)) {
+    match expr {
+        Expr::Var(var) => visit(var),
+        _ => (expr.parts().into_iter().flatten()).for_each(|field| for_each_matched(field, visit)),
+    }
+}
+
+pub(super) fn has_value(expr: &Expr, is_grounded: &[bool]) -> bool {
     match expr {
         Expr::Var(var) => is_grounded[var.0 as usize],
         Expr::Constant(_) => true,
@@ -177,8 +181,8 @@ pub(crate) fn spread(body: &[Term], is_grounded: &mut [bool]) {
                 }
                 TermKind::Compare(Comparison::Eq, left, right) => {
                     for (side, other) in [(left, right), (right, left)] {
-                        if let (Expr::Var(var), true) = (side, has_value(other, is_grounded)) {
-                            mark(var, is_grounded);
+                        if has_value(other, is_grounded) {
+                            for_each_matched(side, &mut |var| mark(var, is_grounded));
                         }
                     }
                 }

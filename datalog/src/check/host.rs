@@ -2,6 +2,8 @@
 
 use std::collections::BTreeMap;
 
+use ahash::AHashSet;
+
 use super::{Checked, Scope};
 use crate::error::Diagnostic;
 use crate::ir::{self, HostFunction, Merge};
@@ -27,7 +29,16 @@ impl Scope {
 
     /// A `.functor` is optional, but must agree with its closure.
     pub(super) fn check_functors(&self, items: &[Item<'_>]) -> Vec<Diagnostic> {
+        let mut names = AHashSet::new();
         let check = |item: &Item<'_>| match item {
+            Item::Functor(FunctorDeclaration { name, .. })
+                if !names.insert(name.text.to_owned()) =>
+            {
+                Some(
+                    name.at
+                        .error(format!("functor `{}` is already declared", name.text)),
+                )
+            }
             Item::Functor(declaration) => self.check_functor(declaration).err(),
             _ => None,
         };
@@ -35,13 +46,17 @@ impl Scope {
     }
 
     fn check_functor(&self, declaration: &FunctorDeclaration<'_>) -> Checked<()> {
-        let HostFunction {
-            parameters, result, ..
-        } = self.functor(declaration.name)?;
         let declared = declaration.parameters.iter().chain([&declaration.result]);
         let declared: Vec<Type> = declared
             .map(|&ty| Ok(self.types.get(ty)?.primitive))
             .collect::<Checked<_>>()?;
+        // One that nothing calls needs no code.
+        let Some(HostFunction {
+            parameters, result, ..
+        }) = self.host.functors.get(declaration.name.text)
+        else {
+            return Ok(());
+        };
         if declared.split_last() == Some((result, parameters)) {
             return Ok(());
         }
@@ -57,6 +72,7 @@ impl Scope {
         declaration: &Declaration<'_>,
         name: Name<'_>,
         columns: &[ir::Column],
+        joins: &[(usize, HostFunction)],
     ) -> Checked<Option<Merge>> {
         let qualified =
             declaration
@@ -67,7 +83,9 @@ impl Scope {
                     "max" => Some(Merge::Max),
                     _ => None,
                 });
-        let mut merges = qualified.chain(self.host.merges.get(name.text).cloned().map(Merge::Host));
+        let mut merges = qualified
+            .chain(self.host.merges.get(name.text).cloned().map(Merge::Host))
+            .chain((!joins.is_empty()).then(|| Merge::Lattices(joins.to_vec())));
         let (merge, last) = (merges.next(), columns.last().map(|column| column.ty));
         let fault = match (&merge, last) {
             _ if merges.next().is_some() => "a relation can merge in one way only".to_owned(),
@@ -77,7 +95,7 @@ impl Scope {
                     function.result
                 )
             }
-            (Some(Merge::Min | Merge::Max), None | Some(Type::Symbol)) => {
+            (Some(Merge::Min | Merge::Max), None | Some(Type::Symbol | Type::Record)) => {
                 "`min` and `max` need a last column of numbers".to_owned()
             }
             _ => return Ok(merge),

@@ -1,43 +1,60 @@
-//! The primitive type of each expression of a rule, by unification.
+//! The type of each expression of a rule, apart from subtypes, by unification.
 
 use std::fmt;
 
 use petgraph::unionfind::UnionFind;
 
-use crate::value::Type;
+use super::types::{Declared, Types};
+use crate::value::{Type, deeply};
 
-/// In the order in which they are preferred where several would do.
-const PRIMITIVES: [Type; 3] = [Type::Number, Type::Unsigned, Type::Symbol];
-
-/// The primitive types that an expression could still have.
+/// The kinds of value that an expression could still have.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) struct Kinds(u8);
 
+/// In the order in which they are preferred where several would do.
+const KINDS: [(Type, &str); 6] = [
+    (Type::Number, "a number"),
+    (Type::Unsigned, "an unsigned number"),
+    (Type::Float, "a float"),
+    (Type::Symbol, "a symbol"),
+    (Type::Record, "a record"),
+    (Type::Record, "a branch"),
+];
+
 impl Kinds {
-    pub const ANY: Self = Self(u8::MAX);
-    pub const NUMERIC: Self = Self(Self::of(Type::Number).0 | Self::of(Type::Unsigned).0);
+    pub const NUMBER: Self = Self(1);
+    pub const UNSIGNED: Self = Self(2);
+    pub const FLOAT: Self = Self(4);
+    pub const SYMBOL: Self = Self(8);
+    pub const RECORD: Self = Self(16);
+    const BRANCH: Self = Self(32);
+    pub const INTEGER: Self = Self::NUMBER.or(Self::UNSIGNED);
+    pub const NUMERIC: Self = Self::INTEGER.or(Self::FLOAT);
+    pub const ORDERED: Self = Self::NUMERIC.or(Self::SYMBOL);
+    pub const ANY: Self = Self::ORDERED.or(Self::of(Type::Record));
 
     pub const fn of(ty: Type) -> Self {
-        Self(1 << ty as u8)
+        match ty {
+            Type::Number => Self::NUMBER,
+            Type::Unsigned => Self::UNSIGNED,
+            Type::Float => Self::FLOAT,
+            Type::Symbol => Self::SYMBOL,
+            Type::Record => Self::RECORD.or(Self::BRANCH),
+        }
     }
 
-    fn first(self) -> Type {
-        PRIMITIVES
-            .into_iter()
-            .find(|&ty| self.0 & Self::of(ty).0 != 0)
-            .expect("unification leaves a type")
+    pub const fn or(self, other: Self) -> Self {
+        Self(self.0 | other.0)
+    }
+
+    fn first(self) -> (Type, &'static str) {
+        KINDS[self.0.trailing_zeros() as usize]
     }
 }
 
 impl fmt::Display for Kinds {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(match self.first() {
-            Type::Number => "a number",
-            Type::Unsigned => "an unsigned number",
-            Type::Symbol => "a symbol",
-            Type::Float => "a float",
-            Type::Record => "a record",
-        })
+        f.write_str(self.first().1)
     }
 }
 
@@ -45,21 +62,32 @@ impl fmt::Display for Kinds {
 #[derive(Clone, Copy)]
 pub(super) struct Slot(usize);
 
+#[derive(Clone)]
+struct Known {
+    kinds: Kinds,
+    /// The declared record type or algebraic data type.
+    compound: Option<usize>,
+    /// The fields of a record that has no declared type so far.
+    fields: Option<Vec<Slot>>,
+}
+
 /// What is known of each slot.
 ///
 /// A rule is walked twice. The first walk gathers the constraints; the second, after
 /// [`Inference::rewind`], is handed the same slots with their final types.
-pub(super) struct Inference {
+pub(super) struct Inference<'a> {
+    types: &'a Types,
     classes: UnionFind<usize>,
-    kinds: Vec<Kinds>,
+    known: Vec<Known>,
     next: usize,
 }
 
-impl Inference {
-    pub fn new() -> Self {
+impl<'a> Inference<'a> {
+    pub fn new(types: &'a Types) -> Self {
         Self {
+            types,
             classes: UnionFind::new_empty(),
-            kinds: Vec::new(),
+            known: Vec::new(),
             next: 0,
         }
     }
@@ -69,25 +97,70 @@ impl Inference {
     }
 
     pub fn slot(&mut self, kinds: Kinds) -> Slot {
-        if self.next == self.kinds.len() {
+        self.add(Known {
+            kinds,
+            compound: None,
+            fields: None,
+        })
+    }
+
+    pub fn record(&mut self, fields: Vec<Slot>) -> Slot {
+        self.add(Known {
+            kinds: Kinds::RECORD,
+            compound: None,
+            fields: Some(fields),
+        })
+    }
+
+    pub fn declared(&mut self, ty: &Declared) -> Slot {
+        let slot = self.slot(Kinds::ANY);
+        self.fit(slot, ty);
+        slot
+    }
+
+    fn add(&mut self, known: Known) -> Slot {
+        if self.next == self.known.len() {
             self.classes.new_set();
-            self.kinds.push(kinds);
+            self.known.push(known);
         }
         self.next += 1;
         Slot(self.next - 1)
     }
 
-    pub fn kinds(&self, slot: Slot) -> Kinds {
-        self.kinds[self.classes.find(slot.0)]
+    fn get(&self, slot: Slot) -> &Known {
+        &self.known[self.classes.find(slot.0)]
     }
 
     pub fn ty(&self, slot: Slot) -> Type {
-        self.kinds(slot).first()
+        self.get(slot).kinds.first().0
+    }
+
+    /// The declared record type or algebraic data type of a slot.
+    pub fn compound(&self, slot: Slot) -> Option<usize> {
+        self.get(slot).compound
+    }
+
+    /// The type in words, as in "this is a number".
+    pub fn describe(&self, slot: Slot) -> String {
+        match self.get(slot) {
+            Known {
+                compound: Some(compound),
+                ..
+            } => format!("of type `{}`", self.types.compound(*compound).name),
+            Known {
+                fields: Some(fields),
+                ..
+            } => {
+                let types = fields.iter().map(|&field| self.ty(field));
+                format!("a record of {}", Type::list(types))
+            }
+            Known { kinds, .. } => kinds.to_string(),
+        }
     }
 
     /// Keeps a slot within `kinds`, unless that would leave it no type.
     pub fn narrow(&mut self, slot: Slot, kinds: Kinds) -> bool {
-        let known = &mut self.kinds[self.classes.find_mut(slot.0)];
+        let known = &mut self.known[self.classes.find_mut(slot.0)].kinds;
         let fits = known.0 & kinds.0 != 0;
         if fits {
             known.0 &= kinds.0;
@@ -95,12 +168,56 @@ impl Inference {
         fits
     }
 
+    /// Gives a slot a declared type, if it can have it.
+    pub fn fit(&mut self, slot: Slot, ty: &Declared) -> bool {
+        let Some(compound) = ty.compound else {
+            return self.narrow(slot, Kinds::of(ty.primitive));
+        };
+        if let Some(known) = self.compound(slot) {
+            return known == compound;
+        }
+        let (root, declared) = (self.classes.find(slot.0), self.types.fields(compound));
+        if !self.narrow(slot, declared.map_or(Kinds::BRANCH, |_| Kinds::RECORD)) {
+            return false;
+        }
+        self.known[root].compound = Some(compound);
+        let fits =
+            (self.known[root].fields.clone().zip(declared)).is_none_or(|(fields, declared)| {
+                let mut pairs = fields.iter().zip(&**declared);
+                fields.len() == declared.len()
+                    && pairs.all(|(&field, (_, ty))| deeply(|| self.fit(field, ty)))
+            });
+        self.known[root].compound = fits.then_some(compound);
+        fits
+    }
+
     /// Gives two slots one type, if they can have one.
     pub fn unify(&mut self, a: Slot, b: Slot) -> bool {
-        let fits = self.narrow(a, self.kinds(b)) && self.narrow(b, self.kinds(a));
-        if fits {
-            self.classes.union(a.0, b.0);
+        if self.classes.equiv(a.0, b.0) {
+            return true;
         }
-        fits
+        for (ours, theirs) in [(a, b), (b, a)] {
+            let Known {
+                kinds, compound, ..
+            } = *self.get(theirs);
+            if !self.narrow(ours, kinds)
+                || compound.is_some_and(|compound| !self.fit(ours, self.types.compound(compound)))
+            {
+                return false;
+            }
+        }
+        let (ours, theirs) = (self.get(a).fields.clone(), self.get(b).fields.clone());
+        if ours
+            .as_ref()
+            .zip(theirs.as_ref())
+            .is_some_and(|(a, b)| a.len() != b.len())
+        {
+            return false;
+        }
+        // They are one before their fields are, since a record may hold itself.
+        self.classes.union(a.0, b.0);
+        self.known[self.classes.find(a.0)].fields = ours.clone().or(theirs.clone());
+        let mut pairs = ours.into_iter().flatten().zip(theirs.into_iter().flatten());
+        pairs.all(|(a, b)| deeply(|| self.unify(a, b)))
     }
 }

@@ -1,14 +1,20 @@
 //! From a syntax tree to the checked program: names, types, grounding and strata.
 
+mod component;
 mod declare;
+mod finish;
 mod ground;
 mod host;
 mod infer;
+mod inline;
+mod lint;
 mod rule;
+mod special;
 mod stratify;
 mod subtype;
 mod types;
 
+use ahash::AHashSet;
 use bumpalo::Bump;
 
 pub(crate) use declare::Scope;
@@ -16,11 +22,12 @@ pub(crate) use ground::spread as spread_grounding;
 pub(crate) use host::Host;
 pub(crate) use stratify::stratify;
 
+use self::finish::Finisher;
 use crate::error::{Diagnostic, Error, ErrorKind, MAX_DIAGNOSTICS};
 use crate::expand;
 use crate::ir::{self, RelationId, Unit};
-use crate::source::Text;
-use crate::syntax::{self, Clause, Item};
+use crate::source::{Span, Text};
+use crate::syntax::{self, Clause, Item, Name};
 
 type Checked<T> = Result<T, Diagnostic>;
 
@@ -35,21 +42,35 @@ pub(crate) fn check(
     for text in texts {
         items.append(&mut syntax::parse(&text.0, &arena)?);
     }
-    Error::if_any(ErrorKind::Program, items.iter().filter_map(unsupported))?;
+    let items = component::instantiate(items, &arena).map_err(program_error)?;
+
     let (mut scope, mut unit) = (scope.clone(), Unit::default());
+    let has_pragma =
+        |word| (items.iter()).any(|item| matches!(item, Item::Pragma(key, _) if key.text == word));
+    scope.is_legacy |= has_pragma("legacy");
+    scope.honours_plans |= has_pragma("honour-plans");
     // Clauses are not checked against broken declarations, which would only give false errors.
     fail_on(scope.types.define(&items))?;
+    fail_on(scope.declare_lattices(&items))?;
     fail_on(scope.declare_relations(&items, choose_id, &mut unit))?;
     fail_on(scope.check_functors(&items))?;
     let mut faults = scope.add_directives(&items, &mut unit);
+    faults.extend(scope.limit_sizes(&items, &mut unit));
+    let mut rules = Vec::new();
     for item in &items {
         if let Item::Clause(clause) = item
             && faults.len() <= MAX_DIAGNOSTICS
         {
-            faults.extend(add_clause(clause, &scope, &mut unit).err());
+            faults.extend(add_clause(clause, &scope, &mut rules).err());
         }
     }
+    let inlined = inline_relations(&items, &unit, &mut faults);
+    match scope.inlines.define(&inlined, &rules) {
+        Ok(()) => finish_rules(rules, &scope, &mut unit, &mut faults),
+        Err(fault) => faults.push(fault),
+    }
     fail_on(faults)?;
+    unit.warnings = lint::warnings(&items);
     Ok((unit, scope))
 }
 
@@ -64,7 +85,17 @@ pub(crate) fn query(
     let clause = syntax::parse_query(&text.0, &arena)?;
     let rules = alternatives(&clause)
         .and_then(|bodies| rule::check_query(&clause, parameters, &bodies, scope));
-    rules.map_err(|fault| Error::new(ErrorKind::Program, fault))
+    let (mut finisher, mut finished) = (Finisher::default(), Vec::new());
+    for rule in rules.map_err(program_error)? {
+        for rule in scope.inlines.expand(rule).map_err(program_error)? {
+            finished.push(
+                finisher
+                    .finish(rule, parameters.len())
+                    .map_err(program_error)?,
+            );
+        }
+    }
+    Ok(finished)
 }
 
 /// Checks an atom whose arguments are literals.
@@ -77,23 +108,119 @@ pub(crate) fn fact(text: &Text, scope: &Scope) -> Result<ir::Fact, Error> {
     fact.map_err(|fault| Error::new(ErrorKind::Fact, fault))
 }
 
+fn program_error(fault: Diagnostic) -> Error {
+    Error::new(ErrorKind::Program, fault)
+}
+
+/// Says that nothing of the kind `what` has this name, and which of those `known` is like it.
+fn undeclared<'k>(what: &str, name: Name<'_>, known: impl Iterator<Item = &'k str>) -> Diagnostic {
+    let fault = name
+        .at
+        .error(format!("{what} `{}` is not declared", name.text));
+    let (written, most) = (name.text.to_lowercase(), name.text.len() / 3);
+    let near =
+        known.filter(|known| known.len().abs_diff(written.len()) <= most && known.len() <= 100);
+    let distances =
+        near.map(|known| (strsim::osa_distance(&known.to_lowercase(), &written), known));
+    match distances.filter(|(distance, _)| *distance <= most).min() {
+        Some((_, nearest)) => fault.help(format!("did you mean `{nearest}`?")),
+        None => fault,
+    }
+}
+
+/// The new relations that are `inline`, with their names.
+fn inline_relations(
+    items: &[Item<'_>],
+    unit: &Unit,
+    faults: &mut Vec<Diagnostic>,
+) -> Vec<(RelationId, Span)> {
+    let (mut names, mut excluded) = (AHashSet::new(), AHashSet::new());
+    for item in items {
+        match item {
+            Item::Pragma(key, Some(list)) if key.text == "inline-exclude" => {
+                excluded.extend(list.split(',').map(str::trim))
+            }
+            Item::Relation(declaration) => {
+                let has = |word| {
+                    declaration
+                        .qualifiers
+                        .iter()
+                        .any(|qualifier| qualifier.text == word)
+                };
+                if has("inline") && !has("no_inline") {
+                    names.extend(declaration.names.iter().map(|name| name.text));
+                }
+            }
+            _ => {}
+        }
+    }
+    // Only a stored relation can merge, choose or have classes.
+    let is_plain = |relation: &&ir::Relation| {
+        relation.merge.is_none() && relation.traits == ir::Traits::default()
+    };
+    let relations =
+        unit.relations.iter().filter(is_plain).filter(|relation| {
+            names.contains(&*relation.name) && !excluded.contains(&*relation.name)
+        });
+    let directed: AHashSet<RelationId> = unit
+        .directives
+        .iter()
+        .map(|directive| directive.relation)
+        .collect();
+    let check = |relation: &&ir::Relation| {
+        if directed.contains(&relation.id) {
+            faults.push(Diagnostic::at(
+                &relation.span,
+                "an `inline` relation cannot be read or written",
+            ));
+        }
+    };
+    relations
+        .inspect(check)
+        .map(|relation| (relation.id, relation.span.clone()))
+        .collect()
+}
+
+/// Expands and grounds `rules`, and adds them to `unit` as rules or as facts.
+fn finish_rules(
+    rules: Vec<ir::Rule>,
+    scope: &Scope,
+    unit: &mut Unit,
+    faults: &mut Vec<Diagnostic>,
+) {
+    let (mut finisher, mut failed) = (Finisher::default(), None);
+    for rule in rules
+        .into_iter()
+        .filter(|rule| !scope.inlines.is_abstract(rule.head))
+    {
+        // One fault is enough for all the rules of a clause.
+        let clause = (
+            std::sync::Arc::as_ptr(&rule.span.source),
+            rule.span.bytes.start,
+        );
+        if faults.len() > MAX_DIAGNOSTICS || failed == Some(clause) {
+            continue;
+        }
+        let outcome = scope.inlines.expand(rule).and_then(|rules| {
+            rules.into_iter().try_for_each(|rule| {
+                let rule = finisher.finish(rule, 0)?;
+                match as_fact(&rule) {
+                    Some(fact) => unit.facts.push(fact),
+                    None => unit.rules.push(rule),
+                }
+                Ok(())
+            })
+        });
+        if let Err(fault) = outcome {
+            failed = Some(clause);
+            faults.push(fault);
+        }
+    }
+}
+
 fn fail_on(mut faults: Vec<Diagnostic>) -> Result<(), Error> {
     faults.sort_by_key(|fault| (fault.line(), fault.column()));
     Error::if_any(ErrorKind::Program, faults)
-}
-
-fn unsupported(item: &Item<'_>) -> Option<Diagnostic> {
-    Some(match item {
-        Item::Component(component) => component.header.name.at.unsupported("components"),
-        Item::Instance(name, _) | Item::Override(name) => name.at.unsupported("components"),
-
-        Item::Lattice(name, _) => name.at.unsupported("`.lattice`"),
-        Item::Pragma(key, _) if !key.text.starts_with("magic-transform") => {
-            key.at.unsupported("this pragma")
-        }
-        Item::Clause(clause) if clause.dominant.is_some() => clause.at.unsupported("subsumption"),
-        _ => return None,
-    })
 }
 
 fn alternatives<'a>(clause: &Clause<'a>) -> Checked<Vec<expand::Conjunction<'a>>> {
@@ -102,15 +229,11 @@ fn alternatives<'a>(clause: &Clause<'a>) -> Checked<Vec<expand::Conjunction<'a>>
     })
 }
 
-fn add_clause(clause: &Clause<'_>, scope: &Scope, unit: &mut Unit) -> Checked<()> {
+fn add_clause(clause: &Clause<'_>, scope: &Scope, rules: &mut Vec<ir::Rule>) -> Checked<()> {
     let alternatives = alternatives(clause)?;
     for head in clause.heads {
         for body in &alternatives {
-            let rule = rule::check(clause, head, body, scope)?;
-            match as_fact(&rule) {
-                Some(fact) => unit.facts.push(fact),
-                None => unit.rules.push(rule),
-            }
+            rules.push(rule::check(clause, head, body, scope)?);
         }
     }
     Ok(())

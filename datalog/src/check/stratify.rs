@@ -1,11 +1,14 @@
 //! The order in which relations can be derived.
 
 use ahash::AHashMap;
-use petgraph::algo::kosaraju_scc;
+use petgraph::algo::{astar, kosaraju_scc};
 use petgraph::graphmap::DiGraphMap;
 
 use crate::error::{Diagnostic, Error, ErrorKind};
-use crate::ir::{RelationId, Rule, TermKind};
+use crate::ir::{Functor, RelationId, Rule, TermKind};
+
+/// The most relations of a cycle that a message lists.
+const MAX_SHOWN: usize = 20;
 
 /// Groups the relations that depend on each other. A group reads only itself and earlier ones.
 pub(crate) fn stratify(
@@ -31,7 +34,9 @@ pub(crate) fn stratify(
         .collect();
     let faults = rules.iter().filter_map(|rule| {
         let is_recursive = |relation| stratum_of[&relation] == stratum_of[&rule.head];
-        bad_recursion(rule, &is_recursive, name).or_else(|| bad_plan(rule, &is_recursive))
+        bad_recursion(rule, &is_recursive, &reads, name)
+            .or_else(|| bad_plan(rule, &is_recursive))
+            .or_else(|| bad_counter(rule, &is_recursive))
     });
     Error::if_any(ErrorKind::Program, faults).map(|()| strata)
 }
@@ -39,6 +44,7 @@ pub(crate) fn stratify(
 fn bad_recursion(
     rule: &Rule,
     is_recursive: &dyn Fn(RelationId) -> bool,
+    reads: &DiGraphMap<RelationId, ()>,
     name: &dyn Fn(RelationId) -> String,
 ) -> Option<Diagnostic> {
     let mut fault = None;
@@ -55,9 +61,27 @@ fn bad_recursion(
         let help = format!(
             "`{read}` must be complete before this rule runs, but it is derived from `{head}`"
         );
-        fault = Some(Diagnostic::at(&term.span, message).help(help));
+        let path = astar(reads, atom.relation, |id| id == rule.head, |_| 1, |_| 0);
+        let mut cycle = vec![head];
+        cycle.extend(path.into_iter().flat_map(|(_, path)| path).map(name));
+        if cycle.len() > MAX_SHOWN {
+            cycle.splice(
+                MAX_SHOWN / 2..cycle.len() - MAX_SHOWN / 2 + 1,
+                ["…".to_owned()],
+            );
+        }
+        let cycle = format!("each of these reads the next: {}", cycle.join(" -> "));
+        fault = Some(Diagnostic::at(&term.span, message).help(help).help(cycle));
     });
     fault
+}
+
+fn bad_counter(rule: &Rule, is_recursive: &dyn Fn(RelationId) -> bool) -> Option<Diagnostic> {
+    let counter = (rule.body.iter())
+        .find_map(|term| term.calling(|functor| matches!(functor, Functor::Counter)))?;
+    let mut recurs = false;
+    rule.for_each_atom(|atom, _| recurs |= is_recursive(atom.relation));
+    recurs.then(|| Diagnostic::at(&counter.span, "a recursive rule cannot use `autoinc()`"))
 }
 
 fn bad_plan(rule: &Rule, is_recursive: &dyn Fn(RelationId) -> bool) -> Option<Diagnostic> {

@@ -3,8 +3,8 @@
 use ahash::AHashMap;
 use petgraph::unionfind::UnionFind;
 
-use super::Checked;
-use super::types::{Declared, Types};
+use super::types::Declared;
+use super::{Checked, Scope};
 use crate::ir::Var;
 use crate::syntax::Name;
 
@@ -21,11 +21,14 @@ pub(super) struct Flows<'a> {
     pub sources: Vec<Use<'a>>,
     /// In the head.
     pub sinks: Vec<Use<'a>>,
+    /// The type of each `as` in the head, with that of its column.
+    pub casts: Vec<(Name<'a>, &'a Declared)>,
     pub equations: Vec<(Var, Var)>,
 }
 
 impl Flows<'_> {
-    pub fn check(&self, types: &Types, variables: usize) -> Checked<()> {
+    pub fn check(&self, scope: &Scope, variables: usize) -> Checked<()> {
+        let types = &scope.types;
         let mut classes = UnionFind::<u32>::new(variables);
         self.equations
             .iter()
@@ -43,10 +46,19 @@ impl Flows<'_> {
             };
             *ty = types.meet(ty, column).ok_or_else(disjoint)?;
         }
+        for (name, column) in &self.casts {
+            if !types.is_subtype(types.get(*name)?, column) {
+                return Err(name.at.error(format!(
+                    "`{}` is not a subtype of `{}`",
+                    name.text, column.name
+                )));
+            }
+        }
         for Use { var, name, column } in &self.sinks {
             if let Some(ty) = known
                 .get(&classes.find(var.0))
                 .filter(|ty| !types.is_subtype(ty, column))
+                .filter(|ty| !(scope.is_legacy && types.is_subtype(column, ty)))
             {
                 return Err(name.at.error(format!(
                     "`{}` has type `{}`, which is not a subtype of `{}`",

@@ -1,15 +1,17 @@
 //! Declared types, and which is a subtype of which.
 
+mod compound;
+
 use std::sync::Arc;
 
 use ahash::AHashMap;
 use petgraph::algo::kosaraju_scc;
 use petgraph::graphmap::DiGraphMap;
 
-use super::Checked;
+use super::{Checked, undeclared};
 use crate::error::Diagnostic;
 use crate::syntax::{Item, Name, TypeDefinition};
-use crate::value::Type;
+use crate::value::{Definition, Type};
 
 /// A primitive or a subtype: a node of the forest that `<:` makes.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -20,13 +22,24 @@ struct Base(usize);
 pub(super) struct Declared {
     pub name: Arc<str>,
     pub primitive: Type,
+    /// Its position among the record types and algebraic data types, if it is one.
+    pub compound: Option<usize>,
     bases: Arc<[Base]>,
 }
+
+/// The fields of a record type or of a branch.
+pub(super) type Fields = Arc<[(String, Declared)]>;
 
 #[derive(Clone)]
 pub(super) struct Types {
     by_name: AHashMap<Arc<str>, Declared>,
     parents: Vec<Option<Base>>,
+    /// Each compound type, with its fields if it is a record type.
+    compounds: Vec<(Declared, Option<Fields>)>,
+    /// The compound type and the fields of each branch.
+    branches: AHashMap<Arc<str>, (usize, Fields)>,
+    /// The compound types again, as values know them.
+    definitions: Arc<[Definition]>,
 }
 
 impl Default for Types {
@@ -34,8 +47,11 @@ impl Default for Types {
         let mut types = Self {
             by_name: AHashMap::new(),
             parents: Vec::new(),
+            compounds: Vec::new(),
+            branches: AHashMap::new(),
+            definitions: Arc::new([]),
         };
-        for primitive in [Type::Number, Type::Unsigned, Type::Symbol] {
+        for primitive in [Type::Number, Type::Unsigned, Type::Symbol, Type::Float] {
             let (name, bases) = (
                 Arc::<str>::from(primitive.to_string()),
                 types.new_base(None),
@@ -45,6 +61,7 @@ impl Default for Types {
                 Declared {
                     name,
                     primitive,
+                    compound: None,
                     bases,
                 },
             );
@@ -55,10 +72,12 @@ impl Default for Types {
 
 impl Types {
     pub fn get(&self, name: Name<'_>) -> Checked<&Declared> {
-        self.by_name.get(name.text).ok_or_else(|| match name.text {
-            "float" => name.at.unsupported("floats"),
-            text => name.at.error(format!("type `{text}` is not declared")),
-        })
+        let known = || self.by_name.keys().map(|name| &**name);
+        (self.by_name.get(name.text)).ok_or_else(|| undeclared("type", name, known()))
+    }
+
+    pub fn has(&self, name: &str) -> bool {
+        self.by_name.contains_key(name)
     }
 
     /// Adds the `.type` items, each after those that it is made of.
@@ -69,10 +88,7 @@ impl Types {
             let Item::Type(name, definition) = item else {
                 continue;
             };
-            if self.by_name.contains_key(name.text)
-                || name.text == "float"
-                || positions.contains_key(name.text)
-            {
+            if self.by_name.contains_key(name.text) || positions.contains_key(name.text) {
                 faults.push(
                     name.at
                         .error(format!("type `{}` is already declared", name.text)),
@@ -109,43 +125,53 @@ impl Types {
                 faults.extend(self.add(name, definition).err());
             }
         }
+        if faults.is_empty() {
+            faults = self.add_fields(&definitions);
+        }
         faults
     }
 
     fn add(&mut self, name: Name<'_>, definition: &TypeDefinition<'_>) -> Checked<()> {
-        let (primitive, bases) = match *definition {
-            TypeDefinition::Subtype(parent) => match self.get(parent)? {
-                Declared {
-                    primitive, bases, ..
-                } if bases.len() == 1 => (*primitive, self.new_base(Some(bases[0]))),
-                _ => {
+        let mut declared = match *definition {
+            TypeDefinition::Subtype(parent) => {
+                let wide = self.get(parent)?.clone();
+                if wide.bases.len() > 1 || wide.compound.is_some() {
+                    let kind = wide.compound.map_or("union", |_| "type of records");
                     return Err(parent.at.error(format!(
-                        "`{}` is a union, which can have no subtype",
+                        "`{}` is a {kind}, which can have no subtype",
                         parent.text
                     )));
                 }
-            },
+                Declared {
+                    bases: self.new_base(Some(wide.bases[0])),
+                    ..wide
+                }
+            }
             TypeDefinition::Union(members) => self.union(members)?,
-            TypeDefinition::Record(_) => return Err(name.at.unsupported("records")),
-            TypeDefinition::Branches(_) => return Err(name.at.unsupported("algebraic data types")),
+            TypeDefinition::Record(_) | TypeDefinition::Branches(_) => {
+                let declared = Declared {
+                    name: name.text.into(),
+                    primitive: Type::Record,
+                    compound: Some(self.compounds.len()),
+                    bases: self.new_base(None),
+                };
+                self.compounds.push((declared.clone(), None));
+                declared
+            }
         };
-        self.by_name.insert(
-            name.text.into(),
-            Declared {
-                name: name.text.into(),
-                primitive,
-                bases,
-            },
-        );
+        declared.name = name.text.into();
+        self.by_name.insert(declared.name.clone(), declared);
         Ok(())
     }
 
-    fn union(&self, members: &[Name<'_>]) -> Checked<(Type, Arc<[Base]>)> {
+    fn union(&self, members: &[Name<'_>]) -> Checked<Declared> {
         let first = self.get(members[0])?;
         let mut bases = Vec::new();
         for &name in members {
             let member = self.get(name)?;
-            if member.primitive != first.primitive {
+            if member.compound.is_some() && members.len() > 1 {
+                return Err(name.at.error("a union cannot hold a type of records"));
+            } else if member.primitive != first.primitive {
                 let (ours, theirs) = (first.primitive, member.primitive);
                 return Err(name
                     .at
@@ -153,7 +179,10 @@ impl Types {
             }
             bases.extend(&*member.bases);
         }
-        Ok((first.primitive, normalised(bases)))
+        Ok(Declared {
+            bases: normalised(bases),
+            ..first.clone()
+        })
     }
 
     fn new_base(&mut self, parent: Option<Base>) -> Arc<[Base]> {
@@ -189,6 +218,7 @@ impl Types {
         (!bases.is_empty()).then(|| Declared {
             name: format!("{} and {}", a.name, b.name).into(),
             primitive: a.primitive,
+            compound: None,
             bases,
         })
     }

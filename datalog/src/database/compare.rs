@@ -90,7 +90,7 @@ impl Version {
 
     /// Makes a derived relation reuse the equal subtries of `like`, and returns its facts.
     fn share<T>(&mut self, relation: &Relation<T>, like: &TupleSet) -> Option<TupleSet> {
-        if self.program[relation.id()].is_only_given() {
+        if !self.program[relation.id()].can_share() {
             return None;
         }
         let full = &mut self.tables[relation.id()].full;

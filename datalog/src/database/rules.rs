@@ -9,6 +9,7 @@ use crate::ir::RelationId;
 use crate::program::{Compiled, CompiledRule, Program};
 use crate::source::Text;
 use crate::store::Table;
+use crate::value::Type;
 
 impl Database {
     /// The program of this version, with all that has been added to it.
@@ -103,12 +104,18 @@ impl Database {
     }
 }
 
-/// What decides the meaning of a rule: its text, and the relations that its names stand for.
-fn identity(rule: &CompiledRule) -> (&str, Vec<RelationId>) {
+/// What decides the meaning of a rule: its texts, and the relations and types that its names stand for.
+fn identity(rule: &CompiledRule) -> (Vec<&str>, Vec<RelationId>, Vec<Type>) {
     let mut reads = Vec::new();
     rule.source
         .for_each_atom(|atom, _| reads.push(atom.relation));
-    (rule.source.span.text(), reads)
+    let texts = rule.source.inlined.iter().chain([&rule.source.span]);
+    let types = rule.source.variables.iter().map(|variable| variable.ty);
+    (
+        texts.map(|span| span.text()).collect(),
+        reads,
+        types.collect(),
+    )
 }
 
 impl Version {

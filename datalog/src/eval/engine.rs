@@ -34,6 +34,8 @@ pub(crate) struct Engine<'a> {
     pub ignores_faults: bool,
     /// Whether a join may end once it has an answer.
     pub wants_one: bool,
+    /// The value of `recursive_iteration_cnt()`.
+    pub(super) round: u64,
     /// Whether a join must stop before a large set would take it past its budget.
     is_thrifty: bool,
     /// The relation whose index there were no steps left for.
@@ -80,6 +82,7 @@ impl<'a> Engine<'a> {
             scratch,
             ignores_faults: false,
             wants_one: false,
+            round: 0,
             is_thrifty: false,
             unindexed: None,
         }
@@ -197,6 +200,7 @@ impl<'a> Engine<'a> {
             sink,
             gather,
             wants_one: self.wants_one,
+            round: self.round,
             is_thrifty: self.is_thrifty,
             allowance: *self.monitor.allowance(),
             meter: &mut self.monitor,

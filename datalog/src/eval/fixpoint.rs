@@ -17,7 +17,7 @@ use super::monitor::Monitor;
 use crate::error::Error;
 use crate::ir::RelationId;
 use crate::plan::{Catalogue, Join};
-use crate::program::{Compiled, CompiledRule, StratumId};
+use crate::program::{Compiled, CompiledRule, Stratum, StratumId};
 use crate::store::{Table, Tables};
 
 /// Runs the rules of a program on the tables of one version.
@@ -65,6 +65,22 @@ impl<'a> Evaluator<'a> {
     /// Derives the relations of a stratum from their given facts. Lower strata must be complete.
     pub(super) fn derive(&mut self, id: StratumId) -> Result<(), Error> {
         let (stratum, steps) = (&self.program[id], self.engine.monitor.steps());
+        if stratum.has_rounds {
+            self.run_rounds(stratum)?;
+        } else {
+            self.run_sweeps(stratum)?;
+        }
+        let cost = self.engine.monitor.steps() - steps;
+        for &relation in &stratum.relations {
+            let table = &mut self.engine.tables[relation];
+            (table.is_evaluated, table.is_growing, table.cost) = (true, false, cost);
+        }
+        let has_rules = !self.program[stratum.relations[0]].is_only_given();
+        self.engine.monitor.report().fresh_strata += u64::from(has_rules);
+        Ok(())
+    }
+
+    fn run_sweeps(&mut self, stratum: &Stratum) -> Result<(), Error> {
         let mut queue = Queue::new();
         for &relation in &stratum.relations {
             self.start(relation)?;
@@ -75,15 +91,7 @@ impl<'a> Evaluator<'a> {
                 queue.push_back(relation);
             }
         }
-        self.saturate(queue)?;
-        let cost = self.engine.monitor.steps() - steps;
-        for &relation in &stratum.relations {
-            let table = &mut self.engine.tables[relation];
-            (table.is_evaluated, table.is_growing, table.cost) = (true, false, cost);
-        }
-        let has_rules = !self.program[stratum.relations[0]].is_only_given();
-        self.engine.monitor.report().fresh_strata += u64::from(has_rules);
-        Ok(())
+        self.saturate(queue)
     }
 
     /// Fills a relation with its given facts and the answers of its base rules.

@@ -1,12 +1,19 @@
-//! The values of expressions and of folds, computed on keys.
+//! The values of expressions, computed on keys.
 
 use std::borrow::Cow;
 
-use crate::codec::{Encoding, Interner, key_number, number_key};
+use smallvec::SmallVec;
+
+use super::{arithmetic, convert};
+use crate::codec::{Encoding, Interner, key_float, key_number, number_key};
 use crate::error::{Diagnostic, Error, ErrorKind};
-use crate::ir::{Comparison, Fold, Functor, HostFunction};
+use crate::ir::{Comparison, Functor, HostFunction};
+use crate::pattern;
 use crate::plan::{Call, Expr};
-use crate::value::Type;
+use crate::value::{Cell, Type};
+
+/// The most bytes of a symbol that `cat` makes. A recursion can double one at each step.
+const MAX_SYMBOL: usize = 256 << 20;
 
 /// Why a call has no value. It becomes an error only if the rest of its rule holds.
 pub(super) struct Fault<'a> {
@@ -40,31 +47,74 @@ pub(super) fn evaluate<'a>(
 }
 
 fn apply<'a>(call: &'a Call, registers: &[u64], interner: &Interner) -> Result<u64, Fault<'a>> {
-    if let Functor::Host(function) = &call.functor {
-        let evaluate = |argument| evaluate(argument, registers, interner);
-        let keys = call
-            .arguments
-            .iter()
-            .map(evaluate)
-            .collect::<Result<Vec<_>, _>>()?;
-        return call_host(function, &keys, interner).map_err(|cause| Fault {
-            call,
-            cause: cause.into(),
-        });
+    let argument = |expr| evaluate(expr, registers, interner);
+    let fault = |cause| Fault { call, cause };
+    if let Some(operate) = arithmetic::operation(call) {
+        let left = argument(&call.arguments[0])?;
+        let right = call.arguments.get(1).map_or(Ok(0), argument)?;
+        return operate(&call.functor, left, right).map_err(|cause| fault(cause.into()));
     }
-    let left = evaluate(&call.arguments[0], registers, interner)?;
-    let right = call
-        .arguments
-        .get(1)
-        .map_or(Ok(0), |right| evaluate(right, registers, interner))?;
-    let result = match call.ty {
-        Type::Number => signed(&call.functor, key_number(left), key_number(right)).map(number_key),
-        Type::Unsigned => unsigned(&call.functor, left, right),
-        _ => unreachable!("the checker allows arithmetic on numbers only"),
+    let mut keys = SmallVec::<[u64; 8]>::new();
+    for expr in &call.arguments {
+        keys.push(argument(expr)?);
+    }
+    apply_to_keys(call, &keys, interner).map_err(|cause| fault(cause.into()))
+}
+
+/// The functors that are not arithmetic.
+#[inline(never)]
+fn apply_to_keys(call: &Call, keys: &[u64], interner: &Interner) -> Result<u64, String> {
+    let truth = |holds: bool| number_key(holds.into());
+    let extreme = |wins| {
+        let better = |best, key| {
+            if compare(wins, call.ty, key, best, interner) {
+                key
+            } else {
+                best
+            }
+        };
+        keys.iter().copied().fold(keys[0], better)
     };
-    result.map_err(|cause| Fault {
-        call,
-        cause: cause.into(),
+    Ok(match &call.functor {
+        Functor::Pack => interner.write().pack(keys),
+        Functor::Differ => truth(keys[..keys.len() / 2] != keys[keys.len() / 2..]),
+        Functor::Min => extreme(Comparison::Lt),
+        Functor::Max => extreme(Comparison::Gt),
+        Functor::Counter => number_key(interner.write().count(keys)),
+        Functor::Host(function) => call_host(function, keys, interner)?,
+        Functor::Convert(from) => convert::value(keys[0], *from, call.ty, interner)?,
+        Functor::Cast(from) => convert::bits(keys[0], *from, call.ty, interner)?,
+        Functor::Length => number_key(interner.read().symbol(keys[0]).len() as i64),
+        Functor::Contains => {
+            let codes = interner.read();
+            truth(memchr::memmem::find(codes.symbol(keys[1]), codes.symbol(keys[0])).is_some())
+        }
+        Functor::Match => {
+            let codes = interner.read();
+            pattern::matches(codes.symbol(keys[0]), codes.symbol(keys[1]))
+                .map_or(number_key(-1), truth)
+        }
+        Functor::Concatenate => {
+            let mut codes = interner.write();
+            let parts: SmallVec<[&[u8]; 8]> = keys.iter().map(|&key| codes.symbol(key)).collect();
+            if parts.iter().map(|part| part.len()).sum::<usize>() > MAX_SYMBOL {
+                return Err(format!(
+                    "the symbol would pass the limit of {} MiB",
+                    MAX_SYMBOL >> 20
+                ));
+            }
+            let text = { parts }.concat();
+            codes.encode(Cell::Symbol(&text), Encoding::plain(Type::Symbol))
+        }
+        Functor::Substring => {
+            let mut codes = interner.write();
+            // A negative start or length becomes a huge one.
+            let [start, length] = [keys[1], keys[2]].map(|key| key_number(key) as usize);
+            let rest = codes.symbol(keys[0]).get(start..).unwrap_or_default();
+            let text = rest[..length.min(rest.len())].to_vec();
+            codes.encode(Cell::Symbol(&text), Encoding::plain(Type::Symbol))
+        }
+        other => unreachable!("{other:?} is arithmetic, or a step of its own"),
     })
 }
 
@@ -90,46 +140,6 @@ pub(super) fn call_host(
         .encode(result.cell(), Encoding::plain(function.result)))
 }
 
-const ZERO_DIVISOR: &str = "division by zero";
-
-fn signed(functor: &Functor, a: i64, b: i64) -> Result<i64, &'static str> {
-    let cause = if b == 0 {
-        ZERO_DIVISOR
-    } else {
-        "the quotient is too large for a number"
-    };
-    Ok(match functor {
-        Functor::Add => a.wrapping_add(b),
-        Functor::Subtract => a.wrapping_sub(b),
-        Functor::Multiply => a.wrapping_mul(b),
-        Functor::Divide => a.checked_div(b).ok_or(cause)?,
-        Functor::Remainder => a.checked_rem(b).ok_or(cause)?,
-        Functor::Negate => a.wrapping_neg(),
-        Functor::Host(_) => unreachable!("it is not arithmetic"),
-        // Soufflé goes through a float, and its processor turns an overflow into the least number.
-        Functor::Power => match (a as f64).powf(b as f64) {
-            power if power.abs() < i64::MAX as f64 => power as i64,
-            _ => i64::MIN,
-        },
-    })
-}
-
-fn unsigned(functor: &Functor, a: u64, b: u64) -> Result<u64, &'static str> {
-    Ok(match functor {
-        Functor::Add => a.wrapping_add(b),
-        Functor::Subtract => a.wrapping_sub(b),
-        Functor::Multiply => a.wrapping_mul(b),
-        Functor::Divide => a.checked_div(b).ok_or(ZERO_DIVISOR)?,
-        Functor::Remainder => a.checked_rem(b).ok_or(ZERO_DIVISOR)?,
-        Functor::Negate => a.wrapping_neg(),
-        Functor::Host(_) => unreachable!("it is not arithmetic"),
-        Functor::Power => match (a as f64).powf(b as f64) {
-            power if power < u64::MAX as f64 => power as u64,
-            _ => 0,
-        },
-    })
-}
-
 #[inline]
 pub(super) fn compare(
     comparison: Comparison,
@@ -138,52 +148,13 @@ pub(super) fn compare(
     right: u64,
     interner: &Interner,
 ) -> bool {
-    if ty == Type::Symbol && !matches!(comparison, Comparison::Eq | Comparison::Ne) {
-        let codes = interner.read();
-        return comparison.holds(codes.symbol(left), codes.symbol(right));
-    }
-    comparison.holds(left, right)
-}
-
-/// An aggregate under way.
-#[derive(Clone, Copy)]
-pub(super) struct Accumulator {
-    fold: Fold,
-    ty: Type,
-    /// The key of the result so far.
-    value: Option<u64>,
-}
-
-impl Accumulator {
-    pub fn new(fold: Fold, ty: Type) -> Self {
-        Self {
-            fold,
-            ty,
-            value: fold.counts_bindings().then_some(zero(ty)),
+    match (ty, comparison) {
+        (Type::Number | Type::Unsigned, _) | (_, Comparison::Eq) => comparison.holds(left, right),
+        (Type::Float, _) => comparison.holds(key_float(left), key_float(right)),
+        (_, Comparison::Ne) => left != right,
+        _ => {
+            let codes = interner.read();
+            comparison.holds(codes.symbol(left), codes.symbol(right))
         }
     }
-
-    #[inline]
-    pub fn add(&mut self, target: u64) {
-        let so_far = self.value.unwrap_or(target);
-        self.value = Some(match self.fold {
-            Fold::Count => so_far.wrapping_add(1),
-            Fold::Sum => so_far.wrapping_add(target ^ zero(self.ty)),
-            Fold::Min => so_far.min(target),
-            Fold::Max => so_far.max(target),
-        });
-    }
-
-    /// Counts many bindings at once.
-    pub fn tally(&mut self, count: u64) {
-        self.value = self.value.map(|so_far| so_far.wrapping_add(count));
-    }
-
-    pub fn finish(self) -> Option<u64> {
-        self.value
-    }
-}
-
-fn zero(ty: Type) -> u64 {
-    if ty == Type::Number { number_key(0) } else { 0 }
 }

@@ -6,10 +6,12 @@ use std::ops::RangeInclusive;
 use smallvec::SmallVec;
 use trielog_trie::{ColumnCursor, Gather, TupleSet, View};
 
-use super::functor::{self, Accumulator, Fault};
+use super::arithmetic::Range;
+use super::fold::Accumulator;
+use super::functor::{self, Fault};
 use super::monitor::Meter;
 use super::sink::Sink;
-use crate::codec::Interner;
+use crate::codec::{Interner, number_key};
 use crate::ir::Comparison;
 use crate::plan::{Bounds, Reg, Step, TermId};
 
@@ -46,6 +48,8 @@ pub(super) struct Machine<'a, 'm> {
     pub allowance: i64,
     /// Whether the join may end once it has an answer.
     pub wants_one: bool,
+    /// The round of the fixpoint, if it has rounds.
+    pub round: u64,
     /// Whether a set is paid for by the member, before it is gathered.
     pub is_thrifty: bool,
     pub tail: Option<TupleSet>,
@@ -86,6 +90,7 @@ impl<'a> Machine<'a, '_> {
                         flow => flow,
                     };
                 }
+                Step::Range { .. } => return self.count_through(step, rest),
                 Step::Found => return Break(Leave::Found),
                 Step::Gather { all, .. } if self.is_thrifty && self.prepay(all).is_break() => {
                     return Break(Leave::Halt);
@@ -139,6 +144,16 @@ impl<'a> Machine<'a, '_> {
                     false
                 }
             },
+            Step::Unpack(record, parts) => {
+                let codes = self.interner.read();
+                let words = codes.record(self.registers[record.0]);
+                words.len() == parts.len()
+                    && (parts.iter().zip(words))
+                        .all(|(&(reg, is_check), &key)| self.assign(reg, key, is_check))
+            }
+            Step::Round { reg, is_check } => {
+                self.assign(*reg, number_key(self.round as i64), *is_check)
+            }
             Step::Fails(expr) => {
                 let fault = functor::evaluate(expr, self.registers, self.interner).err();
                 fault.map(|fault| self.fault = Some(fault)).is_some()
@@ -184,6 +199,33 @@ impl<'a> Machine<'a, '_> {
                 self.memories[*memory].insert(&keys)
             }
             _ => unreachable!("`run` takes the other steps"),
+        })
+    }
+
+    #[inline(never)]
+    fn count_through(&mut self, step: &Step, rest: &'a [Step]) -> Flow {
+        let Step::Range {
+            reg,
+            ty,
+            limits,
+            is_check,
+        } = step
+        else {
+            unreachable!("the step is a range")
+        };
+        let key = |reg: &Reg| self.registers[reg.0];
+        let mut range = Range::new(
+            *ty,
+            key(&limits[0]),
+            key(&limits[1]),
+            limits.get(2).map(key),
+        );
+        let wanted = is_check.then(|| key(reg));
+        wanted.inspect(|&key| range.narrow_to(key));
+        range.try_for_each(|key| match wanted {
+            // With no steps to run, a visit only counts the work.
+            Some(wanted) if wanted != key => self.visit(*reg, wanted, &[]),
+            _ => self.visit(*reg, key, rest),
         })
     }
 

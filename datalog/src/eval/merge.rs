@@ -1,7 +1,8 @@
-//! Relations whose last column is a function of the others.
+//! Relations whose last stored columns are a function of the others.
 
 use std::ops::ControlFlow::{Break, Continue};
 
+use smallvec::SmallVec;
 use trielog_trie::TupleSet;
 
 use super::functor;
@@ -18,29 +19,43 @@ pub(super) fn merge_into(
     candidates: &TupleSet,
 ) -> Result<(), Error> {
     let (declaration, mut row) = (relation.declaration(), Vec::new());
+    let merge = declaration.merge.as_ref().expect("the relation merges");
+    let width = match merge {
+        Merge::Lattices(joins) => joins.len(),
+        _ => 1,
+    };
+    let join = |position: usize, old: u64, new: u64| match merge {
+        _ if old == new => Ok(old),
+        Merge::Min => Ok(old.min(new)),
+        Merge::Max => Ok(old.max(new)),
+        Merge::Host(function) => functor::call_host(function, &[old, new], relation.interner()),
+        Merge::Lattices(joins) => {
+            functor::call_host(&joins[position].1, &[old, new], relation.interner())
+        }
+    };
     let failure = candidates.view().try_for_each(|candidate| {
-        let (&new, key) = candidate
-            .split_last()
-            .expect("a merged relation has a column");
-        let old = table.full.view().under(key).cursor().seek(0);
-        let merged = match (old, &declaration.merge) {
-            (None, _) | (_, None) => new,
-            (Some(old), _) if old == new => old,
-            (Some(old), Some(Merge::Min)) => old.min(new),
-            (Some(old), Some(Merge::Max)) => old.max(new),
-            (Some(old), Some(Merge::Host(function))) => {
-                functor::call_host(function, &[old, new], relation.interner())
-                    .map_or_else(Break, Continue)?
-            }
-        };
-        if old != Some(merged) {
+        let (key, new) = candidate.split_at(candidate.len() - width);
+        let mut old = SmallVec::<[u64; 2]>::new();
+        let mut view = table.full.view().under(key);
+        while old.len() < width
+            && let mut cursor = view.cursor()
+            && let Some(value) = cursor.seek(0)
+        {
+            old.push(value);
+            view = cursor.child();
+        }
+        let mut merged = SmallVec::<[u64; 2]>::from_slice(new);
+        for (position, (&old, new)) in old.iter().zip(&mut merged).enumerate() {
+            *new = join(position, old, *new).map_or_else(Break, Continue)?;
+        }
+        if !old.iter().eq(&merged) {
             candidate.clone_into(&mut row);
-            if let Some(old) = old {
-                row[key.len()] = old;
+            if !old.is_empty() {
+                row[key.len()..].copy_from_slice(&old);
                 table.remove_row(&row);
                 table.pending.remove(&row);
             }
-            row[key.len()] = merged;
+            row[key.len()..].copy_from_slice(&merged);
             table.full.insert(&row);
             table.pending.insert(&row);
         }

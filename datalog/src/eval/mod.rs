@@ -1,7 +1,11 @@
 //! Running plans, rules to their fixpoint, and repairs after a change.
 
+mod arithmetic;
+mod classes;
+mod convert;
 mod engine;
 mod fixpoint;
+mod fold;
 mod functor;
 mod limits;
 mod machine;
@@ -10,6 +14,7 @@ mod monitor;
 mod options;
 mod repair;
 mod report;
+mod rounds;
 mod sink;
 
 pub(crate) use engine::{Delta, Engine};

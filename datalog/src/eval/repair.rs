@@ -68,7 +68,7 @@ impl<'a> Evaluator<'a> {
             for relation in self.update_stratum(stratum, &work, &mut old)? {
                 let (node, before) = (&program[relation], &old[relation].full);
                 let full = &mut self.engine.tables[relation].full;
-                if !node.is_only_given() {
+                if node.can_share() {
                     *full = full.share_with(before);
                 }
                 let change = Change::between(before, full);
@@ -100,8 +100,8 @@ impl<'a> Evaluator<'a> {
             self.engine.tables[first].take_given();
             return Ok(vec![first]);
         }
-        // A merged fact does not tell which candidates it has beaten.
-        if !work.has_new_rules && !stratum.has_merge {
+        // A merged fact does not tell which candidates it has beaten, nor a fact its round.
+        if !work.has_new_rules && !stratum.has_merge && !stratum.has_rounds {
             self.engine
                 .monitor
                 .set_budget(old[first].cost / 3 + LEAST_BUDGET);

@@ -53,7 +53,7 @@ impl Attempt {
     }
 
     /// The terms that cannot hold with them, or the head if it is that. There is none only if the
-    /// rule derives the fact and a merge replaces it.
+    /// rule derives the fact and its relation does not keep it.
     pub fn failed(&self) -> &[String] {
         &self.failed
     }
@@ -81,7 +81,7 @@ impl fmt::Display for Absence {
                 .iter()
                 .try_for_each(|term| write!(f, "\n    fails: {term}"))?;
             if attempt.failed.is_empty() {
-                f.write_str("\n    derives it, but a merge gives its last column another value")?;
+                f.write_str("\n    derives it, but a merge, a choice, a subsumption or a size limit keeps it out")?;
             }
         }
         Ok(())
@@ -94,7 +94,8 @@ pub(super) fn explain(
     values: &[Value],
 ) -> Result<Absence, Error> {
     let program = inquiry.version.program.clone();
-    let rules = program[relation].rules.iter();
+    let rules =
+        (program[relation].rules.iter()).filter(|rule| rule.source.effect == ir::Effect::Derive);
     Ok(Absence {
         fact: words::fact(program[relation].relation.name(), values),
         attempts: rules
@@ -105,7 +106,7 @@ pub(super) fn explain(
 
 fn attempt(inquiry: &mut Inquiry, rule: &ir::Rule, values: &[Value]) -> Result<Attempt, Error> {
     let program = inquiry.version.program.clone();
-    let opened = Opened::new(rule, &program);
+    let opened = Opened::new(rule, &inquiry.version);
     let terms = [&opened.equations[..], &opened.rule.body].concat();
     let is_head = |index: &usize| *index < opened.equations.len();
     let (mut waiting, mut kept, mut failed): (Vec<usize>, Vec<usize>, Vec<usize>) =

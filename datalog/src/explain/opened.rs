@@ -3,9 +3,9 @@
 use trielog_trie::TupleSet;
 
 use super::Inquiry;
-use crate::database::Rows;
+use crate::database::{Rows, Version};
 use crate::error::{Diagnostic, Error, ErrorKind};
-use crate::ir::{self, Argument, Comparison, Expr, Term, TermKind, Var};
+use crate::ir::{self, Argument, Comparison, Expr, Functor, Term, TermKind, Var};
 use crate::program::{Compiled, Prepared};
 use crate::value::Value;
 
@@ -27,10 +27,19 @@ pub(super) struct Matcher {
 }
 
 impl Opened {
-    pub fn new(source: &ir::Rule, program: &Compiled) -> Self {
+    pub fn new(source: &ir::Rule, version: &Version) -> Self {
+        let program = &version.program;
         let mut rule = source.clone();
         let mut body = std::mem::take(&mut rule.body);
         for term in &mut body {
+            // No fact remembers its round, so any round of the fixpoint will do.
+            if let TermKind::Compare(_, _, Expr::Call(call)) = &mut term.kind
+                && let Functor::Round = call.functor
+            {
+                let limits = [0, version.tables[rule.head].rounds as i64 + 1];
+                call.functor = Functor::Range;
+                call.arguments = limits.map(|n| Expr::Constant(n.into())).into();
+            }
             let TermKind::Positive(atom) = &mut term.kind else {
                 continue;
             };

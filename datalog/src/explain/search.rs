@@ -135,7 +135,9 @@ impl Prover<'_> {
                 &self.program[self.goals[goal].relation],
                 self.goals[goal].values.clone(),
             );
-            merged.extend(node.relation.declaration().merge.is_some().then_some(goal));
+            let replaces =
+                node.relation.declaration().merge.is_some() || node.subsumptions().next().is_some();
+            merged.extend(replaces.then_some(goal));
             'rules: for rule in &node.recursive_rules {
                 let (opened, matcher) = &*self.open(rule)?;
                 for bindings in self.inquiry.matches(matcher, &values, false)? {
@@ -165,7 +167,7 @@ impl Prover<'_> {
                 }
             }
         }
-        // Only a merge can hide a derivation, by replacing one of its facts.
+        // Only a merge or a subsumption can hide a derivation, by replacing one of its facts.
         for goal in merged.into_iter().rev().chain([root]) {
             if !self.is_proved(root) {
                 self.conclude(goal, Reason::Merged, &mut waiting);
@@ -214,7 +216,7 @@ impl Prover<'_> {
     fn open(&mut self, rule: &CompiledRule) -> Result<Rc<(Arc<Opened>, Matcher)>, Error> {
         let key = std::ptr::from_ref(rule);
         if !self.rules.contains_key(&key) {
-            let opened = Opened::new(&rule.source, self.program);
+            let opened = Opened::new(&rule.source, &self.inquiry.version);
             let matcher = opened.matcher(
                 [&opened.equations[..], &opened.rule.body].concat(),
                 self.program,

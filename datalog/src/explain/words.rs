@@ -2,7 +2,7 @@
 
 use crate::ir::{self, Argument, Expr, Functor, Term, TermKind, Var};
 use crate::program::Compiled;
-use crate::value::Value;
+use crate::value::{Type, Value};
 
 pub(super) fn fact(name: &str, values: &[Value]) -> String {
     call(name, values.iter().map(Value::literal))
@@ -15,6 +15,44 @@ pub(super) fn one_line(text: &str) -> String {
 
 fn call(name: &str, arguments: impl Iterator<Item = String>) -> String {
     format!("{name}({})", arguments.collect::<Vec<_>>().join(", "))
+}
+
+fn spelling(call: &ir::Call) -> String {
+    let word = match &call.functor {
+        Functor::Add => "+",
+        Functor::Subtract | Functor::Negate => "-",
+        Functor::Multiply => "*",
+        Functor::Divide => "/",
+        Functor::Remainder => "%",
+        Functor::Power => "^",
+        Functor::BitAnd => "band",
+        Functor::BitOr => "bor",
+        Functor::BitXor => "bxor",
+        Functor::BitNot => "bnot",
+        Functor::ShiftLeft => "bshl",
+        Functor::ShiftRight => "bshr",
+        Functor::ShiftRightUnsigned => "bshru",
+        Functor::And => "land",
+        Functor::Or => "lor",
+        Functor::Xor => "lxor",
+        Functor::Not => "lnot",
+        Functor::Min => "min",
+        Functor::Max => "max",
+        Functor::Concatenate => "cat",
+        Functor::Length => "strlen",
+        Functor::Substring => "substr",
+        Functor::Contains => "contains",
+        Functor::Match => "match",
+        Functor::Differ => "differ",
+        Functor::Range => "range",
+        Functor::Counter => "autoinc",
+        Functor::Round => "recursive_iteration_cnt",
+        Functor::Cast(_) | Functor::Pack => "",
+        Functor::Convert(_) if call.ty == Type::Symbol => "to_string",
+        Functor::Convert(_) => return format!("to_{}", call.ty),
+        Functor::Host(function) => return format!("@{}", function.name),
+    };
+    word.to_owned()
 }
 
 pub(super) struct Words<'a> {
@@ -37,6 +75,12 @@ impl Words<'_> {
         match &term.kind {
             TermKind::Positive(atom) => self.atom(atom),
             TermKind::Negative(atom) => format!("!{}", self.atom(atom)),
+            TermKind::Compare(comparison, test @ Expr::Call(call), Expr::Constant(truth))
+                if matches!(call.functor, Functor::Match | Functor::Contains) =>
+            {
+                let holds = (*truth == Value::Number(1)) == (*comparison == ir::Comparison::Eq);
+                format!("{}{}", if holds { "" } else { "!" }, self.expr(test))
+            }
             TermKind::Compare(comparison, left, right) => {
                 format!("{} {comparison} {}", self.expr(left), self.expr(right))
             }
@@ -83,38 +127,36 @@ impl Words<'_> {
     }
 
     fn expr(&self, expr: &Expr) -> String {
-        let ir::Call {
-            functor, arguments, ..
-        } = match expr {
+        let call = match expr {
             Expr::Var(var) => return self.variable(*var),
             Expr::Constant(value) => return value.literal(),
             Expr::Call(call) => &**call,
         };
-        let operator = match functor {
-            Functor::Add => "+",
-            Functor::Subtract => "-",
-            Functor::Multiply => "*",
-            Functor::Divide => "/",
-            Functor::Remainder => "%",
-            Functor::Power => "^",
-            Functor::Negate => return format!("-({})", self.expr(&arguments[0])),
-            Functor::Host(function) => {
-                return call(
-                    &format!("@{}", function.name),
-                    arguments.iter().map(|argument| self.expr(argument)),
-                );
-            }
+        let arguments = &call.arguments[..];
+        let list = |arguments: &[Expr]| {
+            let texts: Vec<String> = arguments.iter().map(|expr| self.expr(expr)).collect();
+            texts.join(", ")
         };
-        format!(
-            "{} {operator} {}",
-            self.operand(&arguments[0]),
-            self.operand(&arguments[1])
-        )
+        let name = spelling(call);
+        match (&call.functor, arguments) {
+            (Functor::Pack, [Expr::Constant(Value::Symbol(tag)), fields @ ..]) => {
+                match &tag[fields.len()..] {
+                    [] => format!("[{}]", list(fields)),
+                    branch => format!("${}({})", String::from_utf8_lossy(branch), list(fields)),
+                }
+            }
+            (Functor::Cast(_), _) => format!("as({}, {})", list(arguments), call.ty),
+            (Functor::Counter, _) => format!("{name}()"),
+            (functor, [left, right]) if functor.is_operator() => {
+                format!("{} {name} {}", self.operand(left), self.operand(right))
+            }
+            _ => format!("{name}({})", list(arguments)),
+        }
     }
 
     fn operand(&self, expr: &Expr) -> String {
         match expr {
-            Expr::Call(_) => format!("({})", self.expr(expr)),
+            Expr::Call(call) if call.functor.is_operator() => format!("({})", self.expr(expr)),
             _ => self.expr(expr),
         }
     }

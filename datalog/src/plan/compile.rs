@@ -4,7 +4,7 @@ use super::cost::Model;
 use super::outline::Move;
 use super::query::{Expr, Reg, Term, TermId};
 use super::step::{Bounds, Order, Plan, Source, Step};
-use crate::ir::{Comparison, Fold};
+use crate::ir::{Comparison, Fold, Functor};
 
 pub(super) fn compile(model: &Model<'_>, outline: &[Move]) -> Plan {
     let query = model.query;
@@ -266,7 +266,32 @@ impl Compiler<'_> {
         )
     }
 
+    /// The step of a `Let` that does not just compute one value.
+    fn special(&mut self, term: &Term) -> Option<Step> {
+        let (reg, functor) = term.result().zip(term.functor())?;
+        let is_check = self.is_bound[reg.0];
+        let mut bind = |reg: Reg| (reg, std::mem::replace(&mut self.is_bound[reg.0], true));
+        let step = match functor {
+            Functor::Pack if is_check => {
+                Step::Unpack(reg, term.operands().into_iter().map(&mut bind).collect())
+            }
+            Functor::Range => Step::Range {
+                reg,
+                ty: self.model.query.registers[reg.0].encoding.ty,
+                limits: term.operands(),
+                is_check,
+            },
+            Functor::Round => Step::Round { reg, is_check },
+            _ => return None,
+        };
+        bind(reg);
+        Some(step)
+    }
+
     fn apply(&mut self, id: TermId) -> Step {
+        if let Some(step) = self.special(self.model.query.term(id)) {
+            return step;
+        }
         let (reg, expr) = match self.model.query.term(id) {
             Term::Compare(_, a, b) if !self.is_bound[a.0] => (*a, Expr::Reg(*b)),
             Term::Compare(_, a, b) if !self.is_bound[b.0] => (*b, Expr::Reg(*a)),

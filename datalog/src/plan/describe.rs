@@ -102,7 +102,20 @@ impl Words<'_> {
             Step::Compare(comparison, _, a, b) => {
                 format!("if {} {comparison} {}", name(a), name(b))
             }
-            Step::Let { reg, is_check, .. } => format!(
+            Step::Unpack(record, parts) => {
+                let fields: Vec<Reg> = parts[1..].iter().map(|(reg, _)| *reg).collect();
+                format!("match {} with [{}]", name(record), self.regs(&fields))
+            }
+            Step::Range {
+                reg,
+                limits,
+                is_check,
+                ..
+            } => {
+                let word = if *is_check { "find" } else { "for" };
+                format!("{word} {} in range({})", name(reg), self.regs(limits))
+            }
+            Step::Let { reg, is_check, .. } | Step::Round { reg, is_check } => format!(
                 "{} {}",
                 if *is_check { "check" } else { "compute" },
                 name(reg)

@@ -3,7 +3,9 @@
 use ahash::{AHashMap, AHashSet};
 
 use crate::codec::Encoding;
-use crate::ir::{Argument, Comparison, Expr, Relation, RelationId, Rule, Term, TermKind, Var};
+use crate::ir::{
+    Argument, Comparison, Effect, Expr, Relation, RelationId, Rule, Term, TermKind, Var,
+};
 use crate::value::Type;
 
 /// The stored form of a relation. It never changes, so that versions can be compared.
@@ -24,16 +26,22 @@ pub(crate) fn choose_layouts(
     let mut votes = AHashMap::<Column, u32>::new();
     let mut links = Links::default();
     for (index, rule) in rules.iter().enumerate() {
-        vote(rule, in_one_stratum, &mut votes);
+        if rule.effect == Effect::Derive {
+            vote(rule, in_one_stratum, &mut votes);
+        }
         links.add_rule(index, rule);
     }
-    let merged_column =
-        |relation: &Relation| relation.merge.as_ref().map(|_| relation.columns.len() - 1);
     for relation in relations {
-        if let Some(column) = merged_column(relation) {
+        for column in relation.merged_columns() {
             links.link(Place::Computed, Place::Column((relation.id, column)));
             // It is looked up by all the others.
             votes.insert((relation.id, column), u32::MAX);
+        }
+        if relation.traits.is_equivalence {
+            links.link(
+                Place::Column((relation.id, 0)),
+                Place::Column((relation.id, 1)),
+            );
         }
     }
     let computed = links.reach_from_computed();

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::Layout;
 use super::query::{Aggregate, Atom, Call, Expr, Query, Reg, Register, Term, TermId};
 use crate::codec::{Encoding, Interner};
-use crate::ir::{self, Argument, Comparison, RelationId, TermKind, Var};
+use crate::ir::{self, Argument, Comparison, Functor, RelationId, TermKind, Var};
 use crate::value::Value;
 
 /// What lowering needs to know of a program.
@@ -100,14 +100,15 @@ impl<'a> Lowering<'a> {
 
     /// Lowers terms in an order of our own, so that the author's cannot break the planner's ties.
     fn terms(&mut self, terms: &[ir::Term]) {
-        let mut sorted: Vec<&ir::Term> = terms.iter().collect();
-        sorted.sort_by_key(|term| match &term.kind {
+        let mut sorted: Vec<(usize, &ir::Term)> = terms.iter().enumerate().collect();
+        let mut atoms = Vec::new();
+        sorted.sort_by_key(|(_, term)| match &term.kind {
             TermKind::Positive(atom) => (0, Some(atom.relation), term.span.text()),
             TermKind::Compare(..) => (1, None, term.span.text()),
             TermKind::Negative(atom) => (2, Some(atom.relation), term.span.text()),
             TermKind::Aggregate(_) => (3, None, term.span.text()),
         });
-        for term in sorted {
+        for (position, term) in sorted {
             let lowered = match &term.kind {
                 TermKind::Positive(atom) => Term::Present(self.atom(atom)),
                 TermKind::Negative(atom) => Term::Absent(self.atom(atom)),
@@ -116,10 +117,16 @@ impl<'a> Lowering<'a> {
                 }
                 TermKind::Aggregate(aggregate) => Term::Aggregate(self.aggregate(aggregate)),
             };
+            if let Term::Present(_) = lowered {
+                atoms.push((position, TermId(self.query.terms.len())));
+            }
             if !matches!(lowered, Term::Compare(Comparison::Eq, a, b) if a == b) {
                 self.query.push(lowered);
             }
         }
+        atoms.sort_unstable();
+        // The outermost body is the last to end.
+        self.query.written = atoms.into_iter().map(|(_, id)| id).collect();
     }
 
     fn atom(&mut self, atom: &ir::Atom) -> Atom {
@@ -193,6 +200,9 @@ impl<'a> Lowering<'a> {
             Argument::Var(var) => self.home(*var),
             _ => None,
         });
+        let ranges = (aggregate.body.iter().filter_map(ir::Term::definition))
+            .filter(|(_, call)| counts_bindings && matches!(call.functor, Functor::Range));
+        let distinct = distinct.chain(ranges.filter_map(|(var, _)| self.home(var)));
         Aggregate {
             result,
             fold: aggregate.fold,
@@ -231,7 +241,13 @@ impl<'a> Lowering<'a> {
                 arguments: call
                     .arguments
                     .iter()
-                    .map(|argument| self.expr(argument))
+                    .map(|argument| match (&call.functor, argument) {
+                        // Steps of their own read these from registers, or bind them there.
+                        (Functor::Pack | Functor::Range, _) => Expr::Reg(
+                            self.operand(argument, Encoding::plain(self.rule.type_of(argument))),
+                        ),
+                        _ => self.expr(argument),
+                    })
                     .collect(),
                 span: call.span.clone(),
             })),

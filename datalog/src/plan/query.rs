@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use crate::codec::{Encoding, key_number};
-use crate::ir::{Comparison, Fold, Functor, RelationId};
+use crate::ir::{Comparison, Fold, Functor, PlanHint, RelationId};
 use crate::source::Span;
 use crate::value::Type;
 
@@ -23,6 +23,10 @@ pub(crate) struct Query {
     /// The terms of the body and of every aggregate in it.
     pub terms: Vec<Term>,
     pub registers: Vec<Register>,
+    /// The positive atoms of the body, in the order of the text.
+    pub written: Vec<TermId>,
+    /// The orders of those that a binding `.plan` gives, each by the atom that reads the delta.
+    pub dictated: Vec<(TermId, Vec<TermId>)>,
 }
 
 #[derive(Clone, Debug)]
@@ -104,7 +108,7 @@ impl Expr {
             (Self::Recode(_, from, to), Self::Reg(result)) => {
                 return Some(Self::Recode(*result, *to, *from));
             }
-            (Self::Call(call), _) if !self.can_fail() => call,
+            (Self::Call(call), _) if !self.can_fail() && call.ty != Type::Float => call,
             _ => return None,
         };
         let side = call.arguments.iter().position(|argument| {
@@ -130,7 +134,7 @@ impl Expr {
     }
 
     fn can_fail(&self) -> bool {
-        matches!(self, Self::Call(call) if call.functor.is_partial() || call.arguments.iter().any(Self::can_fail))
+        matches!(self, Self::Call(call) if call.functor.is_partial(call.ty) || call.arguments.iter().any(Self::can_fail))
     }
 }
 
@@ -138,6 +142,14 @@ impl Term {
     pub fn atom(&self) -> Option<&Atom> {
         match self {
             Self::Present(atom) | Self::Absent(atom) => Some(atom),
+            _ => None,
+        }
+    }
+
+    /// The outermost functor of a `Let`.
+    pub fn functor(&self) -> Option<&Functor> {
+        match self {
+            Self::Let(_, Expr::Call(call)) => Some(&call.functor),
             _ => None,
         }
     }
@@ -168,6 +180,27 @@ impl Term {
 impl Query {
     pub fn term(&self, id: TermId) -> &Term {
         &self.terms[id.0]
+    }
+
+    /// Makes the entries of a `.plan` binding.
+    pub fn dictate(&mut self, hints: &[PlanHint], is_recursive: impl Fn(RelationId) -> bool) {
+        let is_recursive = |id: &TermId| {
+            self.terms[id.0]
+                .atom()
+                .is_some_and(|atom| is_recursive(atom.relation))
+        };
+        let versions: Vec<TermId> = self.written.iter().copied().filter(is_recursive).collect();
+        for hint in hints {
+            let order = hint.order.iter().map(|&atom| self.written[atom]).collect();
+            self.dictated.push((versions[hint.version], order));
+        }
+    }
+
+    /// The order in which the atoms must be joined, if there is one.
+    pub fn dictated_order(&self) -> Option<&[TermId]> {
+        let reads_delta = |id: TermId| self.term(id).atom().is_some_and(|atom| atom.is_delta);
+        let (_, order) = self.dictated.iter().find(|(id, _)| reads_delta(*id))?;
+        Some(order)
     }
 
     /// Adds a term to the body.
@@ -205,11 +238,14 @@ impl Query {
             _ => key != 0,
         };
         let is_total = match (&call.functor, &call.arguments[..]) {
-            (Functor::Divide | Functor::Remainder, [_, Expr::Reg(divisor)]) => self.registers
-                [divisor.0]
-                .constant
-                .is_some_and(is_safe_divisor),
-            (functor, _) => !functor.is_partial(),
+            (Functor::Divide | Functor::Remainder, [_, Expr::Reg(divisor)])
+                if call.ty != Type::Float =>
+            {
+                self.registers[divisor.0]
+                    .constant
+                    .is_some_and(is_safe_divisor)
+            }
+            (functor, _) => !functor.is_partial(call.ty),
         };
         !is_total || call.arguments.iter().any(|expr| self.is_partial(expr))
     }

@@ -94,6 +94,9 @@ fn solve(
 ) -> Option<Partial> {
     loop {
         split(model, &mut partial, &mut goal, breadth)?;
+        if partial.count(model) {
+            continue;
+        }
         if partial.open.is_empty() {
             finish(&mut partial, goal.purpose);
             return (partial.cost < limit).then_some(partial);
@@ -317,6 +320,7 @@ fn choices(model: &Model<'_>, partial: &Partial, goal: &Goal) -> Vec<Partial> {
         .map(|reg| after(&|next| next.scan(model, &[reg], None)))
         .collect();
     if matches!(goal.purpose, Purpose::Emit { .. } | Purpose::Gather(_))
+        && model.query.dictated_order().is_none()
         && partial
             .path
             .iter()
@@ -360,7 +364,20 @@ fn candidates(model: &Model<'_>, partial: &Partial, goal: &Goal) -> Vec<Reg> {
             .iter()
             .any(|reg| partial.is_bound[reg.0] && is_variable(reg))
     };
-    if atoms.iter().any(is_linked) {
+    let rank = |open: &Open| {
+        model
+            .query
+            .dictated_order()?
+            .iter()
+            .position(|&id| id == open.id)
+    };
+    if let Some(&first) = atoms
+        .iter()
+        .filter(|open| rank(open).is_some())
+        .min_by_key(|open| rank(open))
+    {
+        atoms = vec![first];
+    } else if atoms.iter().any(is_linked) {
         atoms.retain(|open| {
             is_linked(open) || model.atom(open.id).is_delta || model.input(open.id).len <= TINY
         });

@@ -3,8 +3,11 @@
 use super::cost::{EMIT, Model, PROBE, SET_MEMBER, STEP};
 use super::outline::Move;
 use super::query::{Expr, Reg, Term, TermId};
-use crate::ir::Comparison;
+use crate::ir::{Comparison, Functor};
 use crate::value::Type;
+
+/// The values that a `range` is taken to have.
+const RANGE_LENGTH: f64 = 16.0;
 
 /// A term that is still to be satisfied.
 #[derive(Clone, Copy)]
@@ -150,7 +153,10 @@ impl Partial {
         let is_set = |open: &Open| {
             self.unbound(model, open.id).eq([reg])
                 && match model.query.term(open.id) {
-                    Term::Present(_) | Term::Absent(_) | Term::Compare(Comparison::Ne, ..) => true,
+                    Term::Present(_) | Term::Absent(_) => true,
+                    Term::Compare(Comparison::Ne, ..) => {
+                        model.query.registers[reg.0].encoding.ty != Type::Float
+                    }
                     _ => self.is_bound_on(model, open.id, reg),
                 }
         };
@@ -219,6 +225,7 @@ impl Partial {
                 match model.query.term(open.id) {
                     Term::Present(_) => self.probe(model, open),
                     Term::Aggregate(_) => {}
+                    term if matches!(term.functor(), Some(Functor::Counter)) => {}
                     term => self.apply(model, open.id, term),
                 }
             }
@@ -226,6 +233,21 @@ impl Partial {
                 return;
             }
         }
+    }
+
+    /// Applies an `autoinc()` if no atom is left to reject the binding, so that no number is wasted.
+    pub fn count(&mut self, model: &Model<'_>) -> bool {
+        let terms = || (self.open.iter()).map(|open| (open.id, model.query.term(open.id)));
+        let is_ready = |(_, term): &(TermId, &Term)| {
+            matches!(term.functor(), Some(Functor::Counter))
+                && term.operands().iter().all(|reg| self.is_bound[reg.0])
+        };
+        let counter = terms()
+            .find(is_ready)
+            .filter(|_| !terms().any(|(_, term)| matches!(term, Term::Present(_))));
+        counter
+            .map(|(id, term)| self.apply(model, id, term))
+            .is_some()
     }
 
     fn probe(&mut self, model: &Model<'_>, open: Open) {
@@ -244,6 +266,24 @@ impl Partial {
         let (missing, another) = (unbound.next(), unbound.next());
         drop(unbound);
         let share = match (term, missing, another) {
+            (Term::Let(record, _), Some(_), _)
+                if self.is_bound[record.0] && matches!(term.functor(), Some(Functor::Pack)) =>
+            {
+                let is_known = |reg: &&Reg| self.is_bound[reg.0];
+                // The record and its tag are always known.
+                let checks = model.regs(id).iter().filter(is_known).count() - 2;
+                model.regs(id).iter().for_each(|&reg| self.bind(reg, None));
+                0.3f64.powi(checks as i32)
+            }
+            (Term::Let(result, _), Some(reg), None)
+                if reg == *result && matches!(term.functor(), Some(Functor::Range)) =>
+            {
+                // Looking a value up in a range takes no time, however long it is.
+                if !self.fanouts(model, &[reg]).is_empty() {
+                    return;
+                }
+                RANGE_LENGTH
+            }
             (Term::Compare(Comparison::Ne, ..), None, _) => 0.95,
             (_, None, _) => 0.6,
             (Term::Compare(Comparison::Eq, ..), Some(_), None) => 1.0,

@@ -59,6 +59,19 @@ pub(crate) enum Step {
         expr: Expr,
         is_check: bool,
     },
+    /// Binds each register to a word of a record, the tag first, or compares with it if marked.
+    Unpack(Reg, Vec<(Reg, bool)>),
+    /// Binds the register to each value from a start to an end, perhaps with a step.
+    Range {
+        reg: Reg,
+        ty: Type,
+        limits: Vec<Reg>,
+        is_check: bool,
+    },
+    Round {
+        reg: Reg,
+        is_check: bool,
+    },
     Fails(Expr),
     Aggregate {
         result: Reg,

@@ -1,7 +1,7 @@
 //! The variants of a query that semi-naïve evaluation, repair and deferred errors run.
 
 use super::query::{Atom, Expr, Query, Reg, Term, TermId};
-use crate::ir::{Comparison, RelationId};
+use crate::ir::{Comparison, Functor, RelationId};
 
 /// The queries that find the answers which a change to one atom's relation may give or take.
 pub(crate) struct Variant<T> {
@@ -105,6 +105,12 @@ impl Query {
                     Term::Present(_) => true,
                     Term::Compare(Comparison::Eq, a, b) | Term::Let(a, Expr::Recode(b, ..)) => {
                         is_grounded[a.0] || is_grounded[b.0]
+                    }
+                    Term::Let(record, _)
+                        if is_grounded[record.0]
+                            && matches!(term.functor(), Some(Functor::Pack)) =>
+                    {
+                        true
                     }
                     _ => operands
                         .iter()

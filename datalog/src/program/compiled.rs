@@ -11,8 +11,8 @@ use super::{CompiledRule, Family, Relation};
 use crate::check::{self, Scope};
 use crate::codec::Interner;
 use crate::error::{Diagnostic, Error, ErrorKind};
-use crate::ir::{self, RelationId, Unit};
-use crate::plan::{self, Catalogue, Layout, TermId};
+use crate::ir::{self, Effect, RelationId, Unit};
+use crate::plan::{self, Catalogue, Layout, Term, TermId};
 use crate::source::Text;
 
 /// A position in [`Compiled::strata`]. A stratum reads only itself and lower ones.
@@ -37,9 +37,9 @@ pub(crate) struct Node {
     pub stratum: StratumId,
     /// The facts that the text states.
     pub facts: TupleSet,
-    /// The rules that derive it.
+    /// The rules that derive or subsume its facts.
     pub rules: Vec<Arc<CompiledRule>>,
-    /// Those of them that read only lower strata, and the others.
+    /// The deriving ones that read only lower strata, and the others.
     pub base_rules: Vec<Arc<CompiledRule>>,
     pub recursive_rules: Vec<Arc<CompiledRule>>,
     /// The atoms that read it in its own rules.
@@ -48,6 +48,8 @@ pub(crate) struct Node {
     pub mutual_readers: Vec<Reader>,
     /// The atoms that read it in higher strata.
     pub higher_readers: Vec<Reader>,
+    /// The atoms that read it in the subsumptions of its stratum, apart from the subsumed ones.
+    pub subsuming_readers: Vec<Reader>,
 }
 
 type Reader = (Arc<CompiledRule>, TermId);
@@ -64,12 +66,25 @@ impl Node {
             own_readers: Vec::new(),
             mutual_readers: Vec::new(),
             higher_readers: Vec::new(),
+            subsuming_readers: Vec::new(),
         }
     }
 
     /// Whether its facts are just the given ones.
     pub fn is_only_given(&self) -> bool {
-        self.rules.is_empty() && self.relation.declaration().merge.is_none()
+        let ir::Relation { merge, traits, .. } = self.relation.declaration();
+        self.rules.is_empty() && merge.is_none() && !traits.is_equivalence && traits.keys.is_empty()
+    }
+
+    /// Whether its derived facts should share subtries with another version's. The members of a
+    /// class share one set with each other instead.
+    pub fn can_share(&self) -> bool {
+        !self.is_only_given() && !self.relation.declaration().traits.is_equivalence
+    }
+
+    pub fn subsumptions(&self) -> impl Iterator<Item = &CompiledRule> {
+        let rules = self.rules.iter().map(Arc::as_ref);
+        rules.filter(|rule| rule.source.effect == Effect::Delete)
     }
 }
 
@@ -83,6 +98,8 @@ pub(crate) struct Stratum {
     pub is_recursive: bool,
     /// Whether one of its relations merges facts.
     pub has_merge: bool,
+    /// Whether it must be evaluated in strict rounds.
+    pub has_rounds: bool,
     /// The lower strata that its rules read, in order.
     pub reads: Vec<StratumId>,
 }
@@ -103,8 +120,10 @@ impl Compiled {
     pub fn successor(&self, texts: &[Text]) -> Result<Self, Error> {
         let id = |new: &ir::Relation| {
             let types: Vec<_> = new.columns.iter().map(|column| column.ty).collect();
-            let kind =
-                |relation: &ir::Relation| relation.merge.as_ref().map(std::mem::discriminant);
+            let kind = |relation: &ir::Relation| {
+                let merge = relation.merge.as_ref().map(std::mem::discriminant);
+                (merge, relation.merged_columns(), relation.traits.clone())
+            };
             self.named(&new.name)
                 .filter(|old| old.has_types(&types) && kind(old.declaration()) == kind(new))
                 .map_or_else(|| self.family.ids.fresh(), Relation::id)
@@ -165,14 +184,17 @@ impl Compiled {
             self.node_mut(*id).facts.add_all(&[], facts);
         }
         for rule in unit.rules {
-            let query = plan::lower(&rule, &self);
+            let mut query = plan::lower(&rule, &self);
+            if self.scope.honours_plans {
+                query.dictate(&rule.plans, |id| stratum_of[&id] == stratum_of[&rule.head]);
+            }
             let head = self[rule.head].relation.clone();
             self.rules
                 .push(Arc::new(CompiledRule::new(rule, head, query)));
         }
         self.directives.extend(unit.directives);
         self.link(strata);
-        self.warnings = self.empty_relations();
+        self.warnings = [unit.warnings, self.empty_relations()].concat();
         Ok((self, stated))
     }
 
@@ -222,6 +244,8 @@ impl Compiled {
             }
             let has_merge = |&id: &RelationId| self[id].relation.declaration().merge.is_some();
             self.strata.push(Stratum {
+                has_rounds: (relations.iter())
+                    .any(|&id| self[id].relation.declaration().traits != ir::Traits::default()),
                 has_merge: relations.iter().any(has_merge),
                 relations,
                 is_recursive: false,
@@ -240,6 +264,13 @@ impl Compiled {
     fn link_rule(&mut self, rule: &Arc<CompiledRule>) {
         let (head, query) = (rule.head.id(), &rule.whole.query);
         let (own, mut is_recursive) = (self[head].stratum, false);
+        let effect = rule.source.effect;
+        if effect == Effect::Explain {
+            return self.node_mut(head).recursive_rules.push(rule.clone());
+        }
+        let reads_round = |term: &Term| matches!(term.functor(), Some(ir::Functor::Round));
+        self.strata[own.0].has_rounds |=
+            effect == Effect::Delete || query.terms.iter().any(reads_round);
         for id in query.all_terms() {
             let Some(atom) = query.term(id).atom() else {
                 continue;
@@ -247,6 +278,10 @@ impl Compiled {
             let node = self.node_mut(atom.relation);
             let read = node.stratum;
             let readers = match (read == own, atom.relation == head) {
+                (true, true) if effect == Effect::Delete && atom.arguments == query.head => {
+                    continue;
+                }
+                (true, _) if effect == Effect::Delete => &mut node.subsuming_readers,
                 (true, true) => &mut node.own_readers,
                 (true, false) => &mut node.mutual_readers,
                 (false, _) => &mut node.higher_readers,
@@ -260,6 +295,9 @@ impl Compiled {
         self.strata[own.0].is_recursive |= is_recursive;
         let node = self.node_mut(head);
         node.rules.push(rule.clone());
+        if effect == Effect::Delete {
+            return;
+        }
         let kind = if is_recursive {
             &mut node.recursive_rules
         } else {

@@ -47,7 +47,8 @@ impl Compiled {
     pub(super) fn empty_relations(&self) -> Vec<Diagnostic> {
         let inputs: AHashSet<RelationId> = self.directed(DirectiveKind::Input).collect();
         let mut used: AHashSet<RelationId> = self.results().collect();
-        self.rules.iter().for_each(|rule| {
+        let written = (self.rules.iter()).filter(|rule| rule.source.effect != ir::Effect::Explain);
+        written.for_each(|rule| {
             rule.source
                 .for_each_atom(|atom, _| _ = used.insert(atom.relation))
         });
@@ -81,7 +82,8 @@ impl Compiled {
         self.directed(DirectiveKind::Input)
             .for_each(|id| *sources.entry(id).or_default() += 1);
         let mut readers = AHashMap::<RelationId, Vec<usize>>::new();
-        for (index, rule) in self.rules.iter().enumerate() {
+        let rules = self.rules.iter().enumerate();
+        for (index, rule) in rules.filter(|(_, rule)| rule.source.effect != ir::Effect::Explain) {
             positive_atoms(&rule.source).for_each(|id| readers.entry(id).or_default().push(index));
         }
         let mut frontier: Vec<RelationId> = sources

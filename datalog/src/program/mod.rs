@@ -10,7 +10,7 @@ use std::fmt;
 use std::path::Path;
 use std::sync::Arc;
 
-pub(crate) use compiled::{Compiled, StratumId};
+pub(crate) use compiled::{Compiled, Stratum, StratumId};
 pub(crate) use query::Prepared;
 pub use query::Query;
 use relation::Family;

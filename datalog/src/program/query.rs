@@ -121,6 +121,7 @@ fn declaration(id: RelationId, name: &str, rule: &ir::Rule, columns: &[ir::Expr]
         name: name.to_owned(),
         columns: columns.iter().map(column).collect(),
         merge: None,
+        traits: ir::Traits::default(),
         span: rule.span.clone(),
     }
 }

@@ -146,7 +146,24 @@ impl<T> Relation<T> {
                 "column `{column}` of `{name}` has type `{ty}`, but the row has the {} `{value}`",
                 value.ty(),
             ),
-            None => return Ok(()),
+            None => {
+                let misfit =
+                    self.declaration()
+                        .columns
+                        .iter()
+                        .zip(row)
+                        .find_map(|(column, value)| {
+                            let shape = column
+                                .shape
+                                .as_ref()
+                                .filter(|shape| !shape.admits(value.cell()))?;
+                            Some((&column.name, &shape.definition().name, value.literal()))
+                        });
+                let Some((column, ty, value)) = misfit else {
+                    return Ok(());
+                };
+                format!("column `{column}` of `{name}` has type `{ty}`, but the row has `{value}`")
+            }
         };
         Err(Error::plain(ErrorKind::Fact, message))
     }

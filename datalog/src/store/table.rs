@@ -26,6 +26,10 @@ pub(crate) struct Table {
     pub is_growing: bool,
     /// The steps that the last fresh run of its stratum took.
     pub cost: u64,
+    /// The rounds that it took, if it has rounds.
+    pub rounds: u64,
+    /// Whether it is an `eqrel`, and so its own index.
+    pub is_symmetric: bool,
     indexes: Vec<Index>,
     cache: Arc<Cache>,
 }
@@ -59,7 +63,7 @@ impl Table {
     /// The facts in `order`, if they are stored that way. `None` is the primary order.
     #[inline]
     pub fn read(&self, order: Option<&Order>) -> Option<&TupleSet> {
-        let Some(order) = order else {
+        let Some(order) = order.filter(|_| !self.is_symmetric) else {
             return Some(&self.full);
         };
         let index = self.indexes.iter().find(|index| index.order == *order)?;
@@ -72,6 +76,9 @@ impl Table {
 
     /// The secondary orders that cost nothing, or only a patch, to read.
     pub fn orders(&self) -> Vec<Order> {
+        if self.is_symmetric {
+            return vec![Arc::new([1, 0])];
+        }
         let mut orders: Vec<Order> = self
             .indexes
             .iter()

@@ -86,6 +86,7 @@ impl<'a> Parser<'a> {
         let operand = self.operators_from(UNARY)?;
         Ok(match (operator, operand.kind) {
             ("-", ExprKind::Integer(n)) if n >= 0 => ExprKind::Integer(-n),
+            ("-", ExprKind::Float(x)) => ExprKind::Float(-x),
             _ => ExprKind::Call(operator, self.arena.alloc([operand])),
         })
     }

@@ -5,12 +5,14 @@ mod expression;
 mod item;
 mod lexer;
 mod parser;
+mod rename;
 mod tree;
 
 use std::sync::Arc;
 
 use bumpalo::Bump;
 
+pub(crate) use rename::{Kind, Renamer};
 pub(crate) use tree::*;
 
 use crate::error::{Diagnostic, Error, ErrorKind};

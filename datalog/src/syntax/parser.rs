@@ -77,14 +77,29 @@ impl<'a> Parser<'a> {
         } else if self.position == start && matches!(self.advance().kind, Kind::Invalid(_)) {
             return;
         }
+        // A directive has no full stop to look for.
+        let is_directive = self.tokens[start].is_among(DIRECTIVES);
         while self.peek().kind != Kind::End
             && (self.peek().is(".plan") || !self.peek().is_among(DIRECTIVES))
         {
+            if is_directive && self.position > start + 1 && self.is_at_clause() {
+                return;
+            }
             let token = self.advance();
             if token.is(".") && token.at.end != self.peek().at.start && !self.peek().is(".plan") {
                 return;
             }
         }
+    }
+
+    /// Whether an atom seems to begin here, on a new line or after a closing bracket.
+    fn is_at_clause(&self) -> bool {
+        let (before, here) = (self.tokens[self.position - 1], self.peek());
+        let gap = &here.at.source.text()[before.at.end as usize..here.at.start as usize];
+        (gap.contains('\n') || before.is_among(&[")", "]", "}"]))
+            && here.kind == Kind::Identifier
+            && self.ahead(1).is_among(&["(", "."])
+            && !self.ahead(3).is(":")
     }
 
     pub fn peek(&self) -> Token<'a> {

@@ -1,10 +1,5 @@
 //! The syntax tree. It lives in one arena and borrows the text.
 
-#![expect(
-    dead_code,
-    reason = "the checker refuses some constructs without looking inside"
-)]
-
 use std::sync::Arc;
 
 use crate::error::Diagnostic;

@@ -8,7 +8,6 @@ use crate::check::infer::{Kinds, Slot};
 use crate::expand;
 use crate::ir::{self, Fold, TermKind, Var};
 use crate::syntax::{Aggregate, Expr, ExprKind, Literal, Place};
-use crate::value::Type;
 
 impl<'a> Walk<'a, '_> {
     /// Adds the aggregate as a term, and returns the variable of its result. Until the rule is
@@ -23,15 +22,15 @@ impl<'a> Walk<'a, '_> {
             "sum" => Fold::Sum,
             "min" => Fold::Min,
             "max" => Fold::Max,
-            other => return Err(aggregate.fold.at.unsupported(&format!("`{other}`"))),
+            _ => Fold::Mean,
         };
         let [body] = &expand::alternatives(&aggregate.body, at)?[..] else {
             return Err(at.error("the body of an aggregate cannot have alternatives"));
         };
-        let slot = self.inference.slot(if fold == Fold::Count {
-            Kinds::of(Type::Number)
-        } else {
-            Kinds::NUMERIC
+        let slot = self.inference.slot(match fold {
+            Fold::Count => Kinds::NUMBER,
+            Fold::Mean => Kinds::FLOAT,
+            _ => Kinds::NUMERIC,
         });
         let result = self.variable(None, slot, at);
         let (outer_names, outer_terms) = (self.names.clone(), std::mem::take(&mut self.terms));
@@ -85,8 +84,9 @@ impl<'a> Walk<'a, '_> {
         let (expr, slot) = self.expression(target)?;
         if !self.inference.unify(result, slot) {
             return Err(target.at.error(format!(
-                "an aggregate folds numbers, but this is {}",
-                self.inference.kinds(slot)
+                "this aggregate needs {}, but this is {}",
+                self.inference.describe(result),
+                self.inference.describe(slot)
             )));
         }
         Ok(expr)
@@ -108,5 +108,8 @@ fn counts_rows(body: &[Literal<'_>]) -> bool {
 }
 
 fn has_aggregate(expr: &Expr<'_>) -> bool {
-    matches!(expr.kind, ExprKind::Aggregate(_)) || expr.operands().iter().any(has_aggregate)
+    matches!(
+        expr.kind,
+        ExprKind::Aggregate(_) | ExprKind::Call("range", _)
+    ) || expr.operands().iter().any(has_aggregate)
 }

@@ -1,53 +1,114 @@
 //! The types and the values of expressions.
 
-use super::Walk;
+use super::{Role, Walk};
 use crate::check::Checked;
 use crate::check::infer::{Kinds, Slot};
 use crate::ir::{self, Functor};
 use crate::syntax::{Expr, ExprKind, Name, Place};
 use crate::value::{Type, Value};
 
+pub(super) type Typed = (ir::Expr, Slot);
+
 impl<'a> Walk<'a, '_> {
-    pub(super) fn expression(&mut self, expr: &Expr<'a>) -> Checked<(ir::Expr, Slot)> {
-        let mut constant = |value: Value| {
-            let slot = self.inference.slot(Kinds::of(value.ty()));
-            Ok((ir::Expr::Constant(value), slot))
-        };
+    pub(super) fn expression(&mut self, expr: &Expr<'a>) -> Checked<Typed> {
+        self.expression_as(expr, Role::Other)
+    }
+
+    /// `role` is that of the atom whose argument it is, or is a field of.
+    pub(super) fn expression_as(&mut self, expr: &Expr<'a>, role: Role) -> Checked<Typed> {
+        let mut constant =
+            |value: Value, kinds| Ok((ir::Expr::Constant(value), self.inference.slot(kinds)));
         match expr.kind {
             ExprKind::Variable(name) => {
                 let var = self.names[name];
                 Ok((ir::Expr::Var(var), self.variables[var.0 as usize].slot))
             }
-            ExprKind::Unsigned(n) => constant(n.into()),
-            ExprKind::Symbol(text) => constant(text.into()),
+            ExprKind::Unsigned(n) => constant(n.into(), Kinds::UNSIGNED),
+            ExprKind::Symbol(text) => constant(text.into(), Kinds::SYMBOL),
+            ExprKind::Float(x) => constant(x.into(), Kinds::FLOAT),
+            ExprKind::Nil => constant(Value::Nil, Kinds::RECORD),
             ExprKind::Integer(n) => self.integer(n, expr.at),
             ExprKind::Call(name, operands) => self.call(name, operands, expr.at),
             ExprKind::Aggregate(aggregate) => self.aggregate(aggregate, expr.at),
-            ExprKind::Wildcard => Err(expr
-                .at
-                .error("`_` can only be an argument of an atom in a body")),
-            ExprKind::Float(_) => Err(expr.at.unsupported("floats")),
-            ExprKind::Nil | ExprKind::Record(_) => Err(expr.at.unsupported("records")),
-            ExprKind::Branch(..) => Err(expr.at.unsupported("algebraic data types")),
-            ExprKind::Cast(..) => Err(expr.at.unsupported("`as`")),
+            ExprKind::Wildcard => Err(expr.at.error(
+                "`_` can only be an argument of an atom in a body, or a field of a pattern",
+            )),
+            ExprKind::Record(fields) => self.record(None, fields, role, expr.at),
+            ExprKind::Branch(name, fields) => self.record(Some(*name), fields, role, expr.at),
+            ExprKind::Cast(operand, ty) => self.cast(operand, *ty, expr.at),
             ExprKind::UserCall(name, operands) => self.host_call(*name, operands, expr.at),
         }
     }
 
-    fn integer(&mut self, n: i128, at: Place<'_>) -> Checked<(ir::Expr, Slot)> {
-        let (value, kinds) = match (i64::try_from(n), u64::try_from(n)) {
-            (Ok(signed), Ok(_)) => (Value::Number(signed), Kinds::NUMERIC),
-            (Ok(signed), _) => (Value::Number(signed), Kinds::of(Type::Number)),
-            (_, Ok(unsigned)) => (Value::Unsigned(unsigned), Kinds::of(Type::Unsigned)),
-            _ => return Err(at.error("this number does not fit in 64 bits")),
-        };
-        let slot = self.inference.slot(kinds);
-        let value = if self.inference.ty(slot) == Type::Unsigned {
-            Value::Unsigned(n as u64)
-        } else {
-            value
+    fn integer(&mut self, n: i128, at: Place<'_>) -> Checked<Typed> {
+        let slot = self
+            .inference
+            .slot(match (i64::try_from(n), u64::try_from(n)) {
+                (Ok(_), Ok(_)) => Kinds::NUMERIC,
+                (Ok(_), _) => Kinds::NUMBER.or(Kinds::FLOAT),
+                (_, Ok(_)) => Kinds::UNSIGNED.or(Kinds::FLOAT),
+                _ => return Err(at.error("this number does not fit in 64 bits")),
+            });
+        let value = match self.inference.ty(slot) {
+            Type::Unsigned => Value::Unsigned(n as u64),
+            Type::Float => Value::Float(n as f64),
+            _ => Value::Number(n as i64),
         };
         Ok((ir::Expr::Constant(value), slot))
+    }
+
+    fn cast(&mut self, operand: &Expr<'a>, name: Name<'_>, at: Place<'_>) -> Checked<Typed> {
+        let (ty, (inner, slot)) = (self.scope.types.get(name)?, self.expression(operand)?);
+        // A literal has no bits until it has a type.
+        let is_literal = matches!(
+            operand.kind,
+            ExprKind::Integer(_) | ExprKind::Nil | ExprKind::Record(_)
+        );
+        if is_literal && !self.inference.fit(slot, ty) {
+            let found = self.inference.describe(slot);
+            return Err(operand.at.error(format!(
+                "this is {found}, and no literal of type `{}`",
+                ty.name
+            )));
+        }
+        let (from, result) = (self.inference.ty(slot), self.inference.declared(ty));
+        Ok(match from == ty.primitive {
+            true => (inner, result),
+            false => self.applied(Functor::Cast(from), vec![inner], result, at),
+        })
+    }
+
+    pub(super) fn applied(
+        &self,
+        functor: Functor,
+        arguments: Vec<ir::Expr>,
+        result: Slot,
+        at: Place<'_>,
+    ) -> Typed {
+        let call = ir::Call {
+            functor,
+            ty: self.inference.ty(result),
+            arguments,
+            span: at.span(),
+        };
+        (ir::Expr::Call(Box::new(call)), result)
+    }
+
+    /// An argument of the functor `name`, which must have the type of `expected`.
+    pub(super) fn operand(
+        &mut self,
+        name: &str,
+        operand: &Expr<'a>,
+        expected: Slot,
+    ) -> Checked<ir::Expr> {
+        let (argument, slot) = self.expression(operand)?;
+        if !self.inference.unify(expected, slot) {
+            let [expected, found] = [expected, slot].map(|slot| self.inference.describe(slot));
+            return Err(operand.at.error(format!(
+                "`{name}` needs {expected} here, but this is {found}"
+            )));
+        }
+        Ok(argument)
     }
 
     fn host_call(
@@ -63,62 +124,10 @@ impl<'a> Walk<'a, '_> {
         }
         let mut arguments = Vec::new();
         for (operand, &ty) in operands.iter().zip(&*function.parameters) {
-            let (argument, slot) = self.expression(operand)?;
-            if !self.inference.narrow(slot, Kinds::of(ty)) {
-                let (expected, found) = (Kinds::of(ty), self.inference.kinds(slot));
-                return Err(operand.at.error(format!(
-                    "`@{}` needs {expected} here, but this is {found}",
-                    name.text
-                )));
-            }
-            arguments.push(argument);
+            let expected = self.inference.slot(Kinds::of(ty));
+            arguments.push(self.operand(&format!("@{}", name.text), operand, expected)?);
         }
-        let call = ir::Call {
-            functor: Functor::Host(function.clone()),
-            ty: function.result,
-            arguments,
-            span: at.span(),
-        };
-        Ok((
-            ir::Expr::Call(Box::new(call)),
-            self.inference.slot(Kinds::of(function.result)),
-        ))
-    }
-
-    fn call(
-        &mut self,
-        name: &str,
-        operands: &[Expr<'a>],
-        at: Place<'_>,
-    ) -> Checked<(ir::Expr, Slot)> {
-        let functor = match (name, operands.len()) {
-            ("+", _) => Functor::Add,
-            ("-", 1) => Functor::Negate,
-            ("-", _) => Functor::Subtract,
-            ("*", _) => Functor::Multiply,
-            ("/", _) => Functor::Divide,
-            ("%", _) => Functor::Remainder,
-            ("^", _) => Functor::Power,
-            _ => return Err(at.unsupported(&format!("the functor `{name}`"))),
-        };
-        let result = self.inference.slot(Kinds::NUMERIC);
-        let mut arguments = Vec::new();
-        for operand in operands {
-            let (argument, slot) = self.expression(operand)?;
-            if !self.inference.unify(result, slot) {
-                let (expected, found) = (self.inference.kinds(result), self.inference.kinds(slot));
-                return Err(operand.at.error(format!(
-                    "`{name}` needs {expected} here, but this is {found}"
-                )));
-            }
-            arguments.push(argument);
-        }
-        let call = ir::Call {
-            functor,
-            ty: self.inference.ty(result),
-            arguments,
-            span: at.span(),
-        };
-        Ok((ir::Expr::Call(Box::new(call)), result))
+        let result = self.inference.slot(Kinds::of(function.result));
+        Ok(self.applied(Functor::Host(function.clone()), arguments, result, at))
     }
 }

@@ -2,17 +2,21 @@
 
 mod aggregate;
 mod expression;
+mod functor;
+mod literal;
 mod query;
+mod record;
+mod subsumption;
 
 use ahash::AHashMap;
 
 pub(super) use self::query::check_query;
 use super::infer::{Inference, Kinds, Slot};
-use super::subtype::{Flows, Use};
-use super::{Checked, Scope, ground};
-use crate::ir::{self, Argument, Comparison, RelationId, Term, TermKind, Var};
+use super::subtype::Flows;
+use super::types::Declared;
+use super::{Checked, Scope};
+use crate::ir::{self, RelationId, Term, TermKind, Var};
 use crate::syntax::{Atom, Clause, Expr, ExprKind, Literal, LiteralKind, Name, Place};
-use crate::value::Value;
 
 /// The most variables of a rule, wildcards included. A join nests a loop for each.
 const MAX_VARIABLES: usize = 2000;
@@ -23,24 +27,45 @@ pub(super) fn check<'a>(
     body: &[Literal<'a>],
     scope: &'a Scope,
 ) -> Checked<ir::Rule> {
-    walk_twice(scope, 0, |walk| walk.rule(clause, head, body))
+    walk_twice(scope, |walk| match &clause.dominant {
+        None => walk.rule(clause, head, body),
+        Some(dominant) => walk.subsumption(clause, [head, dominant], body),
+    })
 }
 
-/// The first walk infers the types that the second one uses. The first `given` variables need no
-/// grounding.
+/// An expression of type `ty` that needs no rule around it.
+pub(super) fn constant<'a>(
+    expr: &'a Expr<'a>,
+    ty: &Declared,
+    scope: &'a Scope,
+) -> Checked<ir::Expr> {
+    let mut inference = Inference::new(&scope.types);
+    let mut visit = || {
+        inference.rewind();
+        let mut walk = Walk::new(scope, &mut inference);
+        walk.introduce([expr]);
+        let (checked, slot) = walk.expression(expr)?;
+        match walk.inference.fit(slot, ty) && walk.variables.is_empty() {
+            true => Ok(checked),
+            false => Err(expr
+                .at
+                .error(format!("this must be a constant of type `{}`", ty.name))),
+        }
+    };
+    visit().and_then(|_| visit())
+}
+
+/// The first walk infers the types that the second one uses. The rule is not yet grounded.
 fn walk_twice<'a>(
     scope: &'a Scope,
-    given: usize,
     visit: impl Fn(&mut Walk<'a, '_>) -> Checked<ir::Rule>,
 ) -> Checked<ir::Rule> {
-    let mut inference = Inference::new();
+    let mut inference = Inference::new(&scope.types);
     visit(&mut Walk::new(scope, &mut inference))?;
     inference.rewind();
     let mut walk = Walk::new(scope, &mut inference);
-    let mut rule = visit(&mut walk)?;
-    walk.flows.check(&scope.types, rule.variables.len())?;
-    let places: Vec<Place<'_>> = walk.variables.iter().map(|variable| variable.at).collect();
-    ground::ground(&mut rule, &places, given)?;
+    let rule = visit(&mut walk)?;
+    walk.flows.check(scope, rule.variables.len())?;
     Ok(rule)
 }
 
@@ -54,12 +79,13 @@ struct Variable<'a> {
 enum Role {
     Head,
     Positive,
-    Negative,
+    /// Its types say nothing of its variables.
+    Other,
 }
 
 struct Walk<'a, 'i> {
     scope: &'a Scope,
-    inference: &'i mut Inference,
+    inference: &'i mut Inference<'a>,
     variables: Vec<Variable<'a>>,
     /// The names in view.
     names: AHashMap<&'a str, Var>,
@@ -70,7 +96,7 @@ struct Walk<'a, 'i> {
 }
 
 impl<'a, 'i> Walk<'a, 'i> {
-    fn new(scope: &'a Scope, inference: &'i mut Inference) -> Self {
+    fn new(scope: &'a Scope, inference: &'i mut Inference<'a>) -> Self {
         Self {
             scope,
             inference,
@@ -100,7 +126,19 @@ impl<'a, 'i> Walk<'a, 'i> {
                 .error("a fact cannot hold a variable")
                 .help("a symbol needs double quotes"));
         }
-        self.conjunction(body, false)?;
+        if let (None, Some(counter)) = (
+            clause.body,
+            head.arguments.iter().find(|argument| has_counter(argument)),
+        ) {
+            return Err(counter.at.error("a fact cannot use `autoinc()`"));
+        }
+        // Each row that the body matches gets a number of its own.
+        let counts = head
+            .arguments
+            .iter()
+            .chain(body.iter().flat_map(Literal::operands))
+            .any(has_counter);
+        self.conjunction(body, counts)?;
         let arguments = (0..head.arguments.len())
             .map(|column| self.column(head, column, Role::Head))
             .collect::<Checked<_>>()?;
@@ -122,6 +160,7 @@ impl<'a, 'i> Walk<'a, 'i> {
         let variables = self.variables.iter().map(|variable| ir::Variable {
             name: variable.name.map(str::to_owned),
             ty: self.inference.ty(variable.slot),
+            span: variable.at.span(),
         });
         Ok(ir::Rule {
             head,
@@ -129,6 +168,8 @@ impl<'a, 'i> Walk<'a, 'i> {
             variables: variables.collect(),
             body: std::mem::take(&mut self.terms),
             plans: plan_hints(clause, body)?,
+            effect: ir::Effect::Derive,
+            inlined: Vec::new(),
             span: clause.at.span(),
         })
     }
@@ -161,132 +202,6 @@ impl<'a, 'i> Walk<'a, 'i> {
             span: at.span(),
         });
     }
-
-    /// Positive atoms come first, so that a type error is blamed on a use and not on a source.
-    fn conjunction(&mut self, body: &[Literal<'a>], names_wildcards: bool) -> Checked<()> {
-        let (atoms, others): (Vec<&Literal<'a>>, Vec<_>) = body
-            .iter()
-            .partition(|literal| positive_atom(literal).is_some());
-        for literal in atoms.into_iter().chain(others) {
-            let kind = match (literal.kind, literal.is_negated) {
-                (LiteralKind::Atom(atom), false) => {
-                    TermKind::Positive(self.atom(&atom, Role::Positive, names_wildcards)?)
-                }
-                (LiteralKind::Atom(atom), true) => {
-                    TermKind::Negative(self.atom(&atom, Role::Negative, false)?)
-                }
-                (LiteralKind::Compare(comparison, sides), false) => {
-                    self.compare(comparison, sides)?
-                }
-                (LiteralKind::Compare(comparison, sides), true) => {
-                    self.compare(comparison.negated(), sides)?
-                }
-                (LiteralKind::Test(test), _) => {
-                    return Err(test.name.at.unsupported(&format!("`{}`", test.name.text)));
-                }
-                (LiteralKind::True, false) => continue,
-                (LiteralKind::True, true) => {
-                    let zero = || ir::Expr::Constant(Value::Number(0));
-                    TermKind::Compare(Comparison::Ne, zero(), zero())
-                }
-            };
-            self.push(kind, literal.at);
-        }
-        Ok(())
-    }
-
-    fn atom(&mut self, atom: &Atom<'a>, role: Role, names_wildcards: bool) -> Checked<ir::Atom> {
-        let signature = self.scope.signature(atom)?;
-        let mut arguments = Vec::new();
-        for (column, (argument, (_, ty))) in
-            atom.arguments.iter().zip(&*signature.columns).enumerate()
-        {
-            let fresh = |walk: &mut Self| {
-                let slot = walk.inference.slot(Kinds::of(ty.primitive));
-                walk.variable(None, slot, argument.at)
-            };
-            arguments.push(match argument.kind {
-                ExprKind::Wildcard if names_wildcards => Argument::Var(fresh(self)),
-                ExprKind::Wildcard => {
-                    self.wildcards += 1;
-                    Argument::Wildcard
-                }
-                _ => match self.column(atom, column, role)? {
-                    ir::Expr::Var(var) => Argument::Var(var),
-                    ir::Expr::Constant(value) => Argument::Constant(value),
-                    call => {
-                        let var = fresh(self);
-                        self.push(
-                            TermKind::Compare(Comparison::Eq, ir::Expr::Var(var), call),
-                            argument.at,
-                        );
-                        Argument::Var(var)
-                    }
-                },
-            });
-        }
-        Ok(ir::Atom {
-            relation: signature.id,
-            arguments,
-        })
-    }
-
-    fn column(&mut self, atom: &Atom<'a>, position: usize, role: Role) -> Checked<ir::Expr> {
-        let (argument, (name, column)) = (
-            &atom.arguments[position],
-            &self.scope.signature(atom)?.columns[position],
-        );
-        let (expr, slot) = self.expression(argument)?;
-        if !self.inference.narrow(slot, Kinds::of(column.primitive)) {
-            let (relation, found) = (atom.name.text, self.inference.kinds(slot));
-            return Err(argument.at.error(format!(
-                "column `{name}` of `{relation}` has type `{}`, but this is {found}",
-                column.name
-            )));
-        }
-        if let (ExprKind::Variable(text), &ir::Expr::Var(var)) = (argument.kind, &expr) {
-            let used = Use {
-                var,
-                name: Name {
-                    text,
-                    at: argument.at,
-                },
-                column,
-            };
-            match role {
-                Role::Head => self.flows.sinks.push(used),
-                Role::Positive => self.flows.sources.push(used),
-                Role::Negative => {}
-            }
-        }
-        Ok(expr)
-    }
-
-    fn compare(
-        &mut self,
-        comparison: Comparison,
-        [left, right]: &'a [Expr<'a>; 2],
-    ) -> Checked<TermKind> {
-        let mut side = |side: &Expr<'a>, other: &Expr<'a>| match (side.kind, other.kind) {
-            (ExprKind::Wildcard, ExprKind::Aggregate(_)) if comparison == Comparison::Eq => {
-                let slot = self.inference.slot(Kinds::ANY);
-                Ok((ir::Expr::Var(self.variable(None, slot, side.at)), slot))
-            }
-            _ => self.expression(side),
-        };
-        let ((a, a_slot), (b, b_slot)) = (side(left, right)?, side(right, left)?);
-        if !self.inference.unify(a_slot, b_slot) {
-            let (a, b) = (self.inference.kinds(a_slot), self.inference.kinds(b_slot));
-            return Err(left
-                .at
-                .to(right.at)
-                .error(format!("cannot compare {a} with {b}")));
-        }
-        if let (Comparison::Eq, ir::Expr::Var(a), ir::Expr::Var(b)) = (comparison, &a, &b) {
-            self.flows.equations.push((*a, *b));
-        }
-        Ok(TermKind::Compare(comparison, a, b))
-    }
 }
 
 fn positive_atom<'a>(literal: &Literal<'a>) -> Option<Atom<'a>> {
@@ -296,8 +211,13 @@ fn positive_atom<'a>(literal: &Literal<'a>) -> Option<Atom<'a>> {
     }
 }
 
+fn has_counter(expr: &Expr<'_>) -> bool {
+    matches!(expr.kind, ExprKind::Call("autoinc", _)) || expr.operands().iter().any(has_counter)
+}
+
 fn plan_hints(clause: &Clause<'_>, body: &[Literal<'_>]) -> Checked<Vec<ir::PlanHint>> {
-    let atoms = body.iter().filter_map(positive_atom).count();
+    let atoms =
+        body.iter().filter_map(positive_atom).count() + 2 * usize::from(clause.dominant.is_some());
     let hints = clause.plans.iter().map(|hint| {
         let mut order = hint.order.to_vec();
         order.sort_unstable();
@@ -308,6 +228,7 @@ fn plan_hints(clause: &Clause<'_>, body: &[Literal<'_>]) -> Checked<Vec<ir::Plan
         }
         Ok(ir::PlanHint {
             version: hint.version,
+            order: hint.order.iter().map(|atom| atom - 1).collect(),
             span: hint.at.span(),
         })
     });

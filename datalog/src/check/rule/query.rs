@@ -35,7 +35,7 @@ pub(in crate::check) fn check_query<'a>(
             .error(format!("a query has at most {MAX_COLUMNS} variables")));
     }
     let check = |body: &Conjunction<'a>| {
-        walk_twice(scope, parameters.len(), |walk| {
+        walk_twice(scope, |walk| {
             parameters.iter().for_each(|&text| {
                 _ = walk.named(Name {
                     text,

@@ -1,0 +1,318 @@
+//! Replaces the atoms of `inline` relations by the bodies of their rules.
+
+use std::sync::Arc;
+
+use ahash::{AHashMap, AHashSet};
+use petgraph::algo::kosaraju_scc;
+use petgraph::graphmap::DiGraphMap;
+
+use super::Checked;
+use super::ground::{ground, has_value};
+use crate::error::Diagnostic;
+use crate::ir::{
+    Argument, Atom, Comparison, Effect, Expr, Functor, RelationId, Rule, Term, TermKind, Var,
+};
+use crate::source::Span;
+
+/// The most rules that one rule may become, and the most terms in all of them together.
+const MAX_RULES: usize = 4096;
+const MAX_TERMS: usize = 100_000;
+/// The most terms and variables of each.
+const MAX_SIZE: usize = 3000;
+
+/// The rules of each `inline` relation, which are not yet grounded.
+#[derive(Clone, Default)]
+pub(super) struct Inlines(AHashMap<RelationId, Arc<Definition>>);
+
+struct Definition {
+    /// They hold no atom that still needs replacing.
+    rules: Vec<Rule>,
+    /// Whether they are grounded on their own, so that the relation can also be stored.
+    is_finite: bool,
+    /// Whether a rule, as written, has a variable that its head lacks.
+    has_own_variables: bool,
+}
+
+impl Inlines {
+    /// Whether the relation's rules mean something only where it is used.
+    pub fn is_abstract(&self, relation: RelationId) -> bool {
+        self.0
+            .get(&relation)
+            .is_some_and(|definition| !definition.is_finite)
+    }
+
+    /// Takes the rules of the new `inline` relations, and leaves them expanded.
+    pub fn define(&mut self, relations: &[(RelationId, Span)], rules: &[Rule]) -> Checked<()> {
+        let spans: AHashMap<RelationId, &Span> =
+            relations.iter().map(|(id, span)| (*id, span)).collect();
+        let mut uses = DiGraphMap::<RelationId, ()>::new();
+        relations.iter().for_each(|(id, _)| _ = uses.add_node(*id));
+        let mut written = AHashMap::<RelationId, Vec<&Rule>>::new();
+        for rule in rules {
+            let is_counter = |functor: &Functor| matches!(functor, Functor::Counter);
+            let refuse = |message| Err(Diagnostic::at(&rule.span, message));
+            if self.0.contains_key(&rule.head) {
+                return refuse("an `inline` relation takes no more rules once it is in use");
+            } else if !spans.contains_key(&rule.head) {
+                continue;
+            } else if rule.effect == Effect::Delete {
+                return refuse("an `inline` relation has no stored facts to subsume");
+            } else if rule
+                .body
+                .iter()
+                .any(|term| term.calling(is_counter).is_some())
+            {
+                return refuse("an `inline` relation cannot use `autoinc()`");
+            }
+            written.entry(rule.head).or_default().push(rule);
+            rule.for_each_atom(|atom, _| {
+                if spans.contains_key(&atom.relation) {
+                    uses.add_edge(rule.head, atom.relation, ());
+                }
+            });
+        }
+        for cycle in kosaraju_scc(&uses) {
+            let id = cycle[0];
+            if cycle.len() > 1 || uses.contains_edge(id, id) {
+                let first = spans[cycle.iter().min().unwrap_or(&id)];
+                let message = format!(
+                    "`{}` is `inline`, but depends on itself through `inline` relations alone",
+                    first.text()
+                );
+                return Err(Diagnostic::at(first, message).help("store one relation of the cycle"));
+            }
+            let written = written.remove(&id).unwrap_or_default();
+            let mut rules = Vec::new();
+            for &rule in &written {
+                rules.extend(self.expand(rule.clone())?);
+            }
+            let definition = Definition {
+                is_finite: rules
+                    .iter()
+                    .all(|rule| ground(&mut rule.clone(), 0).is_ok()),
+                has_own_variables: written.into_iter().any(has_own_variables),
+                rules,
+            };
+            self.0.insert(id, Arc::new(definition));
+        }
+        Ok(())
+    }
+
+    /// The rules that together mean what `rule` does.
+    pub fn expand(&self, mut rule: Rule) -> Checked<Vec<Rule>> {
+        if self.0.is_empty() {
+            return Ok(vec![rule]);
+        }
+        self.check_uses(&rule)?;
+        let (body, span) = (std::mem::take(&mut rule.body), rule.span.clone());
+        let mut rules = vec![rule];
+        for term in &body {
+            let definition = |atom: &Atom| self.0.get(&atom.relation);
+            match &term.kind {
+                // Facts are better looked up, and so is a relation that would make too many rules.
+                TermKind::Positive(atom)
+                    if let Some(inline) = definition(atom)
+                        && (!inline.is_finite
+                            || rules.len() * inline.rules.len() <= MAX_RULES / 64
+                                && inline.rules.iter().any(|rule| !rule.body.is_empty())) =>
+                {
+                    rules = each(&rules, &span, |rule| {
+                        Ok(inline
+                            .rules
+                            .iter()
+                            .map(|inner| with_body(rule, atom, inner, &body))
+                            .collect())
+                    })?;
+                }
+                TermKind::Negative(atom)
+                    if let Some(inline) = definition(atom)
+                        && !inline.is_finite =>
+                {
+                    for inner in &inline.rules {
+                        rules = each(&rules, &span, |rule| {
+                            without_body(rule, atom, inner, &term.span)
+                        })?;
+                    }
+                }
+                _ => rules
+                    .iter_mut()
+                    .for_each(|rule| rule.body.push(term.clone())),
+            }
+        }
+        Ok(rules)
+    }
+
+    fn check_uses(&self, rule: &Rule) -> Checked<()> {
+        let mut fault = None;
+        rule.for_each_atom(|atom, term| {
+            let Some(definition) = self.0.get(&atom.relation) else {
+                return;
+            };
+            let message = match term.kind {
+                _ if !rule.body.as_ptr_range().contains(&std::ptr::from_ref(term)) => {
+                    "an `inline` relation cannot stand in an aggregate"
+                }
+                TermKind::Negative(_) if definition.has_own_variables => OWN_VARIABLES,
+                TermKind::Negative(_) if atom.arguments.contains(&Argument::Wildcard) => {
+                    "a negated `inline` relation cannot take `_`"
+                }
+                _ => return,
+            };
+            fault.get_or_insert_with(|| Diagnostic::at(&term.span, message));
+        });
+        fault.map_or(Ok(()), Err)
+    }
+}
+
+const OWN_VARIABLES: &str =
+    "this `inline` relation cannot be negated, since a rule of it has variables of its own";
+
+fn has_own_variables(rule: &Rule) -> bool {
+    let mut in_head = AHashSet::new();
+    for mut argument in rule.arguments.iter().cloned() {
+        argument.visit_variables(&mut |var| _ = in_head.insert(*var));
+    }
+    let mut in_body = rule.body.iter().flat_map(Term::variables);
+    in_body.any(|var| rule.variables[var.0 as usize].name.is_some() && !in_head.contains(&var))
+}
+
+/// Replaces each rule by several, within the limits.
+fn each(
+    rules: &[Rule],
+    span: &Span,
+    replace: impl Fn(&Rule) -> Checked<Vec<Rule>>,
+) -> Checked<Vec<Rule>> {
+    let (mut all, mut terms) = (Vec::new(), 0);
+    for rule in rules {
+        for rule in replace(rule)? {
+            terms += rule.body.len();
+            if all.len() == MAX_RULES
+                || terms > MAX_TERMS
+                || rule.body.len() + rule.variables.len() > MAX_SIZE
+            {
+                let message = "with its `inline` relations, this rule passes the limit of its size";
+                return Err(Diagnostic::at(span, message).help("store one of them"));
+            }
+            all.push(rule);
+        }
+    }
+    Ok(all)
+}
+
+/// `rule` with the variables of `inner` added, and `inner` in terms of those.
+fn joined(rule: &Rule, inner: &Rule) -> (Rule, Rule) {
+    let (mut rule, mut inner) = (rule.clone(), inner.clone());
+    let offset = rule.variables.len() as u32;
+    let mut shift = |var: &mut Var| var.0 += offset;
+    inner
+        .arguments
+        .iter_mut()
+        .for_each(|argument| argument.visit_variables(&mut shift));
+    inner
+        .body
+        .iter_mut()
+        .for_each(|term| term.visit_variables(&mut shift));
+    rule.variables.append(&mut inner.variables);
+    for span in inner.inlined.iter().chain([&inner.span]) {
+        if rule.inlined.iter().all(|known| known.text() != span.text()) {
+            rule.inlined.push(span.clone());
+        }
+    }
+    rule.plans.clear();
+    (rule, inner)
+}
+
+/// Adds that `inner` derives `atom`, which stands in `body`.
+fn with_body(rule: &Rule, atom: &Atom, inner: &Rule, body: &[Term]) -> Rule {
+    let (mut rule, mut inner) = joined(rule, inner);
+    rule.body.append(&mut inner.body);
+    for (argument, formal) in atom.arguments.iter().zip(inner.arguments) {
+        let Some(actual) = argument.to_expr() else {
+            continue;
+        };
+        // Two patterns may each give the other's variables their values.
+        for (var, call) in body.iter().filter_map(Term::definition) {
+            if *argument == Argument::Var(var)
+                && formal.parts().is_some()
+                && matches!(call.functor, Functor::Pack)
+            {
+                Term::equate(
+                    Expr::Call(Box::new(call.clone())),
+                    formal.clone(),
+                    &inner.span,
+                    &mut rule.body,
+                );
+            }
+        }
+        Term::equate(actual, formal, &inner.span, &mut rule.body);
+    }
+    rule
+}
+
+/// Adds that `inner` does not derive `atom`: one rule for each of its conditions that could fail.
+fn without_body(rule: &Rule, atom: &Atom, inner: &Rule, span: &Span) -> Checked<Vec<Rule>> {
+    let mut is_known = vec![true; rule.variables.len()];
+    let (mut rule, mut inner) = joined(rule, inner);
+    is_known.resize(rule.variables.len(), false);
+    for (actual, formal) in atom
+        .arguments
+        .iter()
+        .filter_map(Argument::to_expr)
+        .zip(inner.arguments)
+    {
+        Term::equate(formal, actual, &inner.span, &mut inner.body);
+    }
+    // A term that gives a variable its one value is no condition.
+    let defined = |term: &Term, is_known: &[bool]| match &term.kind {
+        _ if term
+            .calling(|functor| matches!(functor, Functor::Range))
+            .is_some_and(|range| std::ptr::eq(range, term)) =>
+        {
+            None
+        }
+        TermKind::Compare(Comparison::Eq, left, right) => [(left, right), (right, left)]
+            .into_iter()
+            .find_map(|sides| match sides {
+                (Expr::Var(var), other)
+                    if !is_known[var.0 as usize] && has_value(other, is_known) =>
+                {
+                    Some(*var)
+                }
+                _ => None,
+            }),
+        TermKind::Aggregate(aggregate) => aggregate
+            .parameters
+            .iter()
+            .all(|var| is_known[var.0 as usize])
+            .then_some(aggregate.result),
+        _ => None,
+    };
+    // The equations of the head come last, and are taken first.
+    while let Some((position, var)) = (inner.body.iter().enumerate().rev())
+        .find_map(|(position, term)| Some((position, defined(term, &is_known)?)))
+    {
+        is_known[var.0 as usize] = true;
+        rule.body.push(inner.body.remove(position));
+    }
+    let negate = |term: Term| {
+        let has_values = term.variables().iter().all(|var| is_known[var.0 as usize]);
+        let is_range = term
+            .calling(|functor| matches!(functor, Functor::Range))
+            .is_some();
+        let kind = match term.kind {
+            TermKind::Positive(atom) if has_values => TermKind::Negative(atom),
+            TermKind::Negative(atom) if has_values => TermKind::Positive(atom),
+            TermKind::Compare(comparison, left, right) if has_values && !is_range => {
+                TermKind::Compare(comparison.negated(), left, right)
+            }
+            _ => return Err(Diagnostic::at(span, OWN_VARIABLES)),
+        };
+        let mut rule = rule.clone();
+        rule.body.push(Term {
+            kind,
+            span: term.span,
+        });
+        Ok(rule)
+    };
+    inner.body.into_iter().map(negate).collect()
+}

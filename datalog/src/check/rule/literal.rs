@@ -1,0 +1,247 @@
+//! The atoms and constraints of a body.
+
+use ahash::AHashMap;
+
+use super::{Role, Walk, positive_atom};
+use crate::check::Checked;
+use crate::check::infer::Kinds;
+use crate::check::subtype::Use;
+use crate::check::types::Declared;
+use crate::ir::{self, Argument, Comparison, Functor, Term, TermKind, Var};
+use crate::syntax::{Atom, Expr, ExprKind, Literal, LiteralKind, Name, Place};
+use crate::value::Value;
+
+impl<'a> Walk<'a, '_> {
+    /// Positive atoms come first, so that a type error is blamed on a use and not on a source.
+    pub(super) fn conjunction(
+        &mut self,
+        body: &[Literal<'a>],
+        names_wildcards: bool,
+    ) -> Checked<()> {
+        let start = self.terms.len();
+        for (literal, atom) in body
+            .iter()
+            .filter_map(|literal| Some((literal, positive_atom(literal)?)))
+        {
+            let atom = self.atom(&atom, Role::Positive, names_wildcards)?;
+            self.push(TermKind::Positive(atom), literal.at);
+        }
+        self.meet_lattices(body, start)?;
+        for literal in body {
+            let kind = match (literal.kind, literal.is_negated) {
+                (LiteralKind::Atom(_) | LiteralKind::True, false) => continue,
+                (LiteralKind::Atom(atom), true) => {
+                    TermKind::Negative(self.atom(&atom, Role::Other, false)?)
+                }
+                (LiteralKind::Compare(comparison, sides), is_negated) => {
+                    let comparison = if is_negated {
+                        comparison.negated()
+                    } else {
+                        comparison
+                    };
+                    self.compare(comparison, sides, literal.at)?;
+                    continue;
+                }
+                (LiteralKind::Test(test), is_negated) => self.test(test, is_negated)?,
+                (LiteralKind::True, true) => {
+                    let zero = || ir::Expr::Constant(Value::Number(0));
+                    TermKind::Compare(Comparison::Ne, zero(), zero())
+                }
+            };
+            self.push(kind, literal.at);
+        }
+        Ok(())
+    }
+
+    /// A variable in several lattice columns is the meet of their values, unless that is the bottom.
+    /// The terms of the positive atoms begin at `start`.
+    fn meet_lattices(&mut self, body: &[Literal<'a>], start: usize) -> Checked<()> {
+        let is_atom = |&index: &usize| matches!(self.terms[index].kind, TermKind::Positive(_));
+        let terms = (start..self.terms.len()).filter(is_atom);
+        let (mut uses, mut order) = (AHashMap::<Var, Vec<_>>::new(), Vec::new());
+        for (atom, term) in body.iter().filter_map(positive_atom).zip(terms) {
+            for (column, lattice) in &self.scope.signature(&atom)?.lattices {
+                if let ExprKind::Variable(name) = atom.arguments[*column].kind {
+                    uses.entry(self.names[name])
+                        .or_default()
+                        .push((term, *column));
+                    order.push((self.names[name], lattice));
+                }
+            }
+        }
+        for (var, lattice) in order {
+            let Some(places) = uses.remove(&var).filter(|places| places.len() > 1) else {
+                continue;
+            };
+            let super::Variable { slot, at, .. } = self.variables[var.0 as usize];
+            let meet = self.scope.functor(Name {
+                text: &lattice.meet,
+                at,
+            })?;
+            let mut value = None;
+            for (term, column) in places {
+                let own = self.variable(None, slot, at);
+                if let TermKind::Positive(atom) = &mut self.terms[term].kind {
+                    atom.arguments[column] = Argument::Var(own);
+                }
+                value = Some(match value {
+                    None => ir::Expr::Var(own),
+                    Some(rest) => {
+                        self.applied(
+                            Functor::Host(meet.clone()),
+                            vec![rest, ir::Expr::Var(own)],
+                            slot,
+                            at,
+                        )
+                        .0
+                    }
+                });
+            }
+            let bottom = lattice.bottom.clone();
+            for (comparison, other) in [
+                (Comparison::Eq, value.expect("it has uses")),
+                (Comparison::Ne, bottom),
+            ] {
+                self.push(TermKind::Compare(comparison, ir::Expr::Var(var), other), at);
+            }
+        }
+        Ok(())
+    }
+
+    pub(super) fn atom(
+        &mut self,
+        atom: &Atom<'a>,
+        role: Role,
+        names_wildcards: bool,
+    ) -> Checked<ir::Atom> {
+        let signature = self.scope.signature(atom)?;
+        let mut arguments = Vec::new();
+        for (column, (argument, (_, ty))) in
+            atom.arguments.iter().zip(&*signature.columns).enumerate()
+        {
+            // Both walks must ask for the same slots, whatever the argument turns out to be.
+            let slot = self.inference.slot(Kinds::of(ty.primitive));
+            arguments.push(match argument.kind {
+                ExprKind::Wildcard if names_wildcards => {
+                    Argument::Var(self.variable(None, slot, argument.at))
+                }
+                ExprKind::Wildcard => {
+                    self.wildcards += 1;
+                    Argument::Wildcard
+                }
+                _ => match self.column(atom, column, role)? {
+                    ir::Expr::Var(var) => Argument::Var(var),
+                    ir::Expr::Constant(value) => Argument::Constant(value),
+                    call => {
+                        let var = self.variable(None, slot, argument.at);
+                        self.push(
+                            TermKind::Compare(Comparison::Eq, ir::Expr::Var(var), call),
+                            argument.at,
+                        );
+                        Argument::Var(var)
+                    }
+                },
+            });
+        }
+        Ok(ir::Atom {
+            relation: signature.id,
+            arguments,
+        })
+    }
+
+    pub(super) fn column(
+        &mut self,
+        atom: &Atom<'a>,
+        position: usize,
+        role: Role,
+    ) -> Checked<ir::Expr> {
+        let (argument, (name, column)) = (
+            &atom.arguments[position],
+            &self.scope.signature(atom)?.columns[position],
+        );
+        let (expr, slot) = self.expression_as(argument, role)?;
+        if !self.inference.fit(slot, column) {
+            let (relation, found) = (atom.name.text, self.inference.describe(slot));
+            return Err(argument.at.error(format!(
+                "column `{name}` of `{relation}` has type `{}`, but this is {found}",
+                column.name
+            )));
+        }
+        self.flow(argument, &expr, column, role);
+        Ok(expr)
+    }
+
+    /// Notes that `argument`, checked as `expr`, stands in a column or a field.
+    pub(super) fn flow(
+        &mut self,
+        argument: &Expr<'a>,
+        expr: &ir::Expr,
+        column: &'a Declared,
+        role: Role,
+    ) {
+        match (argument.kind, expr) {
+            (ExprKind::Variable(text), &ir::Expr::Var(var)) => {
+                let used = Use {
+                    var,
+                    name: Name {
+                        text,
+                        at: argument.at,
+                    },
+                    column,
+                };
+                match role {
+                    Role::Head => self.flows.sinks.push(used),
+                    Role::Positive => self.flows.sources.push(used),
+                    Role::Other => {}
+                }
+            }
+            (ExprKind::Cast(_, name), _) if role == Role::Head => {
+                self.flows.casts.push((*name, column));
+            }
+            _ => {}
+        }
+    }
+
+    fn compare(
+        &mut self,
+        comparison: Comparison,
+        [left, right]: &'a [Expr<'a>; 2],
+        at: Place<'_>,
+    ) -> Checked<()> {
+        let mut side = |side: &Expr<'a>, other: &Expr<'a>| match (side.kind, other.kind) {
+            (ExprKind::Wildcard, ExprKind::Aggregate(_)) if comparison == Comparison::Eq => {
+                let slot = self.inference.slot(Kinds::ANY);
+                Ok((ir::Expr::Var(self.variable(None, slot, side.at)), slot))
+            }
+            _ => self.expression(side),
+        };
+        let ((a, a_slot), (b, b_slot)) = (side(left, right)?, side(right, left)?);
+        let both = left.at.to(right.at);
+        let [ours, theirs] = [a_slot, b_slot].map(|slot| self.inference.describe(slot));
+        if !self.inference.unify(a_slot, b_slot) {
+            let noun = |words: String| {
+                if words.starts_with("of") {
+                    format!("a value {words}")
+                } else {
+                    words
+                }
+            };
+            return Err(both.error(format!(
+                "cannot compare {} with {}",
+                noun(ours),
+                noun(theirs)
+            )));
+        }
+        if comparison == Comparison::Eq {
+            if let (ExprKind::Variable(x), ExprKind::Variable(y)) = (left.kind, right.kind) {
+                self.flows.equations.push((self.names[x], self.names[y]));
+            }
+            Term::equate(a, b, &at.span(), &mut self.terms);
+            return Ok(());
+        } else if comparison != Comparison::Ne && !self.inference.narrow(a_slot, Kinds::ORDERED) {
+            return Err(both.error("records have no order"));
+        }
+        self.push(TermKind::Compare(comparison, a, b), at);
+        Ok(())
+    }
+}

@@ -1,0 +1,121 @@
+//! Walks over terms and expressions.
+
+use super::{Aggregate, Argument, Call, Comparison, Expr, Functor, Term, TermKind, Var};
+use crate::source::Span;
+
+impl Term {
+    /// The variables that it shares with its neighbours, with repeats.
+    pub fn variables(&self) -> Vec<Var> {
+        if let TermKind::Aggregate(aggregate) = &self.kind {
+            return [&aggregate.parameters[..], &[aggregate.result]].concat();
+        }
+        let mut variables = Vec::new();
+        self.clone()
+            .visit_variables(&mut |var| variables.push(*var));
+        variables
+    }
+
+    /// Visits each use of a variable, those inside aggregates too.
+    pub fn visit_variables(&mut self, visit: &mut dyn FnMut(&mut Var)) {
+        match &mut self.kind {
+            TermKind::Positive(atom) | TermKind::Negative(atom) => {
+                for argument in &mut atom.arguments {
+                    if let Argument::Var(var) = argument {
+                        visit(var);
+                    }
+                }
+            }
+            TermKind::Compare(_, left, right) => {
+                left.visit_variables(visit);
+                right.visit_variables(visit);
+            }
+            TermKind::Aggregate(inner) => {
+                visit(&mut inner.result);
+                inner.parameters.iter_mut().for_each(&mut *visit);
+                inner.visit_inner_variables(visit);
+            }
+        }
+    }
+
+    /// The two parts of `variable = call`.
+    pub fn definition(&self) -> Option<(Var, &Call)> {
+        match &self.kind {
+            TermKind::Compare(Comparison::Eq, Expr::Var(var), Expr::Call(call)) => {
+                Some((*var, call))
+            }
+            _ => None,
+        }
+    }
+
+    /// The first term here or inside that calls a functor for which `test` holds.
+    pub fn calling(&self, test: fn(&Functor) -> bool) -> Option<&Self> {
+        match &self.kind {
+            TermKind::Aggregate(aggregate) => {
+                aggregate.body.iter().find_map(|term| term.calling(test))
+            }
+            _ => self
+                .definition()
+                .filter(|(_, call)| test(&call.functor))
+                .map(|_| self),
+        }
+    }
+
+    /// Adds `left = right` to `terms`, field by field if both build the same kind of record.
+    pub fn equate(left: Expr, right: Expr, span: &Span, terms: &mut Vec<Self>) {
+        if let (Some(ours), Some(theirs)) = (left.parts(), right.parts())
+            && matches!((&ours[0], &theirs[0]), (Expr::Constant(a), Expr::Constant(b)) if a == b)
+        {
+            for (a, b) in ours.iter().zip(theirs).skip(1) {
+                Self::equate(a.clone(), b.clone(), span, terms);
+            }
+            return;
+        }
+        terms.push(Self {
+            kind: TermKind::Compare(Comparison::Eq, left, right),
+            span: span.clone(),
+        });
+    }
+}
+
+impl Expr {
+    pub fn visit_variables(&mut self, visit: &mut dyn FnMut(&mut Var)) {
+        match self {
+            Self::Var(var) => visit(var),
+            Self::Constant(_) => {}
+            Self::Call(call) => call
+                .arguments
+                .iter_mut()
+                .for_each(|argument| argument.visit_variables(visit)),
+        }
+    }
+
+    /// The tag and the fields, if it builds a record.
+    pub fn parts(&self) -> Option<&[Self]> {
+        match self {
+            Self::Call(call) if matches!(call.functor, Functor::Pack) => Some(&call.arguments),
+            _ => None,
+        }
+    }
+}
+
+impl Argument {
+    pub fn to_expr(&self) -> Option<Expr> {
+        match self {
+            Self::Var(var) => Some(Expr::Var(*var)),
+            Self::Constant(value) => Some(Expr::Constant(value.clone())),
+            Self::Wildcard => None,
+        }
+    }
+}
+
+impl Aggregate {
+    /// Visits each use of a variable in the target and the body.
+    pub fn visit_inner_variables(&mut self, visit: &mut dyn FnMut(&mut Var)) {
+        self.target
+            .iter_mut()
+            .for_each(|target| target.visit_variables(visit));
+        self.body
+            .iter_mut()
+            .for_each(|term| term.visit_variables(visit));
+    }
+}
