@@ -1,12 +1,17 @@
 //! What each primitive computes. The folder and the interpreter both ask here.
 
+mod big;
 mod data;
+mod float;
+mod format;
 mod print;
+mod string;
 pub(crate) mod word;
 
+pub(crate) use format::Format;
 pub(crate) use print::print;
 
-use crate::ir::{Const, Data, IntOp, Op, Prim, Width};
+use crate::ir::{Const, Data, IntOp, Kind, Op, Prim, Width};
 
 /// What is known before the run about a primitive on constants.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -23,6 +28,16 @@ pub(crate) enum Folded {
 pub(crate) enum Failure {
     Undefined(&'static str),
     TooLarge,
+    /// Its operands alone do not decide it.
+    Unknown,
+}
+
+type Evaluated = Result<Const, Failure>;
+
+const NOT_A_CHARACTER: &str = "the code is not that of a character";
+
+fn require(condition: bool, cause: &'static str) -> Result<(), Failure> {
+    condition.then_some(()).ok_or(Failure::Undefined(cause))
 }
 
 /// The most bytes in a big integer or a string that folding makes.
@@ -38,47 +53,81 @@ pub(crate) fn fold(prim: Prim, args: &[Const]) -> Folded {
         return Folded::Stays;
     }
     match evaluate(prim, args, FOLDED_BYTES) {
-        Some(Ok(value)) => Folded::Value(value),
-        Some(Err(Failure::Undefined(cause))) => Folded::Undefined(cause.into()),
-        Some(Err(Failure::TooLarge)) | None => Folded::Stays,
+        Ok(value) => Folded::Value(value),
+        Err(Failure::Undefined(cause)) => Folded::Undefined(cause.into()),
+        Err(Failure::TooLarge | Failure::Unknown) => Folded::Stays,
     }
 }
 
-/// The result for operands of the right kinds, if they alone decide it. `limit` is in bytes.
-pub(crate) fn evaluate(prim: Prim, args: &[Const], limit: usize) -> Option<Result<Const, Failure>> {
+/// The result for operands of the right kinds. `limit` is its greatest size in bytes.
+pub(crate) fn evaluate(prim: Prim, args: &[Const], limit: usize) -> Evaluated {
     let value = match (prim, args) {
-        (Prim::Id, [only]) => only.clone(),
-        (Prim::Int(op, width), [a, b]) => return integers(op, width, a, b),
-        (Prim::Op(op), _) => return operation(op, args, limit),
+        (Prim::Id, [only]) => return Ok(only.clone()),
+        (Prim::Int(op, width), [a, b]) => integers(op, width, a, b)?,
+        (Prim::Op(op), _) if !args.iter().any(|arg| matches!(arg, Const::Data(_))) => {
+            operation(op, args, limit)?
+        }
         (Prim::Box(boxed), [number]) => Data::Boxed(boxed, number.clone()).into(),
         (Prim::IsInt, [value]) => Const::Bool(value.as_integer().is_some()),
-        _ => data::read(prim, args)?,
+        _ => data::read(prim, args).ok_or(Failure::Unknown)?,
     };
-    Some(Ok(value))
+    match value {
+        Const::Big(n) if n.bits() > 8 * limit as u64 => Err(Failure::TooLarge),
+        Const::Str(text) if text.len() > limit => Err(Failure::TooLarge),
+        _ => Ok(value),
+    }
 }
 
-fn integers(op: IntOp, width: Width, a: &Const, b: &Const) -> Option<Result<Const, Failure>> {
+fn integers(op: IntOp, width: Width, a: &Const, b: &Const) -> Evaluated {
     let (Some(x), Some(y)) = (word::encode(a), word::encode(b)) else {
-        let is_identity = matches!(op, IntOp::Eq | IntOp::Ne);
-        return is_identity.then(|| Ok(Const::Bool((a == b) == (op == IntOp::Eq))));
+        return match op {
+            IntOp::Eq => Ok(Const::Bool(a == b)),
+            IntOp::Ne => Ok(Const::Bool(a != b)),
+            _ => Err(Failure::Unknown),
+        };
     };
-    match word::integers(op, width, x, y) {
-        None => Some(Err(Failure::Undefined(word::DIVISION_BY_ZERO))),
-        Some(result) if op.is_comparison() => Some(Ok(Const::Bool(result != 0))),
-        Some(result) => word::decode(width.kind(), result).map(Ok),
-    }
+    let result =
+        word::integers(op, width, x, y).ok_or(Failure::Undefined(word::DIVISION_BY_ZERO))?;
+    let kind = if op.is_comparison() {
+        Kind::BOOL
+    } else {
+        width.kind()
+    };
+    word::decode(kind, result).ok_or(Failure::Unknown)
 }
 
-fn operation(op: Op, args: &[Const], _limit: usize) -> Option<Result<Const, Failure>> {
+fn operation(op: Op, args: &[Const], limit: usize) -> Evaluated {
     if let Some(apply) = word::evaluator(op) {
-        let (a, b) = (word::encode(args.first()?)?, word::encode(args.last()?)?);
-        return word::decode(op.result()?, apply(a, b)).map(Ok);
+        let on_words = || {
+            word::decode(
+                op.result()?,
+                apply(word::encode(args.first()?)?, word::encode(args.last()?)?),
+            )
+        };
+        return on_words().ok_or(Failure::Unknown);
     }
+    let takes = |kind| op.params().contains(&kind) || op.result() == Some(kind);
+    let integers = args.iter().map(|arg| match arg {
+        Const::Big(n) => Some(&**n),
+        _ => None,
+    });
     match (op, args) {
-        (Op::IntToChar, &[Const::I64(code)]) => Some(
-            Const::integer(op.result()?, code)
-                .ok_or(Failure::Undefined("the code is not that of a character")),
+        (Op::IntToChar, &[Const::I64(code)]) => {
+            Const::integer(Kind::CHAR, code).ok_or(Failure::Undefined(NOT_A_CHARACTER))
+        }
+        (Op::LeastF64, []) => Ok(Const::F64(1)),
+        (Op::LeastF32, []) => Ok(Const::F32(1)),
+        (Op::GreatestF64, []) => Ok(Const::f64(f64::MAX)),
+        (Op::GreatestF32, []) => Ok(Const::F32(f32::MAX.to_bits())),
+        (Op::I64ToBig, &[Const::I64(n)]) => Ok(big::constant(n)),
+        _ if takes(Kind::STR) => string::evaluate(op, args, limit),
+        _ if takes(Kind::F64) || takes(Kind::F32) => float::evaluate(op, args),
+        _ => big::evaluate(
+            op,
+            &integers
+                .collect::<Option<Vec<_>>>()
+                .ok_or(Failure::Unknown)?,
+            limit,
         ),
-        _ => data::read(Prim::Op(op), args).map(Ok),
     }
 }

@@ -136,8 +136,11 @@ macro_rules! evaluators {
 
 evaluators! {
     Not => |a: bool| !a;
-    And => |a, b: bool| a & b;
-    Or => |a, b: bool| a | b;
+    And | AndThen => |a, b: bool| a & b;
+    Or | OrElse => |a, b: bool| a | b;
+    Xor | NeBool => |a, b: bool| a != b;
+    EqBool => |a, b: bool| a == b;
+    Implies => |a, b: bool| !a | b;
 
     AddF64 => |a, b: f64| a + b;
     SubF64 => |a, b: f64| a - b;
@@ -152,6 +155,56 @@ evaluators! {
     GtF64 => |a, b: f64| a > b;
     GeF64 => |a, b: f64| a >= b;
     FloatToBits | BitsToFloat | CharToInt | I32ToI64 => |a: i64| a;
+
+    RemF64 => |a, b: f64| a % b;
+    PowF64 => |a, b: f64| a.powf(b);
+    MinF64 => |a, b: f64| if a.is_nan() || b < a || b == a && b.is_sign_negative() { b } else { a };
+    MaxF64 => |a, b: f64| if a.is_nan() || b > a || b == a && b.is_sign_positive() { b } else { a };
+    Atan2F64 => |a, b: f64| a.atan2(b);
+    FloorF64 => |a: f64| a.floor();
+    CeilF64 => |a: f64| a.ceil();
+    ExpF64 => |a: f64| a.exp();
+    LogF64 => |a: f64| a.ln();
+    SinF64 => |a: f64| a.sin();
+    CosF64 => |a: f64| a.cos();
+    TanF64 => |a: f64| a.tan();
+    AsinF64 => |a: f64| a.asin();
+    AcosF64 => |a: f64| a.acos();
+    AtanF64 => |a: f64| a.atan();
+    SignF64 => |a: f64| a.is_sign_negative();
+    IsNanF64 => |a: f64| a.is_nan();
+    F32ToF64 => |a: f32| f64::from(a);
+
+    AddF32 => |a, b: f32| a + b;
+    SubF32 => |a, b: f32| a - b;
+    MulF32 => |a, b: f32| a * b;
+    DivF32 => |a, b: f32| a / b;
+    NegF32 => |a: f32| -a;
+    AbsF32 => |a: f32| a.abs();
+    EqF32 => |a, b: f32| a == b;
+    NeF32 => |a, b: f32| a != b;
+    LtF32 => |a, b: f32| a < b;
+    LeF32 => |a, b: f32| a <= b;
+    GtF32 => |a, b: f32| a > b;
+    GeF32 => |a, b: f32| a >= b;
+    RemF32 => |a, b: f32| a % b;
+    PowF32 => |a, b: f32| a.powf(b);
+    MinF32 => |a, b: f32| if a.is_nan() || b < a || b == a && b.is_sign_negative() { b } else { a };
+    MaxF32 => |a, b: f32| if a.is_nan() || b > a || b == a && b.is_sign_positive() { b } else { a };
+    Atan2F32 => |a, b: f32| a.atan2(b);
+    FloorF32 => |a: f32| a.floor();
+    CeilF32 => |a: f32| a.ceil();
+    ExpF32 => |a: f32| a.exp();
+    LogF32 => |a: f32| a.ln();
+    SinF32 => |a: f32| a.sin();
+    CosF32 => |a: f32| a.cos();
+    TanF32 => |a: f32| a.tan();
+    AsinF32 => |a: f32| a.asin();
+    AcosF32 => |a: f32| a.acos();
+    AtanF32 => |a: f32| a.atan();
+    SignF32 => |a: f32| a.is_sign_negative();
+    IsNanF32 => |a: f32| a.is_nan();
+    F64ToF32 => |a: f64| a as f32;
 
     EqChar => |a, b: i64| a == b;
     LtChar => |a, b: i64| a < b;

@@ -125,23 +125,25 @@ impl<'a> Machine<'a> {
         self.frames = vec![self.current];
     }
 
-    /// As OCaml does, runs the functions given to `at_exit`, which flush, and ignores their failure.
+    /// As OCaml does, leaves an exception to `Printexc`, or else runs `at_exit`, which flushes.
     fn uncaught(&mut self, exception: u64) -> Ending {
-        let text = self.runtime.describe(exception);
-        if let Some(at_exit) = self.runtime.at_exit() {
-            self.start(&[0]);
-            self.closure = at_exit;
-            match self
-                .curry(1)
-                .and_then(|()| self.finish())
-                .map_err(|stop| *stop)
-            {
-                Err(Stop::Exit(status)) => return Ending::Exit(status),
-                Err(Stop::OutOfFuel) => return Ending::OutOfFuel,
-                _ => {}
-            }
+        let unreported = Ending::Uncaught(self.runtime.describe(exception));
+        let (function, args, ending) = match (self.runtime.on_uncaught(), self.runtime.at_exit()) {
+            (Some(report), _) => (report, &[exception, 0][..], Ending::Exit(2)),
+            (None, Some(at_exit)) => (at_exit, &[0][..], unreported),
+            (None, None) => return unreported,
+        };
+        self.start(args);
+        self.closure = function;
+        match self
+            .curry(args.len())
+            .and_then(|()| self.finish())
+            .map_err(|stop| *stop)
+        {
+            Err(Stop::Exit(status)) => Ending::Exit(status),
+            Err(Stop::OutOfFuel) => Ending::OutOfFuel,
+            _ => ending,
         }
-        Ending::Uncaught(text)
     }
 
     fn finish(&mut self) -> Step<()> {

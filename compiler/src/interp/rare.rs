@@ -69,13 +69,13 @@ pub(super) fn apply(
                 .map(|(&kind, &arg)| heap.decode(kind, arg));
             let args = args.collect::<Step<SmallVec<[Const; 4]>>>()?;
             match eval::evaluate(prim, &args, eval::COMPUTED_BYTES) {
-                Some(Ok(result)) => Ok(heap.encode(&result)),
-                Some(Err(Failure::Undefined(cause))) => trap(cause),
-                Some(Err(Failure::TooLarge)) => trap(format!(
+                Ok(result) => Ok(heap.encode(&result)),
+                Err(Failure::Undefined(cause)) => trap(cause),
+                Err(Failure::TooLarge) => trap(format!(
                     "the result needs more than {} bytes",
                     eval::COMPUTED_BYTES
                 )),
-                None => misshapen(),
+                Err(Failure::Unknown) => misshapen(),
             }
         }
     }

@@ -142,7 +142,7 @@ impl Simplifier<'_> {
                     .filter(|constant| !matches!(constant, Const::Undef(_)))
             })
             .collect();
-        match constants.filter(|constants| !constants.is_empty()) {
+        match constants.filter(|constants| !constants.is_empty() || matches!(prim, Prim::Op(_))) {
             Some(_) if !self.options.folds => return Ok(None),
             Some(constants) => match fold(prim, constants) {
                 Folded::Value(constant) => return Ok(Some(self.constants.id(&constant))),

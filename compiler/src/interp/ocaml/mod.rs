@@ -1,28 +1,45 @@
 //! OCaml's runtime: its externals and its predefined exceptions.
 
+#[macro_use]
+mod external;
+mod arrays;
+mod channels;
+mod compare;
+mod hash;
+mod numbers;
+mod numerals;
+mod objects;
+mod strings;
+mod system;
+mod weak;
+
 use std::io::Write;
 
 use super::heap::{Heap, Shape};
 use super::{Step, Stop};
 use crate::eval::word;
 use crate::ir::{Const, Data};
-
-/// A function of the runtime.
-#[derive(Debug)]
-pub(super) struct External {
-    name: &'static str,
-    pub arity: usize,
-    pub call: fn(&mut Runtime, &[u64]) -> Step,
-}
+pub(super) use external::External;
 
 /// The external called `name`.
 pub(super) fn external(name: &str) -> Option<&'static External> {
     let name = name.strip_prefix("caml_")?;
-    let tables: [&[External]; 0] = [];
+    let tables = [
+        arrays::EXTERNALS,
+        channels::EXTERNALS,
+        compare::EXTERNALS,
+        hash::EXTERNALS,
+        numbers::EXTERNALS,
+        numerals::EXTERNALS,
+        objects::EXTERNALS,
+        strings::EXTERNALS,
+        system::EXTERNALS,
+        weak::EXTERNALS,
+    ];
     tables
         .into_iter()
         .flatten()
-        .find(|external| external.name == name)
+        .find(|external| external.names.contains(&name))
 }
 
 /// The predefined exceptions that the runtime raises, in the order of their ids.
@@ -67,9 +84,16 @@ impl Exception {
 }
 
 const OBJECT_TAG: u8 = 248;
+/// The tag of a lazy value that has been forced.
+const FORWARD_TAG: u8 = 250;
+/// `Sys.max_array_length`.
+const MAX_ARRAY_LENGTH: i64 = (1 << 54) - 1;
+
 /// The indexes in [`Runtime::roots`] that follow the exceptions.
 const EMPTY_ARRAY: usize = Exception::ALL.len();
 const AT_EXIT: usize = EMPTY_ARRAY + 1;
+const ON_UNCAUGHT: usize = AT_EXIT + 1;
+const ARGV: usize = ON_UNCAUGHT + 1;
 
 /// What externals can reach.
 pub(super) struct Runtime<'a> {
@@ -77,24 +101,53 @@ pub(super) struct Runtime<'a> {
     /// The objects that the runtime holds.
     pub roots: Vec<u64>,
     pub out: &'a mut dyn Write,
-    pub args: &'a [String],
+    args: &'a [String],
+    channels: channels::Channels,
+    next_object_id: i64,
+    records_backtraces: bool,
+    started: std::time::Instant,
 }
 
 impl<'a> Runtime<'a> {
     /// `statics` start with the exceptions and the empty array.
     pub fn new(heap: Heap, statics: &[u64], args: &'a [String], out: &'a mut dyn Write) -> Self {
         let mut roots = statics[..=EMPTY_ARRAY].to_vec();
-        roots.push(0);
+        roots.resize(ARGV + 1, 0);
         Self {
             heap,
             roots,
             out,
             args,
+            channels: channels::Channels::default(),
+            next_object_id: 0,
+            records_backtraces: false,
+            started: std::time::Instant::now(),
         }
     }
 
     pub fn raise<T>(&self, exception: Exception) -> Step<T> {
         Err(Box::new(Stop::Raise(self.roots[exception as usize])))
+    }
+
+    fn raise_with<T>(&mut self, exception: Exception, message: &str) -> Step<T> {
+        let fields = [
+            self.roots[exception as usize],
+            self.heap.string(message.as_bytes()),
+        ];
+        Err(Box::new(Stop::Raise(self.heap.block(0, fields))))
+    }
+
+    fn fail<T>(&mut self, message: &str) -> Step<T> {
+        self.raise_with(Exception::Failure, message)
+    }
+
+    fn invalid<T>(&mut self, message: &str) -> Step<T> {
+        self.raise_with(Exception::InvalidArgument, message)
+    }
+
+    /// The function with which `Printexc`, if it is linked, reports an exception.
+    pub fn on_uncaught(&self) -> Option<u64> {
+        Some(self.roots[ON_UNCAUGHT]).filter(|&function| function != 0)
     }
 
     /// The function that the standard library wants called at the end.

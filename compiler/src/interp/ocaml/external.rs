@@ -1,0 +1,91 @@
+//! Writing externals on Rust's types.
+
+use super::Runtime;
+use crate::eval::word;
+use crate::interp::Step;
+use crate::interp::heap::{Heap, Shape, is_object, misshapen};
+use crate::ir::Boxed;
+
+/// A function of the runtime.
+#[derive(Debug)]
+pub(in crate::interp) struct External {
+    /// Without `caml_`.
+    pub names: &'static [&'static str],
+    pub arity: usize,
+    pub call: fn(&mut Runtime, &[u64]) -> Step,
+}
+
+/// Any value, as it is.
+pub(super) type Value = u64;
+pub(super) struct Int32(pub i32);
+pub(super) struct Int64(pub i64);
+pub(super) struct Native(pub i64);
+
+/// A type that stands for some OCaml values. `i64` is `int`, and `Vec<u8>` is a copy of a string.
+pub(super) trait Convert: Sized {
+    fn from_value(heap: &Heap, value: Value) -> Step<Self>;
+    fn into_value(self, heap: &mut Heap) -> Value;
+}
+
+macro_rules! conversions {
+    ($heap:ident, $it:ident; $($type:ty: $from:expr, $into:expr;)*) => {$(
+        #[allow(unused_variables)]
+        impl Convert for $type {
+            #[inline]
+            fn from_value($heap: &Heap, $it: Value) -> Step<Self> {
+                Ok($from)
+            }
+
+            #[inline]
+            fn into_value(self, $heap: &mut Heap) -> Value {
+                let $it = self;
+                $into
+            }
+        }
+    )*};
+}
+
+conversions! { heap, it;
+    Value: it, it;
+    (): (), 0;
+    bool: it != 0, word::of_bool(it);
+    i64: if is_object(it) { misshapen()? } else { word::to_int(it) }, word::of_int(it);
+    f64: f64::from_bits(heap.first(it, Shape::Boxed(Boxed::Float))?), heap.boxed(Boxed::Float, it.to_bits());
+    Int32: Self(heap.first(it, Shape::Boxed(Boxed::Int32))? as i32), heap.boxed(Boxed::Int32, it.0 as u64);
+    Int64: Self(heap.first(it, Shape::Boxed(Boxed::Int64))? as i64), heap.boxed(Boxed::Int64, it.0 as u64);
+    Native: Self(heap.first(it, Shape::Boxed(Boxed::Native))? as i64), heap.boxed(Boxed::Native, it.0 as u64);
+    Vec<u8>: heap.bytes(it)?.to_vec(), heap.string(&it);
+    String: String::from_utf8_lossy(heap.bytes(it)?).into(), heap.string(it.as_bytes());
+}
+
+/// Makes a tuple of converted values.
+macro_rules! tuple {
+    ($runtime:ident; $($item:expr),*) => {{
+        let fields = [$(super::external::Convert::into_value($item, &mut $runtime.heap)),*];
+        $runtime.heap.block(0, fields)
+    }};
+}
+
+/// Makes `EXTERNALS`. Its first word names the runtime in the bodies, which may use `?`.
+macro_rules! externals {
+    ($runtime:ident; $($($name:literal)|+ ($($param:tt: $type:ty),*) => $body:expr;)*) => {
+        pub(super) const EXTERNALS: &[super::External] = &[$(super::External {
+            names: &[$($name),+],
+            arity: [$(stringify!($param)),*].len(),
+            call: |$runtime, args| {
+                use super::external::Convert;
+                let mut args = args.iter().copied();
+                $(let $param = <$type>::from_value(&$runtime.heap, args.next().unwrap_or(0))?;)*
+                Ok(Convert::into_value($body, &mut $runtime.heap))
+            },
+        }),*];
+    };
+}
+
+/// The range of `length` items from `start`, which must lie within `size`.
+pub(super) fn span(start: i64, length: i64, size: usize) -> Step<std::ops::Range<usize>> {
+    if start < 0 || length < 0 || start + length > size as i64 {
+        return misshapen();
+    }
+    Ok(start as usize..(start + length) as usize)
+}

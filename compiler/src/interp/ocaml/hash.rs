@@ -1,0 +1,128 @@
+//! `Hashtbl.hash`, bit for bit, since programs see it in the order of their tables.
+
+use smallvec::{SmallVec, smallvec};
+
+use super::external::Value;
+use super::{FORWARD_TAG, OBJECT_TAG};
+use crate::eval::word;
+use crate::interp::Step;
+use crate::interp::heap::{Heap, Shape};
+use crate::ir::Boxed;
+
+/// The most values that are looked at.
+const MAX_VISITS: usize = 256;
+/// The longest chain of forced lazy values that is followed, since it may be a cycle.
+const MAX_FORWARDS: usize = 1000;
+
+externals! { rt;
+    "hash"(meaningful: i64, total: i64, seed: i64, value: Value) => {
+        let mut state = Murmur(seed as u32);
+        state.value(&rt.heap, value, meaningful, (total as usize).min(MAX_VISITS))?;
+        i64::from(state.finish() & 0x3fff_ffff)
+    };
+}
+
+/// The state of MurmurHash3.
+struct Murmur(u32);
+
+impl Murmur {
+    fn mix(&mut self, n: u32) {
+        let n = n
+            .wrapping_mul(0xcc9e_2d51)
+            .rotate_left(15)
+            .wrapping_mul(0x1b87_3593);
+        self.0 = (self.0 ^ n)
+            .rotate_left(13)
+            .wrapping_mul(5)
+            .wrapping_add(0xe654_6b64);
+    }
+
+    fn finish(self) -> u32 {
+        let h = (self.0 ^ self.0 >> 16).wrapping_mul(0x85eb_ca6b);
+        let h = (h ^ h >> 13).wrapping_mul(0xc2b2_ae35);
+        h ^ h >> 16
+    }
+
+    fn integer(&mut self, n: i64) {
+        self.mix((n >> 32 ^ n >> 63 ^ n) as u32);
+    }
+
+    fn float(&mut self, bits: u64) {
+        let bits = match f64::from_bits(bits) {
+            x if x.is_nan() => 0x7ff0_0000_0000_0001,
+            0.0 => 0,
+            _ => bits,
+        };
+        self.mix(bits as u32);
+        self.mix((bits >> 32) as u32);
+    }
+
+    fn bytes(&mut self, bytes: &[u8]) {
+        for chunk in bytes.chunks(4) {
+            self.mix(
+                chunk
+                    .iter()
+                    .rev()
+                    .fold(0, |n, &byte| n << 8 | u32::from(byte)),
+            );
+        }
+        self.0 ^= bytes.len() as u32;
+    }
+
+    /// Goes breadth first, until it has mixed in `meaningful` leaves or queued `total` values.
+    fn value(&mut self, heap: &Heap, root: Value, mut meaningful: i64, total: usize) -> Step<()> {
+        let (mut queue, mut next): (SmallVec<[Value; 32]>, _) = (smallvec![root], 0);
+        while next < queue.len() && meaningful > 0 {
+            let value = forced(heap, queue[next]);
+            next += 1;
+            let Some(value) = value else { continue };
+            match heap.shape(value) {
+                // OCaml hashes an integer with its tag bit.
+                None => self.integer(value as i64 | 1),
+                Some(Shape::Bytes) => self.bytes(heap.bytes(value)?),
+                Some(shape @ Shape::Boxed(boxed)) => match (boxed, heap.first(value, shape)?) {
+                    (Boxed::Float, bits) => self.float(bits),
+                    (Boxed::Int64, n) => self.mix((n >> 32 ^ n) as u32),
+                    (Boxed::Int32 | Boxed::Native, n) => self.integer(n as i64),
+                },
+                Some(Shape::Floats) => {
+                    for &bits in heap.words[heap.items(value)?]
+                        .iter()
+                        .take(meaningful as usize)
+                    {
+                        self.float(bits);
+                        meaningful -= 1;
+                    }
+                    continue;
+                }
+                // What a closure holds depends on the passes.
+                Some(Shape::Closure | Shape::Partial) => {}
+                Some(Shape::Block) => match (heap.tag(value)?, &heap.words[heap.items(value)?]) {
+                    (OBJECT_TAG, &[_, id, ..]) => self.integer(word::to_int(id)),
+                    (tag, fields) => {
+                        self.mix((fields.len() << 10) as u32 | u32::from(tag));
+                        queue.extend(
+                            fields
+                                .iter()
+                                .copied()
+                                .take(total.saturating_sub(queue.len())),
+                        );
+                        continue;
+                    }
+                },
+            }
+            meaningful -= 1;
+        }
+        Ok(())
+    }
+}
+
+fn forced(heap: &Heap, mut value: Value) -> Option<Value> {
+    for _ in 0..=MAX_FORWARDS {
+        if heap.shape(value) != Some(Shape::Block) || heap.tag(value).ok()? != FORWARD_TAG {
+            return Some(value);
+        }
+        value = *heap.words[heap.items(value).ok()?].first()?;
+    }
+    None
+}

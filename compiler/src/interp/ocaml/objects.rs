@@ -1,0 +1,82 @@
+//! `Obj`, lazy values, exception constructors, and the blocks that `let rec` fills in later.
+
+use std::iter::repeat_n;
+
+use super::external::Value;
+use super::{FORWARD_TAG, Runtime};
+use crate::eval::word;
+use crate::interp::Step;
+use crate::interp::heap::{Shape, address, block_header, is_object, misshapen};
+
+/// `Obj.int_tag`.
+const INT_TAG: i64 = 1000;
+const FLOATS_TAG: i64 = 254;
+
+externals! { rt;
+    "obj_tag"(value: Value) => if is_object(value) { rt.heap.tag(value)?.into() } else { INT_TAG };
+    "obj_is_block"(value: Value) => is_object(value);
+    "obj_set_tag"(block: Value, tag: i64) => rt.set_tag(block, tag as u8)?;
+    "obj_dup"(value: Value) => rt.heap.duplicate(value)?;
+    "obj_with_tag"(tag: i64, block: Value) => {
+        if rt.heap.shape(block) != Some(Shape::Block) {
+            return misshapen();
+        }
+        let fields = rt.heap.words[rt.heap.items(block)?].to_vec();
+        rt.heap.block_of(tag as u8, fields.into_iter())
+    };
+    "obj_block"(tag: i64, size: i64) => match (tag, size) {
+        (1.., 0) => rt.heap.block(tag as u8, []),
+        _ => {
+            let block = rt.filled(tag == FLOATS_TAG, size, 0, "Obj.new_block")?;
+            if tag != FLOATS_TAG {
+                rt.set_tag(block, tag as u8)?;
+            }
+            block
+        }
+    };
+    "obj_make_forward"(lazy: Value, value: Value) => {
+        *rt.heap.field(lazy, 0)? = value;
+        rt.set_tag(lazy, FORWARD_TAG)?
+    };
+    "lazy_make_forward"(value: Value) => rt.heap.block(FORWARD_TAG, [value]);
+    "fresh_oo_id"(_: ()) => rt.fresh_id();
+    "set_oo_id"(object: Value) => {
+        *rt.heap.field(object, 1)? = word::of_int(rt.fresh_id());
+        object
+    };
+    "alloc_dummy"(size: i64) => rt.filled(false, size, 0, "alloc_dummy")?;
+    "alloc_dummy_float"(size: i64) => rt.filled(true, size, 0, "alloc_dummy")?;
+    // A function applied to no arguments stands for that function, whatever its size.
+    "alloc_dummy_function"(_: Value, _: Value) => rt.heap.counted(Shape::Partial, repeat_n(0, 1));
+    "update_dummy"(dummy: Value, value: Value) => rt.fill_in(dummy, value)?;
+}
+
+impl Runtime<'_> {
+    fn fresh_id(&mut self) -> i64 {
+        self.next_object_id += 1;
+        self.next_object_id - 1
+    }
+
+    fn set_tag(&mut self, block: Value, tag: u8) -> Step<()> {
+        if self.heap.shape(block) != Some(Shape::Block) {
+            return misshapen();
+        }
+        self.heap.words[address(block)] = block_header(tag, self.heap.length(block)?);
+        Ok(())
+    }
+
+    fn fill_in(&mut self, dummy: Value, value: Value) -> Step<()> {
+        let heap = &mut self.heap;
+        if heap.is(dummy, Shape::Partial) && heap.is(value, Shape::Closure) {
+            heap.words[address(dummy) + 2] = value;
+            return Ok(());
+        }
+        let (source, target) = (heap.items(value)?, heap.items(dummy)?);
+        if heap.shape(dummy) != heap.shape(value) || source.len() != target.len() {
+            return misshapen();
+        }
+        heap.words
+            .copy_within(address(value)..source.end, address(dummy));
+        Ok(())
+    }
+}
