@@ -99,6 +99,21 @@ impl Loops {
         std::iter::successors(of(id), move |inner| of(inner.parent?))
     }
 
+    /// The continuations of the loop of `header` and of the loops in it, in the order of the flow.
+    pub fn members(&self, flow: &Flow, header: ContId) -> Vec<ContId> {
+        let (mut members, mut next) = (vec![header], 0);
+        while let Some(&id) = members.get(next) {
+            members.extend(
+                flow.children(id)
+                    .iter()
+                    .filter(|&&child| self.contains(header, child)),
+            );
+            next += 1;
+        }
+        members.sort_unstable_by_key(|&id| flow.rank(id));
+        members
+    }
+
     /// The number of loops that hold a continuation.
     pub fn depth(&self, id: ContId) -> usize {
         self.around(id)

@@ -4,6 +4,7 @@ mod calls;
 mod flow;
 mod frequency;
 mod loops;
+mod memory;
 mod slots;
 mod unset;
 
@@ -11,5 +12,6 @@ pub(crate) use calls::{Callee, Calls};
 pub use flow::Flow;
 pub(crate) use frequency::Frequency;
 pub use loops::{Loop, Loops};
+pub(crate) use memory::{Access, Place, Pointers, ReadOnly};
 pub(crate) use slots::Slots;
 pub(crate) use unset::Unset;

@@ -6,8 +6,12 @@ mod versions;
 pub(crate) use copies::insert_copies;
 pub(crate) use versions::Versions;
 
-use crate::analysis::Flow;
-use crate::ir::{Cont, ContId, Exit, Function, Let, Meta, Operand, Prim, Stmt, Var, Vars};
+use ahash::AHashMap;
+
+use crate::analysis::{Flow, Loops};
+use crate::ir::{
+    Cont, ContId, Effect, Exit, Function, IntOp, Let, Meta, Operand, Prim, Program, Stmt, Var, Vars,
+};
 
 /// `let var = prim(args…)`, with no place.
 pub(crate) fn bind(var: Var, prim: Prim, args: Vec<Operand>) -> Stmt {
@@ -43,5 +47,181 @@ pub(crate) fn remove_unreachable(function: &mut Function) {
     if order.len() < function.conts.len() {
         order.sort_unstable();
         function.reorder(&order);
+    }
+}
+
+/// Changes the exit of `id` while continuations are added.
+pub(crate) fn with_exit(
+    function: &mut Function,
+    id: ContId,
+    change: impl FnOnce(&mut Function, &mut Exit),
+) {
+    let mut exit = std::mem::replace(&mut function[id].exit, Exit::Unreachable);
+    change(function, &mut exit);
+    function[id].exit = exit;
+}
+
+/// Gives a continuation of its own to each edge of a switch that lacks one, so that there is a
+/// place for what only that edge needs.
+pub(crate) fn split_edges(function: &mut Function) {
+    remove_unreachable(function);
+    let flow = Flow::new(function);
+    for id in function.ids() {
+        if matches!(function[id].exit, Exit::Switch { .. }) {
+            with_exit(function, id, |function, exit| {
+                for edge in exit.edges_mut().filter(|edge| {
+                    !edge.to.is_local()
+                        || !edge.args.is_empty()
+                        || flow.predecessors(edge.to).len() > 1
+                }) {
+                    edge.to = add_jump(
+                        function,
+                        Vec::new(),
+                        edge.to,
+                        std::mem::take(&mut edge.args),
+                    );
+                }
+            });
+        }
+    }
+}
+
+/// Lets each switch go past the continuations that do nothing but jump.
+pub(crate) fn skip_empty(function: &mut Function) {
+    for id in Flow::reverse_postorder(function).into_iter().rev() {
+        let is_switch = matches!(function[id].exit, Exit::Switch { .. });
+        with_exit(function, id, |function, exit| {
+            for edge in exit
+                .edges_mut()
+                .filter(|edge| edge.to.is_local() && edge.args.is_empty())
+            {
+                if let Cont {
+                    body,
+                    exit: Exit::Jump(next),
+                    ..
+                } = &function[edge.to]
+                    && body.is_empty()
+                    && (next.to.is_local() || !is_switch)
+                {
+                    *edge = next.clone();
+                }
+            }
+        });
+    }
+    remove_unreachable(function);
+}
+
+/// Makes each loop start from one continuation that only jumps to it, and finds the loops.
+pub(crate) fn add_preheaders(function: &mut Function, vars: &mut Vars) -> (Flow, Loops) {
+    remove_unreachable(function);
+    let flow = Flow::new(function);
+    let (loops, count) = (Loops::new(&flow), function.conts.len());
+    for found in loops.all() {
+        let entries = entries(&flow, found.header);
+        if !matches!(entries[..], [only] if matches!(function[only].exit, Exit::Jump(_))) {
+            let preheader = add_relay(function, vars, found.header);
+            entries
+                .into_iter()
+                .for_each(|from| redirect(function, from, found.header, preheader));
+        }
+    }
+    if function.conts.len() == count {
+        return (flow, loops);
+    }
+    let flow = Flow::new(function);
+    let loops = Loops::new(&flow);
+    (flow, loops)
+}
+
+/// The continuations outside a loop that lead to its header.
+pub(crate) fn entries(flow: &Flow, header: ContId) -> Vec<ContId> {
+    flow.predecessors(header)
+        .iter()
+        .copied()
+        .filter(|&from| !flow.dominates(header, from))
+        .collect()
+}
+
+/// Makes `from` go to `new` wherever it goes to `old`.
+pub(crate) fn redirect(function: &mut Function, from: ContId, old: ContId, new: ContId) {
+    function[from]
+        .exit
+        .retarget(|to| if to == old { new } else { to });
+}
+
+/// The cost of a copy of some continuations. `None` if one binds a function, which is never copied.
+pub(crate) fn copy_size(function: &Function, ids: &[ContId]) -> Option<usize> {
+    let size = |cont: &Cont| {
+        cont.body
+            .iter()
+            .all(|stmt| matches!(stmt, Stmt::Let(_)))
+            .then_some(cont.body.len() + 1)
+    };
+    ids.iter().map(|&id| size(&function[id])).sum()
+}
+
+/// Adds a copy of some continuations, which lead to each other as the originals do, and gives the
+/// copies in the same order. The function is whole again once `versions` is resolved.
+pub(crate) fn copy_conts(
+    function: &mut Function,
+    vars: &mut Vars,
+    versions: &mut Versions,
+    ids: &[ContId],
+) -> Vec<ContId> {
+    let copies: AHashMap<ContId, ContId> = ids
+        .iter()
+        .copied()
+        .zip((function.conts.len()..).map(ContId::new))
+        .collect();
+    for &id in ids {
+        let mut cont = function[id].clone();
+        for var in cont
+            .params
+            .iter_mut()
+            .chain(lets_mut(&mut cont.body).filter_map(|binding| binding.var.as_mut()))
+        {
+            let original = std::mem::replace(var, vars.copy(*var));
+            versions.add(original, *var);
+        }
+        cont.exit
+            .retarget(|to| copies.get(&to).copied().unwrap_or(to));
+        function.add(cont);
+    }
+    ids.iter().map(|id| copies[id]).collect()
+}
+
+/// The applications of primitives in a body.
+pub(crate) fn lets(body: &[Stmt]) -> impl DoubleEndedIterator<Item = &Let> {
+    body.iter().filter_map(|stmt| match stmt {
+        Stmt::Let(binding) => Some(binding),
+        Stmt::Functions(_) => None,
+    })
+}
+
+/// See [`lets`].
+pub(crate) fn lets_mut(body: &mut [Stmt]) -> impl Iterator<Item = &mut Let> {
+    body.iter_mut().filter_map(|stmt| match stmt {
+        Stmt::Let(binding) => Some(binding),
+        Stmt::Functions(_) => None,
+    })
+}
+
+/// Changes every function of a program, the local ones too.
+pub(crate) fn each_function(
+    program: &mut Program,
+    mut change: impl FnMut(&mut Function, &mut Vars),
+) {
+    for function in &mut program.functions {
+        function.for_each_function_mut(&mut |_, function| change(function, &mut program.vars));
+    }
+}
+
+/// Whether a binding has no effect and cannot trap, wherever it stands below its guards.
+pub(crate) fn is_total(binding: &Let) -> bool {
+    match (binding.prim, &binding.args[..]) {
+        (Prim::Int(IntOp::Div | IntOp::Rem, _), [_, Operand::Const(divisor)]) => {
+            divisor.as_integer().is_some_and(|n| n != 0)
+        }
+        (prim, _) => prim.effect() == Effect::Pure,
     }
 }

@@ -1,5 +1,17 @@
 //! The passes other than the simplifier.
 
+pub(crate) mod accumulate;
+pub(crate) mod coalesce;
 pub(crate) mod dead_code;
+pub(crate) mod dead_stores;
+pub(crate) mod duplicate_tails;
 pub(crate) mod eta;
+pub(crate) mod forward_loads;
+pub(crate) mod hoist;
+pub(crate) mod layout;
+pub(crate) mod place_constants;
+pub(crate) mod rotate;
+pub(crate) mod sink;
 pub(crate) mod unbox;
+pub(crate) mod unfold;
+pub(crate) mod unroll;

@@ -2,21 +2,35 @@
 
 use super::{Pass, Registry, invariants};
 use crate::analysis::{Flow, Loops};
-use crate::ir::Meta;
+use crate::bril::legalize;
+use crate::ir::{Meta, Program};
 use crate::{passes, simplify};
 
 const PIPELINES: &[(&str, &[&str])] = &[
     ("O0", &[]),
+    ("O2", &["reduce", "restructure", "move", "finish-bril"]),
+    ("reduce", &["dead-code", "eta", "simplify", "unbox", "eta"]),
     (
-        "O2",
+        "restructure",
         &[
-            "dead-code",
-            "eta",
+            "accumulate",
+            "unfold",
+            "unroll",
+            "rotate",
+            "forward-loads",
             "simplify",
-            "unbox",
             "eta",
-            "simplify",
-            "eta",
+        ],
+    ),
+    ("move", &["dead-stores", "hoist", "sink"]),
+    (
+        "finish-bril",
+        &[
+            "legalize",
+            "duplicate-tails",
+            "place-constants",
+            "coalesce",
+            "layout",
         ],
     ),
 ];
@@ -61,6 +75,111 @@ Pass::on_functions("unbox", "Passes boxes, tuples and variants to handlers as th
     ]
 }
 
+/// The passes that copy and move code.
+fn motion_passes() -> Vec<Pass> {
+    vec![
+        total(
+            "accumulate",
+            "Turns linear recursion over a sum or a product into a loop",
+            passes::accumulate::run,
+        ),
+        Pass::on_program(
+            "unfold",
+            "Inlines a small recursive function into itself once",
+            |program, context| {
+                passes::unfold::run(program, context.options());
+                Ok(())
+            },
+        ),
+        Pass::on_program(
+            "unroll",
+            "Unrolls a loop whose turns constants decide",
+            |program, context| {
+                passes::unroll::run(program, context.options());
+                Ok(())
+            },
+        )
+        .writes(&[Meta::FREE]),
+        total(
+            "rotate",
+            "Moves a loop's test to its bottom",
+            passes::rotate::run,
+        ),
+        total(
+            "forward-loads",
+            "Replaces a read by what its place is known to hold",
+            passes::forward_loads::run,
+        ),
+        total(
+            "dead-stores",
+            "Removes stores and allocations that nothing reads",
+            passes::dead_stores::run,
+        ),
+        total(
+            "hoist",
+            "Moves what a loop does not change out of it",
+            passes::hoist::run,
+        )
+        .writes(&[Meta::SAFE]),
+        total(
+            "sink",
+            "Moves a computation or an allocation into the one branch that uses it",
+            passes::sink::run,
+        ),
+    ]
+}
+
+/// The passes that tune for Bril's costs. They leave other programs alone.
+fn bril_passes() -> Vec<Pass> {
+    let on_bril = |name, purpose, run: fn(&mut Program)| {
+        total(name, purpose, move |program| {
+            if legalize::is_bril(program) {
+                run(program);
+            }
+        })
+    };
+    vec![
+        on_bril(
+            "legalize",
+            "Bril: spells out what has no one instruction",
+            legalize::run,
+        ),
+        on_bril(
+            "duplicate-tails",
+            "Bril: replaces a jump by a copy of the code that it leads to",
+            passes::duplicate_tails::run,
+        ),
+        on_bril(
+            "place-constants",
+            "Bril: binds each constant where that costs least",
+            passes::place_constants::run,
+        ),
+        on_bril(
+            "coalesce",
+            "Bril: shares variables between parameters and arguments, and binds the copies that remain",
+            passes::coalesce::run,
+        ),
+        on_bril(
+            "layout",
+            "Bril: orders handlers so that the most frequent jumps fall through",
+            passes::layout::run,
+        ),
+    ]
+}
+
+/// A pass that cannot fail, and that may add free jumps.
+fn total(
+    name: &'static str,
+    purpose: &'static str,
+    run: impl Fn(&mut Program) + Send + Sync + 'static,
+) -> Pass {
+    Pass::on_program(name, purpose, move |program, _| {
+        run(program);
+        Ok(())
+    })
+    .writes(&[Meta::FREE])
+}
+
 pub fn register(registry: &mut Registry) {
     registry.add_analysis::<Flow>();
     registry.add_analysis::<Loops>();
@@ -79,8 +198,9 @@ pub fn register(registry: &mut Registry) {
         "Every pure binding is used",
         invariants::no_unused,
     );
-    passes()
+    [passes(), motion_passes(), bril_passes()]
         .into_iter()
+        .flatten()
         .for_each(|pass| registry.add_pass(pass));
     PIPELINES
         .iter()

@@ -1,0 +1,67 @@
+//! Replaces a jump that cannot fall through by a copy of the short run of code that it leads to.
+
+use super::layout::{falls_through, is_bare_return, lay_out, successor};
+use crate::analysis::Frequency;
+use crate::edit::{Versions, copy_conts, copy_size, redirect};
+use crate::ir::{ContId, Function, Program, Vars};
+
+/// The size of the longest run that is copied to save a jump that runs once a call, and more often.
+const MAX_COLD: usize = 8;
+const MAX_HOT: usize = 20;
+/// A function grows by at most a quarter, and this.
+const SPARE_GROWTH: usize = 12;
+
+pub(crate) fn run(program: &mut Program) {
+    program
+        .functions
+        .iter_mut()
+        .for_each(|function| duplicate(function, &mut program.vars));
+}
+
+fn duplicate(function: &mut Function, vars: &mut Vars) {
+    lay_out(function);
+    let frequency = Frequency::of_function(function);
+    let mut jumps: Vec<(ContId, ContId)> = function
+        .ids()
+        .filter(|&id| !falls_through(function, id))
+        .filter_map(|id| Some((id, successor(&function[id])?)))
+        .collect();
+    jumps.sort_by(|a, b| frequency.of(b.0).total_cmp(&frequency.of(a.0)));
+    let (mut budget, mut versions) = (function.size() / 4 + SPARE_GROWTH, Versions::default());
+    let tails: Vec<Vec<ContId>> = jumps
+        .iter()
+        .map(|&(_, to)| run_from(function, to))
+        .collect();
+    for ((from, to), tail) in jumps.into_iter().zip(tails) {
+        let limit = budget.min(if frequency.of(from) > 1.0 {
+            MAX_HOT
+        } else {
+            MAX_COLD
+        });
+        // A copy of the function's end would need a `ret` in place of the jump.
+        let saves = !tail.contains(&from) && !tail.iter().any(|&id| is_bare_return(&function[id]));
+        if let Some(size) = copy_size(function, &tail).filter(|&size| saves && size <= limit) {
+            budget -= size;
+            let copies = copy_conts(function, vars, &mut versions, &tail);
+            // A branch back into the run goes to the original, so that loops keep one header.
+            if let Some(&last) = copies.last() {
+                function[last].exit.retarget(|target| {
+                    copies
+                        .iter()
+                        .position(|&copy| copy == target)
+                        .map_or(target, |index| tail[index])
+                });
+            }
+            redirect(function, from, to, copies[0]);
+        }
+    }
+    versions.resolve(function, vars);
+}
+
+/// The continuations that control falls through from `first`, or too many of them to copy.
+fn run_from(function: &Function, first: ContId) -> Vec<ContId> {
+    let next = |&id: &ContId| falls_through(function, id).then(|| ContId::new(id.index() + 1));
+    std::iter::successors(Some(first), next)
+        .take(MAX_HOT + 1)
+        .collect()
+}

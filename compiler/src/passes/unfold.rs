@@ -1,0 +1,68 @@
+//! Inlines a small recursive function into itself once, which halves its calls.
+
+use ahash::AHashMap;
+
+use crate::Options;
+use crate::edit::{copy_size, lets_mut};
+use crate::ir::{Const, Cont, ContId, Exit, Function, Operand, Program, Var, Vars};
+
+/// The copies of a function in itself may together be this many times the inlining budget.
+const GROWTH: usize = 2;
+
+pub(crate) fn run(program: &mut Program, options: &Options) {
+    for function in &mut program.functions {
+        let calls = self_calls(function);
+        let size = copy_size(function, &function.ids().collect::<Vec<_>>());
+        if !calls.is_empty()
+            && size.is_some_and(|size| size * calls.len() <= GROWTH * options.inline_budget)
+        {
+            let model = function.clone();
+            calls
+                .into_iter()
+                .for_each(|call| inline(function, &mut program.vars, call, &model));
+        }
+    }
+}
+
+pub(super) fn self_calls(function: &Function) -> Vec<ContId> {
+    let is_self_call = |id: &ContId| match &function[*id].exit {
+        Exit::Call {
+            callee: Operand::Const(Const::Function(name)),
+            args,
+            ..
+        } => *name == function.name && args.len() == function.params().len(),
+        _ => false,
+    };
+    function.ids().filter(is_self_call).collect()
+}
+
+fn inline(function: &mut Function, vars: &mut Vars, call: ContId, model: &Function) {
+    let Exit::Call { args, ret, exn, .. } = function[call].exit.clone() else {
+        return;
+    };
+    let first = function.conts.len();
+    let renamed: AHashMap<Var, Var> = model
+        .conts
+        .iter()
+        .flat_map(Cont::bound)
+        .map(|var| (var, vars.copy(var)))
+        .collect();
+    for mut cont in model.conts.iter().cloned() {
+        cont.params
+            .iter_mut()
+            .chain(lets_mut(&mut cont.body).filter_map(|binding| binding.var.as_mut()))
+            .for_each(|var| *var = renamed[var]);
+        cont.for_each_operand_mut(&mut |operand| {
+            if let Operand::Var(var) = operand {
+                *var = renamed[var];
+            }
+        });
+        cont.exit.retarget(|to| match to {
+            ContId::RETURN => ret,
+            ContId::RAISE => exn,
+            _ => ContId::new(first + to.index()),
+        });
+        function.add(cont);
+    }
+    function[call].exit = Exit::jump(ContId::new(first), args);
+}
