@@ -79,6 +79,11 @@ impl Registry {
         self.analyses.push(Erased::of::<A>());
     }
 
+    /// Every pass.
+    pub fn passes(&self) -> impl Iterator<Item = &Pass> {
+        self.passes.iter()
+    }
+
     /// The passes that a list of passes and pipelines stands for.
     pub fn expand(&self, names: &[impl AsRef<str>]) -> Result<Vec<&Pass>, Error> {
         let mut passes = Vec::new();
