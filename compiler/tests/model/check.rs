@@ -1,0 +1,169 @@
+//! Runs a case before and after its passes.
+
+use std::panic::{self, AssertUnwindSafe};
+
+use trielog_compiler::interp::{self, Ending, RunOptions};
+use trielog_compiler::ir::Program;
+use trielog_compiler::pipeline::{Compilation, Registry};
+use trielog_compiler::{Error, bril};
+
+use super::{Case, Language};
+
+const FUEL: u64 = 20_000;
+/// No pipeline makes a program this many times slower.
+const SLOWDOWN: u64 = 30;
+/// A program that passes make short, and that outlasts this without them, is taken to be endless.
+const ENDLESS: u64 = 50_000_000;
+/// Parts of the messages of the traps that passes need not keep.
+const UNSPECIFIED: &[&str] = &[
+    "wrong shape",
+    "before it is set",
+    "no case",
+    "unreachable",
+    "result needs more",
+    "callee is not",
+    "does not match",
+];
+
+/// How the runs of the original ended.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Verdict {
+    Finished,
+    /// By a trap or an exception.
+    Failed,
+    OutOfFuel,
+    Unspecified,
+}
+
+#[derive(Debug)]
+pub struct Fault {
+    /// What stays the same while a case shrinks.
+    pub sort: &'static str,
+    pub detail: String,
+}
+
+fn fault(sort: &'static str) -> impl Fn(Error) -> Fault {
+    move |error| Fault {
+        sort,
+        detail: error.to_string(),
+    }
+}
+
+#[derive(Debug, PartialEq, Eq)]
+struct Behaviour {
+    output: String,
+    /// A trap has no place here.
+    ending: Ending,
+}
+
+fn behaviour(program: &Program, args: &[String], fuel: u64) -> Behaviour {
+    let (mut options, mut output) = (RunOptions::default(), Vec::new());
+    (options.args, options.fuel) = (args.to_vec(), Some(fuel));
+    let ending = match interp::run(program, &options, &mut output).ending {
+        Ending::Trap(error) => Ending::Trap(Error::new(None, error.message())),
+        ending => ending,
+    };
+    Behaviour {
+        output: String::from_utf8_lossy(&output).into(),
+        ending,
+    }
+}
+
+/// Verifies after each pass, and compares output and endings, also through each written form.
+pub fn check(case: &Case) -> Result<Vec<Verdict>, Fault> {
+    panic::catch_unwind(AssertUnwindSafe(|| compare(case))).unwrap_or_else(|cause| {
+        let text = cause.downcast_ref::<&str>().map(ToString::to_string);
+        let detail = text
+            .or_else(|| cause.downcast_ref().cloned())
+            .unwrap_or_default();
+        Err(Fault {
+            sort: "something panics",
+            detail,
+        })
+    })
+}
+
+fn compare(case: &Case) -> Result<Vec<Verdict>, Fault> {
+    let original = case.program().map_err(fault("the program is refused"))?;
+    let compiled = compile(case, original.clone())?;
+    let reread = match (case.language, case.writes_json) {
+        (Language::Bril, false) => {
+            bril::to_text(&compiled).and_then(|text| bril::from_text("out", &text))
+        }
+        (Language::Bril, true) => {
+            bril::to_json(&compiled).and_then(|text| bril::from_json("out", &text))
+        }
+        (Language::Ir, false) => Program::from_text("out", &compiled.to_text()),
+        (Language::Ir, true) => Program::from_json("out", &compiled.to_json()),
+    };
+    let versions = [
+        ("the passes change the behaviour", Ok(compiled)),
+        ("writing the result changes the behaviour", reread),
+    ];
+
+    let expected: Vec<_> = case
+        .inputs
+        .iter()
+        .map(|args| behaviour(&original, args, FUEL))
+        .collect();
+    for (sort, version) in versions {
+        let version = version.map_err(fault("the result cannot be written and read"))?;
+        for (args, before) in case.inputs.iter().zip(&expected) {
+            let fuel = match verdict(before) {
+                Verdict::Unspecified => continue,
+                Verdict::OutOfFuel => FUEL,
+                _ => FUEL * SLOWDOWN,
+            };
+            let after = behaviour(&version, args, fuel);
+            let agrees = match (&before.ending, &after.ending) {
+                (Ending::OutOfFuel, Ending::OutOfFuel) => {
+                    before.output.starts_with(&after.output)
+                        || after.output.starts_with(&before.output)
+                }
+                (Ending::OutOfFuel, _) => {
+                    let longer = behaviour(&original, args, ENDLESS);
+                    longer == after || verdict(&longer) == Verdict::Unspecified
+                }
+                _ => *before == after,
+            };
+            if !agrees {
+                let detail = format!(
+                    "{:.400}\n{:.400}",
+                    format!("before: {before:?}"),
+                    format!("after:  {after:?}")
+                );
+                return Err(Fault { sort, detail });
+            }
+        }
+    }
+    Ok(expected.iter().map(verdict).collect())
+}
+
+fn compile(case: &Case, program: Program) -> Result<Program, Fault> {
+    let registry = Registry::standard();
+    let mut compilation = Compilation::new(program, &registry, &case.options);
+    for pass in registry.expand(&case.passes).unwrap() {
+        // A random order may not give a pass what it requires. Then it does nothing.
+        let unmet = format!("`{}` requires", pass.name());
+        match compilation.run_verified(pass) {
+            Err(error) if error.message().starts_with(&unmet) => {}
+            outcome => outcome.map_err(fault("a pass fails"))?,
+        }
+    }
+    Ok(compilation.finish())
+}
+
+fn verdict(behaviour: &Behaviour) -> Verdict {
+    match &behaviour.ending {
+        Ending::Exit(_) => Verdict::Finished,
+        Ending::OutOfFuel => Verdict::OutOfFuel,
+        Ending::Trap(error)
+            if UNSPECIFIED
+                .iter()
+                .any(|part| error.message().contains(part)) =>
+        {
+            Verdict::Unspecified
+        }
+        _ => Verdict::Failed,
+    }
+}

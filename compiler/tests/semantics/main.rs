@@ -1,0 +1,16 @@
+//! What programs mean: to the folder, to the interpreter, and before and after passes.
+
+mod folding;
+#[path = "../model/mod.rs"]
+mod model;
+mod random;
+mod runtime;
+
+use trielog_compiler::interp::{self, Outcome, RunOptions};
+use trielog_compiler::ir::Program;
+
+fn run(text: &str) -> (String, Outcome) {
+    let (program, mut output) = (Program::from_text("test.ir", text).unwrap(), Vec::new());
+    let outcome = interp::run(&program, &RunOptions::default(), &mut output);
+    (String::from_utf8(output).unwrap(), outcome)
+}

@@ -1,0 +1,23 @@
+//! The compiler's passes keep the behaviour of generated programs. Run with `-len_control=0`.
+
+#![no_main]
+
+#[path = "../../compiler/tests/model/mod.rs"]
+#[expect(
+    dead_code,
+    unused_imports,
+    reason = "this counts no verdicts, and damages no text"
+)]
+mod model;
+
+use model::{Case, Dice, Language};
+
+libfuzzer_sys::fuzz_target!(
+    // libFuzzer's hook aborts, and a case that panics is still to be shrunk.
+    init: drop(std::panic::take_hook()),
+    |bytes: &[u8]| {
+        let dice = &mut Dice::new(bytes);
+        let case = Case::new(dice.pick(&[Language::Bril, Language::Ir]), dice);
+        assert!(model::check(&case).is_ok(), "{}", model::report(&case));
+    }
+);
