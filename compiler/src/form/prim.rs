@@ -52,7 +52,9 @@ impl fmt::Display for Prim {
             Self::GetTag => f.write_str("get_tag"),
             Self::Box(boxed) => write!(f, "box.{}", box_name(boxed)),
             Self::Unbox(boxed) => write!(f, "unbox.{}", box_name(boxed)),
-            Self::GetGlobal(index, kind) => write!(f, "get_global.{index}<{kind}>"),
+            Self::Wrap => f.write_str("wrap"),
+Self::Unwrap(kind) => write!(f, "unwrap<{kind}>"),
+Self::GetGlobal(index, kind) => write!(f, "get_global.{index}<{kind}>"),
             Self::SetGlobal(index) => write!(f, "set_global.{index}"),
             Self::Alloc(kind) => write!(f, "alloc<{kind}>"),
             Self::Free => f.write_str("free"),
@@ -66,10 +68,10 @@ impl fmt::Display for Prim {
 
 /// The primitives that have no number or kind in their names.
 static PLAIN: LazyLock<AHashMap<String, Prim>> = LazyLock::new(|| {
-    use Prim::{Free, GetTag, Id, IsInt, Load, MakeFloats, Nop, Print, PtrAdd, Store};
+    use Prim::{Free, GetTag, Id, IsInt, Load, MakeFloats, Nop, Print, PtrAdd, Store, Wrap};
     let widths = [Width::I63, Width::I64, Width::I32];
     [
-        Id, Nop, MakeFloats, IsInt, GetTag, Free, Load, Store, PtrAdd, Print,
+        Id, Nop, MakeFloats, IsInt, GetTag, Free, Load, Store, PtrAdd, Print, Wrap,
     ]
     .into_iter()
     .chain(
@@ -88,9 +90,11 @@ fn named(name: &str) -> Option<Prim> {
     if let Some(&prim) = PLAIN.get(name) {
         return Some(prim);
     }
-    if name == "alloc" {
-        return Some(Prim::Alloc(Kind::VALUE));
-    }
+    match name {
+"alloc" => return Some(Prim::Alloc(Kind::VALUE)),
+"unwrap" => return Some(Prim::Unwrap(Kind::VALUE)),
+_ => {}
+}
     let (family, number) = name.split_once('.')?;
     let (number, mutable) = number
         .strip_suffix(".mut")
@@ -112,7 +116,7 @@ fn named(name: &str) -> Option<Prim> {
 impl Phrase for Prim {
     fn parse(lexer: &mut Lexer) -> Result<Self, Error> {
         let mut prim = lexer.read("a primitive", named)?;
-        if let Self::Alloc(kind) | Self::GetGlobal(_, kind) = &mut prim {
+        if let Self::Alloc(kind) | Self::Unwrap(kind) | Self::GetGlobal(_, kind) = &mut prim {
             lexer.expect("<")?;
             *kind = Kind::parse(lexer)?;
             lexer.expect(">")?;

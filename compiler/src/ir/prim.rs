@@ -43,6 +43,10 @@ pub enum Prim {
     Box(Boxed),
     /// The number in a box.
     Unbox(Boxed),
+    /// A value that holds an operand of any kind, and is good only for [`Prim::Unwrap`].
+    Wrap,
+    /// What was wrapped, which is of this kind.
+    Unwrap(Kind),
     /// Reads a global variable, which holds a value of this kind.
     GetGlobal(u32, Kind),
     /// Writes a global variable. That happens at most once, and before any read.
@@ -151,7 +155,7 @@ impl Prim {
         match self {
             Self::Op(op) => op.effect(),
             Self::Int(IntOp::Div | IntOp::Rem, _) => Effect::MayTrap,
-            Self::MakeBlock { .. } | Self::MakeFloats | Self::Box(_) => Effect::Allocates,
+            Self::MakeBlock { .. } | Self::MakeFloats | Self::Box(_) | Self::Wrap => Effect::Allocates,
             Self::Field { mutable: true, .. } | Self::Load => Effect::Reads,
             Self::SetField(_)
             | Self::SetGlobal(_)
@@ -165,9 +169,7 @@ impl Prim {
             | Self::Field { .. }
             | Self::IsInt
             | Self::GetTag
-            | Self::Unbox(_)
-            | Self::GetGlobal(..)
-            | Self::PtrAdd => Effect::Pure,
+            | Self::Unbox(_) | Self::Unwrap(_) | Self::GetGlobal(..) | Self::PtrAdd => Effect::Pure,
         }
     }
 
@@ -184,8 +186,7 @@ impl Prim {
             Self::Int(op, width) => width == Width::I63 && !matches!(op, IntOp::Eq | IntOp::Ne),
             _ => matches!(
                 self,
-                Self::Field { .. } | Self::GetTag | Self::Unbox(_) | Self::GetGlobal(..)
-            ),
+                Self::Field { .. } | Self::GetTag | Self::Unbox(_) | Self::Unwrap(_) | Self::GetGlobal(..)),
         }
     }
 
@@ -220,7 +221,9 @@ impl Prim {
             Self::IsInt => (vec![value], Some(Kind::BOOL)),
             Self::Box(boxed) => (vec![boxed.kind()], Some(value)),
             Self::Unbox(boxed) => (vec![value], Some(boxed.kind())),
-            Self::GetGlobal(_, kind) => (Vec::new(), Some(kind)),
+            Self::Wrap => (vec![first], Some(value)),
+Self::Unwrap(kind) => (vec![value], Some(kind)),
+Self::GetGlobal(_, kind) => (Vec::new(), Some(kind)),
             Self::SetGlobal(_) => (vec![first], None),
             Self::Alloc(kind) => (
                 vec![Kind::I64],

@@ -9,8 +9,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use ahash::AHashMap;
 
 use crate::analysis::Flow;
-use crate::clean::fixed_signatures;
-use crate::ir::{ContId, Function, Operand, Var, Vars};
+use crate::edit::add_relay;
+use crate::ir::{ContId, Exit, Function, Operand, Var, Vars};
 
 /// The attribute with which a walk asks for the handlers within one to be lifted.
 pub(super) const WANTED: &str = "lift";
@@ -50,10 +50,11 @@ pub(super) fn run(function: &mut Function, vars: &mut Vars, mut budget: usize) {
     if !function.conts.iter().any(|cont| cont.meta.has(WANTED)) {
         return;
     }
-    let mut lifter = Lifter {
+    relay_shared_results(function, vars);
+let mut lifter = Lifter {
         flow: Flow::new(function),
         users: outside_users(function),
-        is_fixed: fixed_signatures(function),
+        
         function,
     };
     for outer in lifter.flow.order().to_vec() {
@@ -64,12 +65,9 @@ pub(super) fn run(function: &mut Function, vars: &mut Vars, mut budget: usize) {
             .bound()
             .map(|var| (var, lifter.takers(outer, var)))
             .collect();
-        let mut takers = captures.iter().flat_map(|(_, takers)| takers);
-        if let Some(left) = budget
-            .checked_sub(takers.clone().count())
-            .filter(|_| !takers.any(|taker| lifter.is_fixed[taker.index()]))
-        {
-            budget = left;
+        let cost = captures.iter().map(|(_, takers)| takers.len()).sum();
+if let Some(left) = budget.checked_sub(cost) {
+budget = left;
             captures
                 .into_iter()
                 .for_each(|(var, takers)| lifter.pass_down(outer, var, &takers, vars));
@@ -81,11 +79,22 @@ pub(super) fn run(function: &mut Function, vars: &mut Vars, mut budget: usize) {
         .for_each(|cont| cont.meta.remove(WANTED));
 }
 
+/// A call cannot pass more arguments, so it gets a handler of its own before one that is shared.
+fn relay_shared_results(function: &mut Function, vars: &mut Vars) {
+    let flow = Flow::new(function);
+    for &id in flow.order() {
+        if let mut exit @ Exit::Call { .. } = function[id].exit.clone() {
+            exit.retarget(|to| if to.is_local() && flow.predecessors(to).len() > 1 { add_relay(function, vars, to) } else { to });
+            function[id].exit = exit;
+        }
+    }
+}
+
 struct Lifter<'a> {
     function: &'a mut Function,
     flow: Flow,
     users: AHashMap<Var, BTreeSet<ContId>>,
-    is_fixed: Vec<bool>,
+    
 }
 
 impl Lifter<'_> {

@@ -1,0 +1,25 @@
+//! Moving every function to top level, by lambda lifting or by closure conversion. No body is copied.
+
+mod closures;
+mod convert;
+mod plan;
+mod support;
+
+use self::convert::Converter;
+use self::plan::Plan;
+use self::support::Support;
+use crate::clean;
+use crate::ir::Program;
+
+pub(crate) fn run(program: &mut Program) {
+    clean::program(program);
+    if program.verify_control_flow().is_ok() {
+        return;
+    }
+    let (mut support, tops) = (Support::new(program), std::mem::take(&mut program.functions));
+    let plan = Plan::new(&tops, &mut support);
+    let mut converter = Converter { plan: &plan, support, vars: &mut program.vars, functions: Vec::new() };
+    tops.into_iter().for_each(|top| converter.function(None, top));
+    program.functions = converter.functions;
+    program.functions.extend(converter.support.finish(&mut program.vars));
+}
