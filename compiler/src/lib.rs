@@ -16,6 +16,7 @@ mod passes;
 pub mod pipeline;
 mod simplify;
 mod verify;
+mod verify_lowered;
 
 pub use error::Error;
 pub use options::Options;

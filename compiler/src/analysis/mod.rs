@@ -2,6 +2,7 @@
 
 mod calls;
 mod flow;
+mod free;
 mod frequency;
 mod loops;
 mod memory;
@@ -10,6 +11,7 @@ mod unset;
 
 pub(crate) use calls::{Callee, Calls};
 pub use flow::Flow;
+pub(crate) use free::free_variables;
 pub(crate) use frequency::Frequency;
 pub use loops::{Loop, Loops};
 pub(crate) use memory::{Access, Place, Pointers, ReadOnly};

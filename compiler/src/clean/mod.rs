@@ -3,6 +3,7 @@
 mod control;
 mod liveness;
 mod parameters;
+mod returns;
 
 use ahash::AHashMap;
 
@@ -62,8 +63,10 @@ pub(crate) fn function(function: &mut Function, vars: &Vars) {
     drop_all_unreachable(function);
 }
 
-/// Does the same for a program, and also removes unused functions, parameters and harmless calls.
+/// Does the same for a program, and also removes unused functions, parameters and harmless calls, and
+/// what follows a call that never returns.
 pub(crate) fn program(program: &mut Program) {
+    returns::cut(program, &Calls::new(program));
     for _ in 0..MOST_ROUNDS {
         let mut has_changed = false;
         program

@@ -28,7 +28,7 @@ pub(super) enum Shape {
     Partial,
 }
 
-pub(super) const CLOSURE_TAG: u8 = 247;
+pub(super) const CLOSURE_TAG: u8 = crate::ir::Data::CLOSURE_TAG;
 /// The most words in one object.
 pub(super) const MAX_WORDS: usize = 1 << 28;
 

@@ -8,7 +8,7 @@ use super::heap::{Heap, Shape, index, is_object, misshapen};
 use super::ocaml::Runtime;
 use super::{Step, trap};
 use crate::eval::{self, Failure, word};
-use crate::ir::{Const, Kind, Op, Prim};
+use crate::ir::{Boxed, Const, Kind, Op, Prim};
 
 /// Applies a primitive. One with no result gives 0.
 pub(super) fn apply(
@@ -44,7 +44,10 @@ pub(super) fn apply(
                 .or_else(|error| trap(format!("cannot write: {error}")))?;
             Ok(0)
         }
-        (Prim::MakeFloats, _) => Ok(heap.counted(Shape::Floats, args.iter().copied())),
+        (Prim::Wrap, &[word]) if !is_traced(kinds[0]) => Ok(heap.boxed(Boxed::Int64, word)),
+(Prim::Unwrap(kind), &[value]) if !is_traced(kind) => heap.first(value, Shape::Boxed(Boxed::Int64)),
+(Prim::Wrap | Prim::Unwrap(_), &[value]) => Ok(value),
+(Prim::MakeFloats, _) => Ok(heap.counted(Shape::Floats, args.iter().copied())),
         (Prim::Op(Op::Duplicate), &[value]) => heap.duplicate(value),
         (Prim::Op(Op::ToArray), &[block]) => heap.unbox_floats(block),
         (Prim::Op(Op::Get16), &[bytes, at]) => Ok(word::of_int(

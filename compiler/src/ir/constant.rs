@@ -112,7 +112,10 @@ impl Data {
     /// The deepest nesting of blocks that is read. A list nests as deep as it is long.
     pub const MAX_NESTING: usize = 12_000;
 
-    /// Its tag, as OCaml numbers them.
+    /// The tag of a function, and of the block that stands for one in control-flow form.
+pub const CLOSURE_TAG: u8 = 247;
+
+/// Its tag, as OCaml numbers them.
     pub fn tag(&self) -> u8 {
         match self {
             Self::Block(tag, _) => *tag,

@@ -2,14 +2,21 @@
 
 use super::{Pass, Registry, invariants};
 use crate::analysis::{Flow, Loops};
+<<<<<<< HEAD
 use crate::bril::legalize;
+=======
+>>>>>>> a41247b (Drop what follows a call that never returns)
 use crate::ir::{Meta, Program};
 use crate::{passes, simplify};
 
 const PIPELINES: &[(&str, &[&str])] = &[
     ("O0", &[]),
+<<<<<<< HEAD
     ("O2", &["reduce", "restructure", "move", "finish-bril"]),
     ("reduce", &["dead-code", "eta", "simplify", "unbox", "eta"]),
+=======
+("lower", &["simplify", "contify", "flatten"]),
+>>>>>>> a41247b (Drop what follows a call that never returns)
     (
         "restructure",
         &[
@@ -51,6 +58,14 @@ Pass::on_functions("eta", "Replaces a handler that only returns or raises its pa
     passes::eta::run(function);
     Ok(())
 }).provides(&["reachable"]),
+Pass::on_program("contify", "Turns a function that always returns to one place into handlers of the function there", |program, _| {
+    passes::contify::run(program);
+    Ok(())
+}).provides(&["reachable"]).reads(&[Meta::SAFE]),
+Pass::on_program("flatten", "Moves every function to top level, by lambda lifting or closure conversion", |program, _| {
+    passes::flatten::run(program);
+    Ok(())
+}).provides(&["reachable", "control-flow"]).reads(&[Meta::SAFE]),
 Pass::on_functions("unbox", "Passes boxes, tuples and variants to handlers as their parts", |function, vars, _| {
     passes::unbox::run(function, vars);
     Ok(())
@@ -183,6 +198,8 @@ fn total(
 pub fn register(registry: &mut Registry) {
     registry.add_analysis::<Flow>();
     registry.add_analysis::<Loops>();
+registry.add_invariant("control-flow", "Functions are at top level, and each call is exact", Program::verify_control_flow);
+registry.add_invariant("strict-control-flow", "The same, with no code pointers", Program::verify_strict_control_flow);
     registry.add_invariant(
         "reachable",
         "Control can reach every handler",

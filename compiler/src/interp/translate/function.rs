@@ -71,7 +71,7 @@ pub(super) fn translate<'a>(program: &mut Translator<'a>, pending: &Pending<'a>)
         flags: AHashMap::new(),
         program,
     };
-    let components = survey::components(&emitter.flow, function.conts.len());
+    let components = emitter.flow.components();
     let mut following = components.iter().flat_map(|(members, _)| members).skip(1);
     for (members, is_cycle) in &components {
         emitter.cycle = is_cycle.then(|| emitter.pc());

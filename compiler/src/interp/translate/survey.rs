@@ -2,8 +2,8 @@
 
 use ahash::{AHashMap, AHashSet};
 
-use crate::analysis::Flow;
-use crate::ir::{Const, ContId, Data, Function, Kind, Operand, Program, Stmt, Var};
+use crate::analysis::free_variables;
+use crate::ir::{Const, Cont, Data, Function, Kind, Operand, Program, Var};
 
 /// Facts about a whole program.
 pub(super) struct Survey {
@@ -19,52 +19,26 @@ impl Survey {
     pub fn new(program: &Program) -> Self {
         let mut survey = Self {
             uses: vec![0; program.vars.count()],
-            free: AHashMap::new(),
+            free: free_variables(program),
             is_captured: vec![false; program.vars.count()],
             is_main_called: false,
             is_bril: true,
         };
-        for function in &program.functions {
-            survey.visit(program, function);
-        }
-        survey
-    }
+        for var in survey.free.values().flatten() { survey.is_captured[var.index()] = true; }
+for top in &program.functions {
+    top.for_each_operand(&mut |operand| match operand {
+        Operand::Var(var) => survey.uses[var.index()] += 1,
+        Operand::Const(constant) => survey.note(constant),
+    });
+    top.for_each_function(&mut |_, function| {
+        let mut bound = function.conts.iter().flat_map(Cont::bound);
+        survey.is_bril &= bound.all(|var| program.vars.kind(var) != Kind::VALUE);
+    });
+}
+survey
+}
 
-    /// Gives the function's free variables.
-    fn visit(&mut self, program: &Program, function: &Function) -> Vec<Var> {
-        let (mut used, mut captured, mut bound) = (Vec::new(), Vec::new(), AHashSet::new());
-        for (var, local) in function.locals() {
-            let mut free = self.visit(program, local);
-            free.retain(|other| other != var);
-            captured.extend(&free);
-            self.free.insert(*var, free);
-        }
-        for cont in &function.conts {
-            bound.extend(cont.bound());
-            let mut visit = |operand: &Operand| match operand {
-                Operand::Var(var) => used.push(*var),
-                Operand::Const(constant) => self.note(constant),
-            };
-            for stmt in cont.body.iter().filter(|stmt| matches!(stmt, Stmt::Let(_))) {
-                stmt.for_each_operand(&mut visit);
-            }
-            cont.exit.for_each_operand(&mut visit);
-        }
-        self.is_bril &= bound
-            .iter()
-            .all(|&var| program.vars.kind(var) != Kind::VALUE);
-        used.iter().for_each(|var| self.uses[var.index()] += 1);
-        captured
-            .iter()
-            .for_each(|var: &Var| self.is_captured[var.index()] = true);
-        used.extend(captured);
-        used.retain(|var| !bound.contains(var));
-        used.sort_unstable();
-        used.dedup();
-        used
-    }
-
-    fn note(&mut self, constant: &Const) {
+fn note(&mut self, constant: &Const) {
         let (mut todo, mut seen) = (Vec::new(), AHashSet::new());
         let mut next = Some(constant);
         while let Some(constant) = next {
@@ -80,27 +54,6 @@ impl Survey {
             next = todo.pop();
         }
     }
-}
-
-/// The reachable continuations, in groups within which each leads to all others, with whether the
-/// group is a cycle. Control never goes back to an earlier group, and dominators come first.
-pub(super) fn components(flow: &Flow, count: usize) -> Vec<(Vec<ContId>, bool)> {
-    let (mut components, mut is_placed) = (Vec::new(), vec![false; count]);
-    for &first in flow.order() {
-        let (mut members, mut todo) = (Vec::new(), vec![first]);
-        while let Some(id) = todo.pop() {
-            if !std::mem::replace(&mut is_placed[id.index()], true) {
-                members.push(id);
-                todo.extend(flow.predecessors(id));
-            }
-        }
-        if !members.is_empty() {
-            members.sort_by_key(|&id| flow.rank(id));
-            let is_cycle = members.len() > 1 || flow.predecessors(first).contains(&first);
-            components.push((members, is_cycle));
-        }
-    }
-    components
 }
 
 /// The parameters to which [`Const::Undef`] may be passed, however indirectly.

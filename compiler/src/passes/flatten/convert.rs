@@ -59,7 +59,8 @@ impl Converter<'_> {
                     }
                     Stmt::Functions(group) => {
                         self.make_closures(&mut frame, &group, &mut body);
-                        locals.extend(group);
+                        group.iter().for_each(|(var, _)| self.publish(*var, &mut body));
+locals.extend(group);
                     }
                 }
             }

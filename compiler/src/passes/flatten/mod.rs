@@ -5,6 +5,8 @@ mod convert;
 mod plan;
 mod support;
 
+use ahash::AHashMap;
+
 use self::convert::Converter;
 use self::plan::Plan;
 use self::support::Support;
@@ -16,10 +18,10 @@ pub(crate) fn run(program: &mut Program) {
     if program.verify_control_flow().is_ok() {
         return;
     }
-    let (mut support, tops) = (Support::new(program), std::mem::take(&mut program.functions));
-    let plan = Plan::new(&tops, &mut support);
-    let mut converter = Converter { plan: &plan, support, vars: &mut program.vars, functions: Vec::new() };
-    tops.into_iter().for_each(|top| converter.function(None, top));
-    program.functions = converter.functions;
+    let mut support = Support::new(program);
+let plan = Plan::new(program, &mut support);
+let mut converter = Converter { plan: &plan, support, vars: &mut program.vars, functions: Vec::new(), data: AHashMap::new() };
+program.functions.drain(..).for_each(|top| converter.function(None, top));
+program.functions = converter.functions;
     program.functions.extend(converter.support.finish(&mut program.vars));
 }

@@ -85,8 +85,8 @@ impl Planner<'_> {
     /// Treats functions that all use each other alike.
     fn settle(&mut self, cycle: &[Var], functions: &AHashMap<Var, &Function>, around: Option<Var>) {
         let members: AHashSet<Var> = cycle.iter().copied().collect();
-        cycle.iter().for_each(|var| _ = self.statics.remove(var));
-        let needs: Vec<BTreeSet<Var>> = cycle.iter().map(|&var| self.needs(var)).collect();
+        
+        let needs: Vec<BTreeSet<Var>> = cycle.iter().map(|&var| self.needs(var, &members)).collect();
         let outside: BTreeSet<Var> = needs.iter().flatten().copied().filter(|var| !members.contains(var)).collect();
         let is_only_called = |var: &Var| self.calls.get(&Callee::Local(*var)).is_some_and(|usage| usage.is_only_called());
         let is_lifted = outside.is_empty() || outside.len() <= MOST_LIFTED && cycle.iter().all(is_only_called);
@@ -98,12 +98,12 @@ impl Planner<'_> {
     }
 
     /// The variables that a function must be given. It needs those of a lifted one that it calls.
-    fn needs(&mut self, var: Var) -> BTreeSet<Var> {
+    fn needs(&mut self, var: Var, cycle: &AHashSet<Var>) -> BTreeSet<Var> {
         let mut needs = BTreeSet::new();
         for &free in &self.free[&var] {
             match self.plan.locals.get(&free) {
                 Some(Local { access: Access::Lifted(extra), .. }) => needs.extend(extra),
-                _ if self.statics.contains(&free) => _ = self.plan.globals.entry(free).or_insert_with(|| self.support.global()),
+                _ if self.statics.contains(&free) && !cycle.contains(&free) => _ = self.plan.globals.entry(free).or_insert_with(|| self.support.global()),
                 _ => _ = needs.insert(free),
             }
         }
