@@ -13,7 +13,7 @@ fn compile(text: &str, passes: &[&str], inline_budget: usize) -> Program {
     let (registry, mut options) = (Registry::standard(), Options::default());
     options.inline_budget = inline_budget;
     let mut compilation = Compilation::new(Program::from_text("test.ir", text).unwrap(), &registry, &options);
-    for pass in registry.resolve(passes).unwrap() {
+    for pass in registry.expand(passes).unwrap() {
         compilation.run_verified(pass).unwrap();
     }
     compilation.finish()
