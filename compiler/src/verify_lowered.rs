@@ -23,11 +23,24 @@ impl Program {
     }
 
     fn verify_lowered(&self, allows_pointers: bool) -> Result<(), Error> {
-        let arities = self.functions.iter().map(|top| (&*top.name, top.params().len())).collect();
-        let mut checker = Checker { allows_pointers, arities, checked: AHashSet::new() };
+        let arities = self
+            .functions
+            .iter()
+            .map(|top| (&*top.name, top.params().len()))
+            .collect();
+        let mut checker = Checker {
+            allows_pointers,
+            arities,
+            checked: AHashSet::new(),
+        };
         for top in &self.functions {
             for cont in &top.conts {
-                checker.cont(cont).map_err(|fault| Error::new(cont.exit_meta.location().or(top.meta.location()), format!("in @{}, {fault}", top.name)))?;
+                checker.cont(cont).map_err(|fault| {
+                    Error::new(
+                        cont.exit_meta.location().or(top.meta.location()),
+                        format!("in @{}, {fault}", top.name),
+                    )
+                })?;
             }
         }
         Ok(())
@@ -43,16 +56,33 @@ struct Checker<'a> {
 impl Checker<'_> {
     fn cont(&mut self, cont: &Cont) -> Result<(), String> {
         for stmt in &cont.body {
-            let Stmt::Let(Let { prim, args, .. }) = stmt else { return Err("a function is local".into()) };
-            let is_closure = self.allows_pointers && matches!(prim, Prim::MakeBlock { tag: Data::CLOSURE_TAG, .. });
+            let Stmt::Let(Let { prim, args, .. }) = stmt else {
+                return Err("a function is local".into());
+            };
+            let is_closure = self.allows_pointers
+                && matches!(
+                    prim,
+                    Prim::MakeBlock {
+                        tag: Data::CLOSURE_TAG,
+                        ..
+                    }
+                );
             self.data(args.iter().skip(is_closure.into()))?;
         }
-        let Exit::Call { callee, args, .. } = &cont.exit else { return self.data(cont.exit.own_operands().chain(cont.exit.edges().flat_map(|edge| &edge.args))) };
+        let Exit::Call { callee, args, .. } = &cont.exit else {
+            return self.data(
+                cont.exit
+                    .own_operands()
+                    .chain(cont.exit.edges().flat_map(|edge| &edge.args)),
+            );
+        };
         let reads_code = |stmt: &Stmt| matches!(stmt, Stmt::Let(Let { var, prim: Prim::Field { index: 0, .. }, args: read, .. }) if *var == callee.var() && read.last() == args.last());
         match callee {
             Operand::Const(Const::External(_)) => {}
             Operand::Const(Const::Function(name)) if self.arities[&**name] == args.len() => {}
-            Operand::Const(Const::Function(name)) => return Err(format!("a call does not give @{name} just its arity")),
+            Operand::Const(Const::Function(name)) => {
+                return Err(format!("a call does not give @{name} just its arity"));
+            }
             _ if self.allows_pointers && cont.body.iter().any(reads_code) => {}
             _ => return Err("a call does not name its callee".into()),
         }
@@ -66,7 +96,11 @@ impl Checker<'_> {
                 Const::Function(name) => return Err(format!("@{name} is used as a value")),
                 Const::Data(data) if self.checked.insert(Arc::as_ptr(data)) => {
                     if let Data::Block(tag, fields) = &**data {
-                        todo.extend(fields.iter().skip((self.allows_pointers && *tag == Data::CLOSURE_TAG).into()));
+                        todo.extend(
+                            fields
+                                .iter()
+                                .skip((self.allows_pointers && *tag == Data::CLOSURE_TAG).into()),
+                        );
                     }
                 }
                 _ => {}

@@ -12,7 +12,11 @@ use trielog_compiler::pipeline::{Compilation, Registry};
 fn compile(text: &str, passes: &[&str], inline_budget: usize) -> Program {
     let (registry, mut options) = (Registry::standard(), Options::default());
     options.inline_budget = inline_budget;
-    let mut compilation = Compilation::new(Program::from_text("test.ir", text).unwrap(), &registry, &options);
+    let mut compilation = Compilation::new(
+        Program::from_text("test.ir", text).unwrap(),
+        &registry,
+        &options,
+    );
     for pass in registry.expand(passes).unwrap() {
         compilation.run_verified(pass).unwrap();
     }
@@ -21,23 +25,48 @@ fn compile(text: &str, passes: &[&str], inline_budget: usize) -> Program {
 
 fn behaviour(program: &Program, args: &str) -> (Ending, String) {
     let (mut options, mut out) = (RunOptions::default(), Vec::new());
-    (options.args, options.fuel) = (args.split_whitespace().map(String::from).collect(), Some(200_000));
-    (interp::run(program, &options, &mut out).ending, String::from_utf8(out).unwrap())
+    (options.args, options.fuel) = (
+        args.split_whitespace().map(String::from).collect(),
+        Some(200_000),
+    );
+    (
+        interp::run(program, &options, &mut out).ending,
+        String::from_utf8(out).unwrap(),
+    )
 }
 
 #[test]
 fn every_example_is_lowered_with_and_without_eta_and_inlining() {
-    let files = fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/files/lower")).unwrap();
-    for file in files.map(|entry| entry.unwrap().path()).filter(|file| file.extension().is_some_and(|it| it == "ir")) {
+    let files =
+        fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/files/lower")).unwrap();
+    for file in files
+        .map(|entry| entry.unwrap().path())
+        .filter(|file| file.extension().is_some_and(|it| it == "ir"))
+    {
         let text = fs::read_to_string(&file).unwrap();
-        let args = text.lines().find_map(|line| line.strip_prefix("# ARGS:")).unwrap_or("");
+        let args = text
+            .lines()
+            .find_map(|line| line.strip_prefix("# ARGS:"))
+            .unwrap_or("");
         let expected = behaviour(&compile(&text, &[], 0), args);
-        assert!(!matches!(expected.0, Ending::Trap(_)), "{file:?}: {expected:?}");
-        for passes in [&["lower"][..], &["eta", "lower"], &["flatten"], &["O2", "lower", "lower"]] {
+        assert!(
+            !matches!(expected.0, Ending::Trap(_)),
+            "{file:?}: {expected:?}"
+        );
+        for passes in [
+            &["lower"][..],
+            &["eta", "lower"],
+            &["flatten"],
+            &["O2", "lower", "lower"],
+        ] {
             for budget in [0, Options::default().inline_budget] {
                 let lowered = compile(&text, passes, budget);
                 lowered.verify_control_flow().unwrap();
-                assert_eq!(behaviour(&lowered, args), expected, "{file:?} {passes:?} {budget}");
+                assert_eq!(
+                    behaviour(&lowered, args),
+                    expected,
+                    "{file:?} {passes:?} {budget}"
+                );
             }
         }
     }
@@ -49,26 +78,51 @@ fn thorins_loop_keeps_one_body_and_loses_what_is_cyclically_dead() {
         let lowered = compile(include_str!("files/lower/thorin-endless.ir"), passes, 0);
         lowered.verify_strict_control_flow().unwrap();
         let text = lowered.to_text();
-        assert_eq!((text.matches("set_field").count(), text.matches("print").count()), (1, 0), "{text}");
-        assert_eq!(lowered.functions.len(), if passes.len() == 2 { 1 } else { 2 });
+        assert_eq!(
+            (
+                text.matches("set_field").count(),
+                text.matches("print").count()
+            ),
+            (1, 0),
+            "{text}"
+        );
+        assert_eq!(
+            lowered.functions.len(),
+            if passes.len() == 2 { 1 } else { 2 }
+        );
     }
 }
 
 #[test]
 fn the_verifier_names_what_is_not_lowered() {
     let fault = |body: &str, check: fn(&Program) -> Result<(), trielog_compiler::Error>| {
-        let text = format!("fun two(a, b) -> value {{ jump ret(a) }}\nfun f(x) -> value {{\n{body}\n}}");
-        check(&Program::from_text("test.ir", &text).unwrap()).err().map(|error| error.message().to_string())
+        let text =
+            format!("fun two(a, b) -> value {{ jump ret(a) }}\nfun f(x) -> value {{\n{body}\n}}");
+        check(&Program::from_text("test.ir", &text).unwrap())
+            .err()
+            .map(|error| error.message().to_string())
     };
     for (body, cause) in [
-        ("fun g() -> value { jump ret(x) }\njump ret(g)", "a function is local"),
-        ("call @two(x; ret, exn)", "a call does not give @two just its arity"),
+        (
+            "fun g() -> value { jump ret(x) }\njump ret(g)",
+            "a function is local",
+        ),
+        (
+            "call @two(x; ret, exn)",
+            "a call does not give @two just its arity",
+        ),
         ("call x(x; ret, exn)", "a call does not name its callee"),
         ("jump ret([0: 1, @two])", "@two is used as a value"),
     ] {
-        assert_eq!(fault(body, Program::verify_control_flow), Some(format!("in @f, {cause}")));
+        assert_eq!(
+            fault(body, Program::verify_control_flow),
+            Some(format!("in @f, {cause}"))
+        );
     }
-    for body in ["let code = field.0(x)\ncall code(1, x; ret, exn)", "jump ret([247: @two, 1])"] {
+    for body in [
+        "let code = field.0(x)\ncall code(1, x; ret, exn)",
+        "jump ret([247: @two, 1])",
+    ] {
         assert_eq!(fault(body, Program::verify_control_flow), None);
         assert!(fault(body, Program::verify_strict_control_flow).is_some());
     }
@@ -80,15 +134,24 @@ fn list(count: usize, item: impl Fn(usize) -> String) -> String {
 
 /// Calls `@top` twice, so that it is not merged with `main`, and applies each result to `args`.
 fn with_main(top: &str, args: &str) -> String {
-    format!("{top}\nfun main() {{\ncall @top({args}; a, exn)\na(x):\ncall @top({args}; b, exn)\nb(y):\nprint(x, y)\njump ret\n}}")
+    format!(
+        "{top}\nfun main() {{\ncall @top({args}; a, exn)\na(x):\ncall @top({args}; b, exn)\nb(y):\nprint(x, y)\njump ret\n}}"
+    )
 }
 
 /// The innermost of `n` functions uses a parameter of each.
 fn nested(n: usize) -> String {
     let mut text = "fun top(x0) -> value {\n".to_string();
     (1..n).for_each(|i| writeln!(text, "fun f{i}(x{i}) -> value {{").unwrap());
-    writeln!(text, "print({})\njump ret(x0)", list(n, |i| format!("x{i}"))).unwrap();
-    (1..n).rev().for_each(|i| writeln!(text, "}}\njump ret(f{i})").unwrap());
+    writeln!(
+        text,
+        "print({})\njump ret(x0)",
+        list(n, |i| format!("x{i}"))
+    )
+    .unwrap();
+    (1..n)
+        .rev()
+        .for_each(|i| writeln!(text, "}}\njump ret(f{i})").unwrap());
     with_main(&(text + "}"), &list(n, |i| i.to_string()))
 }
 
@@ -106,7 +169,12 @@ fn ring(n: usize) -> String {
 /// A function of `n` parameters is given its first alone.
 fn wide(n: usize) -> String {
     let params = list(n, |i| format!("x{i}"));
-    with_main(&format!("fun all({params}) -> value {{\nprint({params})\njump ret(x0)\n}}\nfun top(x) -> value {{\ncall @all(x; ret, exn)\n}}"), &list(n, |i| i.to_string()))
+    with_main(
+        &format!(
+            "fun all({params}) -> value {{\nprint({params})\njump ret(x0)\n}}\nfun top(x) -> value {{\ncall @all(x; ret, exn)\n}}"
+        ),
+        &list(n, |i| i.to_string()),
+    )
 }
 
 #[test]
@@ -114,7 +182,10 @@ fn lowered_size_is_linear_with_no_inlining() {
     for family in [nested, ring, wide] {
         let [small, large] = [60, 240].map(|n| {
             let (source, lowered) = (family(n), compile(&family(n), &["lower"], 0));
-            assert_eq!(behaviour(&lowered, ""), behaviour(&compile(&source, &[], 0), ""));
+            assert_eq!(
+                behaviour(&lowered, ""),
+                behaviour(&compile(&source, &[], 0), "")
+            );
             lowered.to_text().split([',', '\n']).count()
         });
         assert!(large <= 5 * small, "{small} grows to {large}");

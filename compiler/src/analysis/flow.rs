@@ -121,27 +121,27 @@ impl Flow {
     }
 
     /// The reachable continuations, in groups within which each leads to all others, with whether the
-/// group is a cycle. Control never goes back to an earlier group, and dominators come first.
-pub(crate) fn components(&self) -> Vec<(Vec<ContId>, bool)> {
-    let (mut components, mut is_placed) = (Vec::new(), vec![false; self.nodes.len()]);
-    for &first in &self.order {
-        let (mut members, mut todo) = (Vec::new(), vec![first]);
-        while let Some(id) = todo.pop() {
-            if !std::mem::replace(&mut is_placed[id.index()], true) {
-                members.push(id);
-                todo.extend(self.predecessors(id));
+    /// group is a cycle. Control never goes back to an earlier group, and dominators come first.
+    pub(crate) fn components(&self) -> Vec<(Vec<ContId>, bool)> {
+        let (mut components, mut is_placed) = (Vec::new(), vec![false; self.nodes.len()]);
+        for &first in &self.order {
+            let (mut members, mut todo) = (Vec::new(), vec![first]);
+            while let Some(id) = todo.pop() {
+                if !std::mem::replace(&mut is_placed[id.index()], true) {
+                    members.push(id);
+                    todo.extend(self.predecessors(id));
+                }
+            }
+            if !members.is_empty() {
+                members.sort_by_key(|&id| self.rank(id));
+                let is_cycle = members.len() > 1 || self.predecessors(first).contains(&first);
+                components.push((members, is_cycle));
             }
         }
-        if !members.is_empty() {
-            members.sort_by_key(|&id| self.rank(id));
-            let is_cycle = members.len() > 1 || self.predecessors(first).contains(&first);
-            components.push((members, is_cycle));
-        }
+        components
     }
-    components
-}
 
-/// The iteration of Cooper, Harvey and Kennedy.
+    /// The iteration of Cooper, Harvey and Kennedy.
     fn find_dominators(&mut self) {
         let (mut is_first_round, mut has_changed) = (true, true);
         while std::mem::take(&mut has_changed) {

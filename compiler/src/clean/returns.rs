@@ -5,7 +5,7 @@ use ahash::{AHashMap, AHashSet};
 use crate::analysis::{Callee, Calls};
 use crate::ir::{Cont, ContId, Exit, Function, Program};
 
-/// Sends the results of such calls to handlers that are unreachable. 
+/// Sends the results of such calls to handlers that are unreachable.
 pub(super) fn cut(program: &mut Program, calls: &Calls) {
     let returning = returning(program, calls);
     for top in &mut program.functions {
@@ -14,26 +14,39 @@ pub(super) fn cut(program: &mut Program, calls: &Calls) {
                 if let Exit::Call { ret, .. } = function[id].exit
                     && ret.is_local()
                     && !(function[ret].body.is_empty() && function[ret].exit == Exit::Unreachable)
-                    && calls.exact_callee(&function[id].exit).is_some_and(|callee| !returning.contains(&callee))
+                    && calls
+                        .exact_callee(&function[id].exit)
+                        .is_some_and(|callee| !returning.contains(&callee))
                 {
-                    let params = function[ret].params.iter().map(|&param| program.vars.copy(param)).collect();
+                    let params = function[ret]
+                        .params
+                        .iter()
+                        .map(|&param| program.vars.copy(param))
+                        .collect();
                     let dead_end = function.add(Cont::new(params));
                     if let Exit::Call { ret, .. } = &mut function[id].exit {
                         *ret = dead_end;
                     }
-                    
                 }
             }
         });
     }
-    }
+}
 
 fn returning(program: &Program, calls: &Calls) -> AHashSet<Callee> {
     let mut all: Vec<(Callee, &Function, Vec<bool>)> = Vec::new();
     for top in &program.functions {
-        top.for_each_function(&mut |var, function| all.push((Callee::named(var, function), function, vec![false; function.conts.len()])));
+        top.for_each_function(&mut |var, function| {
+            all.push((
+                Callee::named(var, function),
+                function,
+                vec![false; function.conts.len()],
+            ))
+        });
     }
-    let mut todo: Vec<(usize, ContId)> = (0..all.len()).map(|number| (number, ContId::ENTRY)).collect();
+    let mut todo: Vec<(usize, ContId)> = (0..all.len())
+        .map(|number| (number, ContId::ENTRY))
+        .collect();
     let (mut returning, mut waiting) = (AHashSet::new(), AHashMap::<Callee, Vec<_>>::new());
     while let Some((number, id)) = todo.pop() {
         let (name, function, is_reached) = &mut all[number];

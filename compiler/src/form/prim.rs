@@ -53,8 +53,8 @@ impl fmt::Display for Prim {
             Self::Box(boxed) => write!(f, "box.{}", box_name(boxed)),
             Self::Unbox(boxed) => write!(f, "unbox.{}", box_name(boxed)),
             Self::Wrap => f.write_str("wrap"),
-Self::Unwrap(kind) => write!(f, "unwrap<{kind}>"),
-Self::GetGlobal(index, kind) => write!(f, "get_global.{index}<{kind}>"),
+            Self::Unwrap(kind) => write!(f, "unwrap<{kind}>"),
+            Self::GetGlobal(index, kind) => write!(f, "get_global.{index}<{kind}>"),
             Self::SetGlobal(index) => write!(f, "set_global.{index}"),
             Self::Alloc(kind) => write!(f, "alloc<{kind}>"),
             Self::Free => f.write_str("free"),
@@ -91,10 +91,10 @@ fn named(name: &str) -> Option<Prim> {
         return Some(prim);
     }
     match name {
-"alloc" => return Some(Prim::Alloc(Kind::VALUE)),
-"unwrap" => return Some(Prim::Unwrap(Kind::VALUE)),
-_ => {}
-}
+        "alloc" => return Some(Prim::Alloc(Kind::VALUE)),
+        "unwrap" => return Some(Prim::Unwrap(Kind::VALUE)),
+        _ => {}
+    }
     let (family, number) = name.split_once('.')?;
     let (number, mutable) = number
         .strip_suffix(".mut")

@@ -133,8 +133,11 @@ impl<'a> Machine<'a> {
             (None, Some(at_exit)) => (at_exit, &[0][..], unreported),
             (None, None) => return unreported,
         };
-        self.start(args);
-        self.closure = function;
+        // In control-flow form it is a block, whose code takes it last.
+        let code = self.runtime.heap.field(function, 0).ok().copied();
+        let args: Vec<u64> = args.iter().copied().chain(code.map(|_| function)).collect();
+        self.start(&args);
+        self.closure = code.unwrap_or(function);
         match self
             .curry(args.len())
             .and_then(|()| self.finish())

@@ -45,9 +45,11 @@ pub(super) fn apply(
             Ok(0)
         }
         (Prim::Wrap, &[word]) if !is_traced(kinds[0]) => Ok(heap.boxed(Boxed::Int64, word)),
-(Prim::Unwrap(kind), &[value]) if !is_traced(kind) => heap.first(value, Shape::Boxed(Boxed::Int64)),
-(Prim::Wrap | Prim::Unwrap(_), &[value]) => Ok(value),
-(Prim::MakeFloats, _) => Ok(heap.counted(Shape::Floats, args.iter().copied())),
+        (Prim::Unwrap(kind), &[value]) if !is_traced(kind) => {
+            heap.first(value, Shape::Boxed(Boxed::Int64))
+        }
+        (Prim::Wrap | Prim::Unwrap(_), &[value]) => Ok(value),
+        (Prim::MakeFloats, _) => Ok(heap.counted(Shape::Floats, args.iter().copied())),
         (Prim::Op(Op::Duplicate), &[value]) => heap.duplicate(value),
         (Prim::Op(Op::ToArray), &[block]) => heap.unbox_floats(block),
         (Prim::Op(Op::Get16), &[bytes, at]) => Ok(word::of_int(

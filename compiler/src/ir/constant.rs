@@ -113,9 +113,9 @@ impl Data {
     pub const MAX_NESTING: usize = 12_000;
 
     /// The tag of a function, and of the block that stands for one in control-flow form.
-pub const CLOSURE_TAG: u8 = 247;
+    pub const CLOSURE_TAG: u8 = 247;
 
-/// Its tag, as OCaml numbers them.
+    /// Its tag, as OCaml numbers them.
     pub fn tag(&self) -> u8 {
         match self {
             Self::Block(tag, _) => *tag,

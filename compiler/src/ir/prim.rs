@@ -155,7 +155,9 @@ impl Prim {
         match self {
             Self::Op(op) => op.effect(),
             Self::Int(IntOp::Div | IntOp::Rem, _) => Effect::MayTrap,
-            Self::MakeBlock { .. } | Self::MakeFloats | Self::Box(_) | Self::Wrap => Effect::Allocates,
+            Self::MakeBlock { .. } | Self::MakeFloats | Self::Box(_) | Self::Wrap => {
+                Effect::Allocates
+            }
             Self::Field { mutable: true, .. } | Self::Load => Effect::Reads,
             Self::SetField(_)
             | Self::SetGlobal(_)
@@ -169,7 +171,10 @@ impl Prim {
             | Self::Field { .. }
             | Self::IsInt
             | Self::GetTag
-            | Self::Unbox(_) | Self::Unwrap(_) | Self::GetGlobal(..) | Self::PtrAdd => Effect::Pure,
+            | Self::Unbox(_)
+            | Self::Unwrap(_)
+            | Self::GetGlobal(..)
+            | Self::PtrAdd => Effect::Pure,
         }
     }
 
@@ -186,7 +191,12 @@ impl Prim {
             Self::Int(op, width) => width == Width::I63 && !matches!(op, IntOp::Eq | IntOp::Ne),
             _ => matches!(
                 self,
-                Self::Field { .. } | Self::GetTag | Self::Unbox(_) | Self::Unwrap(_) | Self::GetGlobal(..)),
+                Self::Field { .. }
+                    | Self::GetTag
+                    | Self::Unbox(_)
+                    | Self::Unwrap(_)
+                    | Self::GetGlobal(..)
+            ),
         }
     }
 
@@ -222,8 +232,8 @@ impl Prim {
             Self::Box(boxed) => (vec![boxed.kind()], Some(value)),
             Self::Unbox(boxed) => (vec![value], Some(boxed.kind())),
             Self::Wrap => (vec![first], Some(value)),
-Self::Unwrap(kind) => (vec![value], Some(kind)),
-Self::GetGlobal(_, kind) => (Vec::new(), Some(kind)),
+            Self::Unwrap(kind) => (vec![value], Some(kind)),
+            Self::GetGlobal(_, kind) => (Vec::new(), Some(kind)),
             Self::SetGlobal(_) => (vec![first], None),
             Self::Alloc(kind) => (
                 vec![Kind::I64],

@@ -2,22 +2,18 @@
 
 pub(crate) mod accumulate;
 pub(crate) mod coalesce;
+pub(crate) mod contify;
 pub(crate) mod dead_code;
-<<<<<<< HEAD
 pub(crate) mod dead_stores;
 pub(crate) mod duplicate_tails;
 pub(crate) mod eta;
+pub(crate) mod flatten;
 pub(crate) mod forward_loads;
 pub(crate) mod hoist;
 pub(crate) mod layout;
 pub(crate) mod place_constants;
 pub(crate) mod rotate;
 pub(crate) mod sink;
-=======
-pub(crate) mod contify;
-pub(crate) mod eta;
-pub(crate) mod flatten;
->>>>>>> a41247b (Drop what follows a call that never returns)
 pub(crate) mod unbox;
 pub(crate) mod unfold;
 pub(crate) mod unroll;

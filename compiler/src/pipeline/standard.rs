@@ -2,21 +2,15 @@
 
 use super::{Pass, Registry, invariants};
 use crate::analysis::{Flow, Loops};
-<<<<<<< HEAD
 use crate::bril::legalize;
-=======
->>>>>>> a41247b (Drop what follows a call that never returns)
 use crate::ir::{Meta, Program};
 use crate::{passes, simplify};
 
 const PIPELINES: &[(&str, &[&str])] = &[
     ("O0", &[]),
-<<<<<<< HEAD
     ("O2", &["reduce", "restructure", "move", "finish-bril"]),
     ("reduce", &["dead-code", "eta", "simplify", "unbox", "eta"]),
-=======
-("lower", &["simplify", "contify", "flatten"]),
->>>>>>> a41247b (Drop what follows a call that never returns)
+    ("lower", &["simplify", "contify", "flatten"]),
     (
         "restructure",
         &[
@@ -198,8 +192,16 @@ fn total(
 pub fn register(registry: &mut Registry) {
     registry.add_analysis::<Flow>();
     registry.add_analysis::<Loops>();
-registry.add_invariant("control-flow", "Functions are at top level, and each call is exact", Program::verify_control_flow);
-registry.add_invariant("strict-control-flow", "The same, with no code pointers", Program::verify_strict_control_flow);
+    registry.add_invariant(
+        "control-flow",
+        "Functions are at top level, and each call is exact",
+        Program::verify_control_flow,
+    );
+    registry.add_invariant(
+        "strict-control-flow",
+        "The same, with no code pointers",
+        Program::verify_strict_control_flow,
+    );
     registry.add_invariant(
         "reachable",
         "Control can reach every handler",

@@ -51,10 +51,10 @@ pub(super) fn run(function: &mut Function, vars: &mut Vars, mut budget: usize) {
         return;
     }
     relay_shared_results(function, vars);
-let mut lifter = Lifter {
+    let mut lifter = Lifter {
         flow: Flow::new(function),
         users: outside_users(function),
-        
+
         function,
     };
     for outer in lifter.flow.order().to_vec() {
@@ -66,8 +66,8 @@ let mut lifter = Lifter {
             .map(|var| (var, lifter.takers(outer, var)))
             .collect();
         let cost = captures.iter().map(|(_, takers)| takers.len()).sum();
-if let Some(left) = budget.checked_sub(cost) {
-budget = left;
+        if let Some(left) = budget.checked_sub(cost) {
+            budget = left;
             captures
                 .into_iter()
                 .for_each(|(var, takers)| lifter.pass_down(outer, var, &takers, vars));
@@ -84,7 +84,13 @@ fn relay_shared_results(function: &mut Function, vars: &mut Vars) {
     let flow = Flow::new(function);
     for &id in flow.order() {
         if let mut exit @ Exit::Call { .. } = function[id].exit.clone() {
-            exit.retarget(|to| if to.is_local() && flow.predecessors(to).len() > 1 { add_relay(function, vars, to) } else { to });
+            exit.retarget(|to| {
+                if to.is_local() && flow.predecessors(to).len() > 1 {
+                    add_relay(function, vars, to)
+                } else {
+                    to
+                }
+            });
             function[id].exit = exit;
         }
     }
@@ -94,7 +100,6 @@ struct Lifter<'a> {
     function: &'a mut Function,
     flow: Flow,
     users: AHashMap<Var, BTreeSet<ContId>>,
-    
 }
 
 impl Lifter<'_> {

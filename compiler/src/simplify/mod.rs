@@ -55,7 +55,7 @@ pub(crate) fn run(program: &mut Program, options: &Options) -> Result<Report, Er
         for top in &mut program.functions {
             top.for_each_function_mut(&mut |var, function| {
                 tail_loops::run(&Callee::named(var, function), function, &mut program.vars);
-lift::run(function, &mut program.vars, options.lift_budget);
+                lift::run(function, &mut program.vars, options.lift_budget);
             });
         }
         let calls = Calls::new(program);

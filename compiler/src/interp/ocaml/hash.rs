@@ -6,7 +6,7 @@ use super::external::Value;
 use super::{FORWARD_TAG, OBJECT_TAG};
 use crate::eval::word;
 use crate::interp::Step;
-use crate::interp::heap::{Heap, Shape};
+use crate::interp::heap::{CLOSURE_TAG, Heap, Shape};
 use crate::ir::Boxed;
 
 /// The most values that are looked at.
@@ -98,6 +98,7 @@ impl Murmur {
                 // What a closure holds depends on the passes.
                 Some(Shape::Closure | Shape::Partial) => {}
                 Some(Shape::Block) => match (heap.tag(value)?, &heap.words[heap.items(value)?]) {
+                    (CLOSURE_TAG, _) => {}
                     (OBJECT_TAG, &[_, id, ..]) => self.integer(word::to_int(id)),
                     (tag, fields) => {
                         self.mix((fields.len() << 10) as u32 | u32::from(tag));

@@ -6,7 +6,7 @@ use super::external::Value;
 use super::{FORWARD_TAG, Runtime};
 use crate::eval::word;
 use crate::interp::Step;
-use crate::interp::heap::{Shape, address, block_header, is_object, misshapen};
+use crate::interp::heap::{CLOSURE_TAG, Shape, address, block_header, is_object, misshapen};
 
 /// `Obj.int_tag`.
 const INT_TAG: i64 = 1000;
@@ -67,8 +67,10 @@ impl Runtime<'_> {
 
     fn fill_in(&mut self, dummy: Value, value: Value) -> Step<()> {
         let heap = &mut self.heap;
-        if heap.is(dummy, Shape::Partial) && heap.is(value, Shape::Closure) {
-            heap.words[address(dummy) + 2] = value;
+        // The same holds of the block that `flatten` makes in its place, one word further on.
+        if heap.tag(dummy)? == CLOSURE_TAG && heap.tag(value)? == CLOSURE_TAG {
+            let place = address(dummy) + 2 + usize::from(!heap.is(dummy, Shape::Partial));
+            heap.words[place] = value;
             return Ok(());
         }
         let (source, target) = (heap.items(value)?, heap.items(dummy)?);

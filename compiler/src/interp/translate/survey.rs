@@ -24,21 +24,23 @@ impl Survey {
             is_main_called: false,
             is_bril: true,
         };
-        for var in survey.free.values().flatten() { survey.is_captured[var.index()] = true; }
-for top in &program.functions {
-    top.for_each_operand(&mut |operand| match operand {
-        Operand::Var(var) => survey.uses[var.index()] += 1,
-        Operand::Const(constant) => survey.note(constant),
-    });
-    top.for_each_function(&mut |_, function| {
-        let mut bound = function.conts.iter().flat_map(Cont::bound);
-        survey.is_bril &= bound.all(|var| program.vars.kind(var) != Kind::VALUE);
-    });
-}
-survey
-}
+        for var in survey.free.values().flatten() {
+            survey.is_captured[var.index()] = true;
+        }
+        for top in &program.functions {
+            top.for_each_operand(&mut |operand| match operand {
+                Operand::Var(var) => survey.uses[var.index()] += 1,
+                Operand::Const(constant) => survey.note(constant),
+            });
+            top.for_each_function(&mut |_, function| {
+                let mut bound = function.conts.iter().flat_map(Cont::bound);
+                survey.is_bril &= bound.all(|var| program.vars.kind(var) != Kind::VALUE);
+            });
+        }
+        survey
+    }
 
-fn note(&mut self, constant: &Const) {
+    fn note(&mut self, constant: &Const) {
         let (mut todo, mut seen) = (Vec::new(), AHashSet::new());
         let mut next = Some(constant);
         while let Some(constant) = next {

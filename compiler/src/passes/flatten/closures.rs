@@ -4,7 +4,9 @@
 //! arguments and then the closure. Given fewer, a closure takes them one by one, as a chain of closures.
 
 use crate::edit::bind;
-use crate::ir::{Const, Cont, ContId, Data, Edge, Exit, Function, Kind, Name, Operand, Prim, Stmt, Var, Vars};
+use crate::ir::{
+    Const, Cont, ContId, Data, Edge, Exit, Function, Kind, Name, Operand, Prim, Stmt, Var, Vars,
+};
 
 pub(super) const CODE: u32 = 0;
 const ARITY: u32 = 1;
@@ -26,9 +28,18 @@ pub(super) struct Writer<'a> {
 impl<'a> Writer<'a> {
     pub fn new(name: Name, params: &[Kind], results: Vec<Kind>, vars: &'a mut Vars) -> Self {
         let mut params: Vec<Var> = params.iter().map(|&kind| vars.fresh(kind, None)).collect();
-        let (args, closure) = (params.iter().map(|&param| param.into()).collect(), vars.fresh(Kind::VALUE, Some("closure".into())));
+        let (args, closure) = (
+            params.iter().map(|&param| param.into()).collect(),
+            vars.fresh(Kind::VALUE, Some("closure".into())),
+        );
         params.push(closure);
-        Self { function: Function::new(name, params, results), vars, args, closure: closure.into(), at: ContId::ENTRY }
+        Self {
+            function: Function::new(name, params, results),
+            vars,
+            args,
+            closure: closure.into(),
+            at: ContId::ENTRY,
+        }
     }
 
     pub fn field(&mut self, block: &Operand, index: u32) -> Operand {
@@ -38,14 +49,24 @@ impl<'a> Writer<'a> {
     }
 
     pub fn tail_call(&mut self, callee: Operand, args: Vec<Operand>) {
-        self.function[self.at].exit = Exit::Call { callee, args, ret: ContId::RETURN, exn: ContId::RAISE };
+        self.function[self.at].exit = Exit::Call {
+            callee,
+            args,
+            ret: ContId::RETURN,
+            exn: ContId::RAISE,
+        };
     }
 
     /// Goes on with the result of a call.
     pub fn call(&mut self, callee: Operand, args: Vec<Operand>) -> Operand {
         let result = self.vars.fresh(Kind::VALUE, None);
         let ret = self.function.add(Cont::new(vec![result]));
-        self.function[self.at].exit = Exit::Call { callee, args, ret, exn: ContId::RAISE };
+        self.function[self.at].exit = Exit::Call {
+            callee,
+            args,
+            ret,
+            exn: ContId::RAISE,
+        };
         self.at = ret;
         result.into()
     }
@@ -59,9 +80,20 @@ impl<'a> Writer<'a> {
 
     /// Returns a closure that holds this one and its argument, and that goes on with `code`.
     pub fn wait_for_more(&mut self, code: Name) {
-        let args = fields(code, 1).map(Operand::Const).into_iter().chain([self.closure.clone(), self.args[0].clone()]).collect();
+        let args = fields(code, 1)
+            .map(Operand::Const)
+            .into_iter()
+            .chain([self.closure.clone(), self.args[0].clone()])
+            .collect();
         let var = self.vars.fresh(Kind::VALUE, None);
-        self.function[self.at].body.push(bind(var, Prim::MakeBlock { tag: Data::CLOSURE_TAG, mutable: false }, args));
+        self.function[self.at].body.push(bind(
+            var,
+            Prim::MakeBlock {
+                tag: Data::CLOSURE_TAG,
+                mutable: false,
+            },
+            args,
+        ));
         self.give(var.into());
     }
 
@@ -70,15 +102,26 @@ impl<'a> Writer<'a> {
     }
 
     /// Writes an arm for each of `arities`, which ascend, and for any other if `has_default`.
-    pub fn by_arity(&mut self, arities: &[usize], has_default: bool, mut arm: impl FnMut(&mut Self, Option<usize>)) {
+    pub fn by_arity(
+        &mut self,
+        arities: &[usize],
+        has_default: bool,
+        mut arm: impl FnMut(&mut Self, Option<usize>),
+    ) {
         let (from, on) = (self.at, self.field(&self.closure.clone(), ARITY));
         let mut edge = |arity| {
             let to = self.function.add(Cont::new(Vec::new()));
             self.at = to;
             arm(self, arity);
-            Edge { to, args: Vec::new() }
+            Edge {
+                to,
+                args: Vec::new(),
+            }
         };
-        let cases = arities.iter().map(|&arity| (arity as i64, edge(Some(arity)))).collect();
+        let cases = arities
+            .iter()
+            .map(|&arity| (arity as i64, edge(Some(arity))))
+            .collect();
         let default = has_default.then(|| edge(None));
         self.function[from].exit = Exit::Switch { on, cases, default };
     }
@@ -87,5 +130,15 @@ impl<'a> Writer<'a> {
 /// Closures that refer to each other are filled in after they are made, so fields may have changed.
 pub(super) fn load(closure: &Operand, index: u32, vars: &mut Vars) -> (Var, Stmt) {
     let var = vars.fresh(Kind::VALUE, None);
-    (var, bind(var, Prim::Field { index, mutable: index >= CAPTURED }, vec![closure.clone()]))
+    (
+        var,
+        bind(
+            var,
+            Prim::Field {
+                index,
+                mutable: index >= CAPTURED,
+            },
+            vec![closure.clone()],
+        ),
+    )
 }

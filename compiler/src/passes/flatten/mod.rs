@@ -19,9 +19,20 @@ pub(crate) fn run(program: &mut Program) {
         return;
     }
     let mut support = Support::new(program);
-let plan = Plan::new(program, &mut support);
-let mut converter = Converter { plan: &plan, support, vars: &mut program.vars, functions: Vec::new(), data: AHashMap::new() };
-program.functions.drain(..).for_each(|top| converter.function(None, top));
-program.functions = converter.functions;
-    program.functions.extend(converter.support.finish(&mut program.vars));
+    let plan = Plan::new(program, &mut support);
+    let mut converter = Converter {
+        plan: &plan,
+        support,
+        vars: &mut program.vars,
+        functions: Vec::new(),
+        data: AHashMap::new(),
+    };
+    program
+        .functions
+        .drain(..)
+        .for_each(|top| converter.function(None, top));
+    program.functions = converter.functions;
+    program
+        .functions
+        .extend(converter.support.finish(&mut program.vars));
 }

@@ -51,11 +51,29 @@ struct Planner<'a> {
 impl Plan {
     pub fn new(program: &Program, support: &mut Support) -> Self {
         let calls = Calls::new(program);
-        let is_run_once = calls.get(&Callee::Top(Program::MAIN.into())).is_some_and(|usage| usage.uses == 1);
-        let statics = program.function(Program::MAIN).filter(|_| is_run_once).map(bound_once).unwrap_or_default();
-        let plan = Self { locals: AHashMap::new(), globals: AHashMap::new() };
-        let mut planner = Planner { plan, calls: &calls, support, free: free_variables(program), statics };
-        program.functions.iter().for_each(|top| planner.within(None, top));
+        let is_run_once = calls
+            .get(&Callee::Top(Program::MAIN.into()))
+            .is_some_and(|usage| usage.uses == 1);
+        let statics = program
+            .function(Program::MAIN)
+            .filter(|_| is_run_once)
+            .map(bound_once)
+            .unwrap_or_default();
+        let plan = Self {
+            locals: AHashMap::new(),
+            globals: AHashMap::new(),
+        };
+        let mut planner = Planner {
+            plan,
+            calls: &calls,
+            support,
+            free: free_variables(program),
+            statics,
+        };
+        program
+            .functions
+            .iter()
+            .for_each(|top| planner.within(None, top));
         planner.plan
     }
 }
@@ -63,37 +81,78 @@ impl Plan {
 /// The variables that a function binds outside every cycle.
 fn bound_once(function: &Function) -> AHashSet<Var> {
     let components = Flow::new(function).components().into_iter();
-    components.filter(|(_, is_cycle)| !is_cycle).flat_map(|(members, _)| function[members[0]].bound()).collect()
+    components
+        .filter(|(_, is_cycle)| !is_cycle)
+        .flat_map(|(members, _)| function[members[0]].bound())
+        .collect()
 }
 
 impl Planner<'_> {
     /// Goes down from the entry, so each function is settled before those that use it.
     fn within(&mut self, own: Option<Var>, function: &Function) {
-        for stmt in Flow::reverse_postorder(function).into_iter().flat_map(|id| &function[id].body) {
-            let Stmt::Functions(group) = stmt else { continue };
-            let functions: AHashMap<Var, &Function> = group.iter().map(|(var, local)| (*var, local)).collect();
+        for stmt in Flow::reverse_postorder(function)
+            .into_iter()
+            .flat_map(|id| &function[id].body)
+        {
+            let Stmt::Functions(group) = stmt else {
+                continue;
+            };
+            let functions: AHashMap<Var, &Function> =
+                group.iter().map(|(var, local)| (*var, local)).collect();
             let mut uses = DiGraphMap::<Var, ()>::new();
             for (var, _) in group {
                 uses.add_node(*var);
-                self.free[var].iter().filter(|other| functions.contains_key(other)).for_each(|&other| _ = uses.add_edge(*var, other, ()));
+                self.free[var]
+                    .iter()
+                    .filter(|other| functions.contains_key(other))
+                    .for_each(|&other| _ = uses.add_edge(*var, other, ()));
             }
-            kosaraju_scc(&uses).iter().for_each(|cycle| self.settle(cycle, &functions, own));
-            group.iter().for_each(|(var, local)| self.within(Some(*var), local));
+            kosaraju_scc(&uses)
+                .iter()
+                .for_each(|cycle| self.settle(cycle, &functions, own));
+            group
+                .iter()
+                .for_each(|(var, local)| self.within(Some(*var), local));
         }
     }
 
     /// Treats functions that all use each other alike.
     fn settle(&mut self, cycle: &[Var], functions: &AHashMap<Var, &Function>, around: Option<Var>) {
         let members: AHashSet<Var> = cycle.iter().copied().collect();
-        
-        let needs: Vec<BTreeSet<Var>> = cycle.iter().map(|&var| self.needs(var, &members)).collect();
-        let outside: BTreeSet<Var> = needs.iter().flatten().copied().filter(|var| !members.contains(var)).collect();
-        let is_only_called = |var: &Var| self.calls.get(&Callee::Local(*var)).is_some_and(|usage| usage.is_only_called());
-        let is_lifted = outside.is_empty() || outside.len() <= MOST_LIFTED && cycle.iter().all(is_only_called);
+
+        let needs: Vec<BTreeSet<Var>> =
+            cycle.iter().map(|&var| self.needs(var, &members)).collect();
+        let outside: BTreeSet<Var> = needs
+            .iter()
+            .flatten()
+            .copied()
+            .filter(|var| !members.contains(var))
+            .collect();
+        let is_only_called = |var: &Var| {
+            self.calls
+                .get(&Callee::Local(*var))
+                .is_some_and(|usage| usage.is_only_called())
+        };
+        let is_lifted =
+            outside.is_empty() || outside.len() <= MOST_LIFTED && cycle.iter().all(is_only_called);
         for (var, needs) in cycle.iter().zip(needs) {
-            let access = if is_lifted { Access::Lifted(outside.iter().copied().collect()) } else { self.closure(needs, around) };
-            let (name, arity) = (self.support.symbol(&functions[var].name), functions[var].params().len());
-            self.plan.locals.insert(*var, Local { name, arity, access });
+            let access = if is_lifted {
+                Access::Lifted(outside.iter().copied().collect())
+            } else {
+                self.closure(needs, around)
+            };
+            let (name, arity) = (
+                self.support.symbol(&functions[var].name),
+                functions[var].params().len(),
+            );
+            self.plan.locals.insert(
+                *var,
+                Local {
+                    name,
+                    arity,
+                    access,
+                },
+            );
         }
     }
 
@@ -102,8 +161,17 @@ impl Planner<'_> {
         let mut needs = BTreeSet::new();
         for &free in &self.free[&var] {
             match self.plan.locals.get(&free) {
-                Some(Local { access: Access::Lifted(extra), .. }) => needs.extend(extra),
-                _ if self.statics.contains(&free) && !cycle.contains(&free) => _ = self.plan.globals.entry(free).or_insert_with(|| self.support.global()),
+                Some(Local {
+                    access: Access::Lifted(extra),
+                    ..
+                }) => needs.extend(extra),
+                _ if self.statics.contains(&free) && !cycle.contains(&free) => {
+                    _ = self
+                        .plan
+                        .globals
+                        .entry(free)
+                        .or_insert_with(|| self.support.global())
+                }
                 _ => _ = needs.insert(free),
             }
         }
@@ -111,13 +179,21 @@ impl Planner<'_> {
     }
 
     fn closure(&self, mut needs: BTreeSet<Var>, around: Option<Var>) -> Access {
-        let inherited = |outer| needs.iter().filter(|&&var| self.plan.path(outer, var).is_some()).count();
+        let inherited = |outer| {
+            needs
+                .iter()
+                .filter(|&&var| self.plan.path(outer, var).is_some())
+                .count()
+        };
         let outer = around.filter(|&outer| inherited(outer) > MOST_COPIED);
         if let Some(outer) = outer {
             needs.retain(|&var| self.plan.path(outer, var).is_none());
             needs.insert(outer);
         }
-        Access::Closure { captured: needs.into_iter().collect(), outer }
+        Access::Closure {
+            captured: needs.into_iter().collect(),
+            outer,
+        }
     }
 }
 
@@ -125,7 +201,9 @@ impl Plan {
     /// The function whose closure holds `var`, looking outwards from that of `own`, and its place there.
     pub fn path(&self, mut own: Var, var: Var) -> Option<(Var, usize)> {
         loop {
-            let Access::Closure { captured, outer } = &self.locals[&own].access else { return None };
+            let Access::Closure { captured, outer } = &self.locals[&own].access else {
+                return None;
+            };
             if let Ok(place) = captured.binary_search(&var) {
                 return Some((own, place));
             }

@@ -37,15 +37,34 @@ impl Support {
         for top in &program.functions {
             top.for_each_function(&mut |_, function| {
                 for stmt in function.conts.iter().flat_map(|cont| &cont.body) {
-                    if let Stmt::Let(binding) = stmt && let Prim::GetGlobal(index, _) | Prim::SetGlobal(index) = binding.prim {
+                    if let Stmt::Let(binding) = stmt
+                        && let Prim::GetGlobal(index, _) | Prim::SetGlobal(index) = binding.prim
+                    {
                         globals = globals.max(index.saturating_add(1));
                     }
                 }
             });
         }
-        let symbols = program.functions.iter().map(|top| top.name.clone()).chain([Program::MAIN.into()]).collect();
-        let signatures = program.functions.iter().map(|top| (top.name.clone(), signature(top, &program.vars))).collect();
-        Self { symbols, suffixes: AHashMap::new(), globals, signatures, arities: BTreeSet::from([1]), names: BTreeMap::new(), todo: Vec::new() }
+        let symbols = program
+            .functions
+            .iter()
+            .map(|top| top.name.clone())
+            .chain([Program::MAIN.into()])
+            .collect();
+        let signatures = program
+            .functions
+            .iter()
+            .map(|top| (top.name.clone(), signature(top, &program.vars)))
+            .collect();
+        Self {
+            symbols,
+            suffixes: AHashMap::new(),
+            globals,
+            signatures,
+            arities: BTreeSet::from([1]),
+            names: BTreeMap::new(),
+            todo: Vec::new(),
+        }
     }
 
     /// A symbol that no function has yet.
@@ -117,9 +136,17 @@ impl Support {
             Helper::Entry(ref name) => writer.tail_call(Const::Function(name.clone()).into(), args),
             Helper::Forward => {
                 let target = writer.field(&closure, CAPTURED);
-                writer.tail_call(self.symbol_of(Helper::Apply(1, Kind::VALUE)), vec![args[0].clone(), target]);
+                writer.tail_call(
+                    self.symbol_of(Helper::Apply(1, Kind::VALUE)),
+                    vec![args[0].clone(), target],
+                );
             }
-            Helper::Curry { arity, held } if held + 1 < arity => writer.wait_for_more(self.name(Helper::Curry { arity, held: held + 1 })),
+            Helper::Curry { arity, held } if held + 1 < arity => {
+                writer.wait_for_more(self.name(Helper::Curry {
+                    arity,
+                    held: held + 1,
+                }))
+            }
             Helper::Curry { held, .. } => {
                 let (mut args, mut closure) = (args, closure);
                 for _ in 0..held {
@@ -130,30 +157,54 @@ impl Support {
                 writer.enter(closure, args);
             }
             Helper::Apply(1, result) => {
-                let arities: Vec<usize> = self.arities.iter().copied().filter(|&arity| arity <= 1 || result == Kind::VALUE).collect();
+                let arities: Vec<usize> = self
+                    .arities
+                    .iter()
+                    .copied()
+                    .filter(|&arity| arity <= 1 || result == Kind::VALUE)
+                    .collect();
                 writer.by_arity(&arities, false, |writer, arity| match arity {
-                    Some(arity @ 2..) => writer.wait_for_more(self.name(Helper::Curry { arity, held: 1 })),
+                    Some(arity @ 2..) => {
+                        writer.wait_for_more(self.name(Helper::Curry { arity, held: 1 }))
+                    }
                     Some(1) => writer.enter(closure.clone(), args.clone()),
                     _ => {
                         let code = writer.field(&closure, closures::CODE);
                         let next = writer.call(code, vec![closure.clone()]);
-                        writer.tail_call(self.symbol_of(helper.clone()), vec![args[0].clone(), next]);
+                        writer
+                            .tail_call(self.symbol_of(helper.clone()), vec![args[0].clone(), next]);
                     }
                 });
             }
-            Helper::Apply(count, result) => writer.by_arity(&[count], count > 0 || result == Kind::VALUE, |writer, arity| match (arity, args.split_last()) {
-                (Some(_), _) => writer.enter(closure.clone(), args.clone()),
-                (None, None) => writer.give(closure.clone()),
-                (None, Some((last, first))) => {
-                    let step = self.symbol_of(Helper::Apply(1, Kind::VALUE));
-                    let rest = first.iter().fold(closure.clone(), |closure, arg| writer.call(step.clone(), vec![arg.clone(), closure]));
-                    writer.tail_call(self.symbol_of(Helper::Apply(1, result)), vec![last.clone(), rest]);
-                }
-            }),
+            Helper::Apply(count, result) => writer.by_arity(
+                &[count],
+                count > 0 || result == Kind::VALUE,
+                |writer, arity| match (arity, args.split_last()) {
+                    (Some(_), _) => writer.enter(closure.clone(), args.clone()),
+                    (None, None) => writer.give(closure.clone()),
+                    (None, Some((last, first))) => {
+                        let step = self.symbol_of(Helper::Apply(1, Kind::VALUE));
+                        let rest = first.iter().fold(closure.clone(), |closure, arg| {
+                            writer.call(step.clone(), vec![arg.clone(), closure])
+                        });
+                        writer.tail_call(
+                            self.symbol_of(Helper::Apply(1, result)),
+                            vec![last.clone(), rest],
+                        );
+                    }
+                },
+            ),
         }
     }
 }
 
 pub(super) fn signature(function: &Function, vars: &Vars) -> (Vec<Kind>, Vec<Kind>) {
-    (function.params().iter().map(|&param| vars.kind(param)).collect(), function.results.clone())
+    (
+        function
+            .params()
+            .iter()
+            .map(|&param| vars.kind(param))
+            .collect(),
+        function.results.clone(),
+    )
 }
