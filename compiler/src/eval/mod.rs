@@ -4,11 +4,13 @@ mod big;
 mod data;
 mod float;
 mod format;
+mod numeral;
 mod print;
 mod string;
 pub(crate) mod word;
 
 pub(crate) use format::Format;
+pub(crate) use numeral::{parse_float, parse_integer};
 pub(crate) use print::print;
 
 use crate::ir::{Const, Data, IntOp, Kind, Op, Prim, Width};

@@ -161,6 +161,7 @@ evaluators! {
     MinF64 => |a, b: f64| if a.is_nan() || b < a || b == a && b.is_sign_negative() { b } else { a };
     MaxF64 => |a, b: f64| if a.is_nan() || b > a || b == a && b.is_sign_positive() { b } else { a };
     Atan2F64 => |a, b: f64| a.atan2(b);
+    SqrtF64 => |a: f64| a.sqrt();
     FloorF64 => |a: f64| a.floor();
     CeilF64 => |a: f64| a.ceil();
     ExpF64 => |a: f64| a.exp();

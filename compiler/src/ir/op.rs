@@ -72,6 +72,7 @@ ops! {
     MinF64 "min.f64" (F64, F64) -> F64, Pure;
     MaxF64 "max.f64" (F64, F64) -> F64, Pure;
     Atan2F64 "atan2.f64" (F64, F64) -> F64, Pure;
+    SqrtF64 "sqrt.f64" (F64) -> F64, Pure;
     FloorF64 "floor.f64" (F64) -> F64, Pure;
     CeilF64 "ceil.f64" (F64) -> F64, Pure;
     ExpF64 "exp.f64" (F64) -> F64, Pure;
