@@ -11,6 +11,7 @@ mod eval;
 mod form;
 pub mod interp;
 pub mod ir;
+pub mod ocaml;
 mod options;
 mod passes;
 pub mod pipeline;

@@ -8,7 +8,7 @@ use serde::Deserialize;
 use serde::de::IgnoredAny;
 
 use crate::ir::{Location, Program};
-use crate::{Error, bril};
+use crate::{Error, bril, ocaml};
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
 pub enum Form {
@@ -32,7 +32,7 @@ impl Source {
             .map(|file| form(file))
             .collect::<Result<Vec<_>, _>>()?;
         if forms.iter().all(|&form| form == Some(Form::Ocaml)) {
-            return Err(Error::new(None, "OCaml cannot be read yet"));
+            return Ok(Self { program: ocaml::compile(files)?, form: Form::Ocaml });
         }
         let [file] = files else {
             return Err(Error::new(

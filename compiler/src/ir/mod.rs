@@ -94,6 +94,11 @@ impl Vars {
         self.0[var.index()].1.as_ref()
     }
 
+    /// Names a variable, unless it has a name.
+    pub(crate) fn suggest_name(&mut self, var: Var, name: &Name) {
+        self.0[var.index()].1.get_or_insert_with(|| name.clone());
+    }
+
     /// The kind of a variable or of a constant.
     pub fn kind_of(&self, operand: &Operand) -> Kind {
         match operand {

@@ -5,6 +5,7 @@ mod external;
 mod arrays;
 mod channels;
 mod compare;
+mod gc;
 mod hash;
 mod numbers;
 mod numerals;
@@ -28,6 +29,7 @@ pub(super) fn external(name: &str) -> Option<&'static External> {
         arrays::EXTERNALS,
         channels::EXTERNALS,
         compare::EXTERNALS,
+        gc::EXTERNALS,
         hash::EXTERNALS,
         numbers::EXTERNALS,
         numerals::EXTERNALS,
@@ -93,7 +95,8 @@ const MAX_ARRAY_LENGTH: i64 = (1 << 54) - 1;
 const EMPTY_ARRAY: usize = Exception::ALL.len();
 const AT_EXIT: usize = EMPTY_ARRAY + 1;
 const ON_UNCAUGHT: usize = AT_EXIT + 1;
-const ARGV: usize = ON_UNCAUGHT + 1;
+const GC_SETTINGS: usize = ON_UNCAUGHT + 1;
+const ARGV: usize = GC_SETTINGS + 1;
 
 /// What externals can reach.
 pub(super) struct Runtime<'a> {

@@ -44,6 +44,7 @@ externals! { rt;
         *rt.heap.field(object, 1)? = word::of_int(rt.fresh_id());
         object
     };
+    "get_public_method"(object: Value, tag: i64) => rt.public_method(object, tag)?;
     "alloc_dummy"(size: i64) => rt.filled(false, size, 0, "alloc_dummy")?;
     "alloc_dummy_float"(size: i64) => rt.filled(true, size, 0, "alloc_dummy")?;
     // A function applied to no arguments stands for that function, whatever its size.
@@ -55,6 +56,16 @@ impl Runtime<'_> {
     fn fresh_id(&mut self) -> i64 {
         self.next_object_id += 1;
         self.next_object_id - 1
+    }
+
+    /// An object's table has a count, a mask, and then each method before its tag, by ascending tag.
+    fn public_method(&mut self, object: Value, tag: i64) -> Step {
+        let table = *self.heap.field(object, 0)?;
+        let count = word::to_int(*self.heap.field(table, 0)?) as usize;
+        let (pairs, _) = self.heap.words[self.heap.items(table)?].as_chunks::<2>();
+        let methods = pairs.get(1..=count).map_or_else(misshapen, Ok)?;
+        let place = methods.binary_search_by_key(&tag, |&[_, tag]| word::to_int(tag));
+        Ok(place.map_or(0, |place| methods[place][0]))
     }
 
     fn set_tag(&mut self, block: Value, tag: u8) -> Step<()> {

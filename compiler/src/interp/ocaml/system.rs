@@ -1,4 +1,4 @@
-//! `Sys`, and what `Gc` and `Printexc` need of a runtime that keeps no backtraces.
+//! `Sys`, and what `Printexc` needs of a runtime that keeps no backtraces.
 
 use std::hash::{BuildHasher, RandomState};
 use std::{env, fs, io};
@@ -43,17 +43,13 @@ externals! { rt;
     "sys_rename"(from: String, to: String) => rt.system(fs::rename(from, to))?;
     "sys_mkdir"(path: String, _: i64) => rt.at_path(&path, fs::create_dir(&path))?;
     "sys_rmdir"(path: String) => rt.at_path(&path, fs::remove_dir(&path))?;
+    "sys_chdir"(path: String) => rt.at_path(&path, env::set_current_dir(&path))?;
     "sys_getcwd"(_: ()) => rt.system(env::current_dir())?.into_os_string().into_encoded_bytes();
     "sys_read_directory"(path: String) => {
         let entries = fs::read_dir(&path).and_then(Iterator::collect::<io::Result<Vec<_>>>);
         let names: Vec<_> = rt.at_path(&path, entries)?.iter().map(fs::DirEntry::file_name).collect();
         rt.strings(names.iter().filter_map(|name| name.to_str()))
     };
-
-    // No program can tell when a collection happens, so asking for one does nothing.
-    "gc_minor" | "gc_major" | "gc_full_major" | "gc_compaction"(_: ()) => ();
-    "gc_minor_words"(_: ()) => rt.heap.allocated_words as f64;
-    "gc_counters"(_: ()) => tuple!(rt; rt.heap.allocated_words as f64, 0f64, 0f64);
 
     "record_backtrace"(is_on: bool) => rt.records_backtraces = is_on;
     "backtrace_status"(_: ()) => rt.records_backtraces;

@@ -1,0 +1,55 @@
+//! The front end for OCaml.
+//!
+//! The installed `ocamlc` checks the sources and dumps them in its Lambda language. They are
+//! translated, with what they use of the standard library, to a program that needs no OCaml to run.
+
+mod exceptions;
+mod lambda;
+mod library;
+mod ocamlc;
+mod sources;
+mod translate;
+
+use std::path::PathBuf;
+
+use crate::Error;
+use crate::ir::{Name, Program};
+use lambda::Unit;
+use library::Library;
+
+/// The unit that runs last, and flushes the output.
+const EXIT: &str = "Std_exit";
+
+/// Compiles `.ml` and `.mli` files, given in link order, to a whole program.
+///
+/// It needs `ocamlc` 4.13.1 on the `PATH`, and keeps dumps of the library in the user's cache folder.
+pub fn compile(files: &[PathBuf]) -> Result<Program, Error> {
+    let files = sources::gather(files)?;
+    let library = Library::find()?;
+    let args: Vec<String> = files.iter().map(|file| format!("./{}", file.name)).collect();
+    let own = read_dump(&ocamlc::dump(&files, &args)?)?;
+    let mut needed: Vec<Name> = vec!["Stdlib".into()];
+    for (place, unit) in own.iter().enumerate() {
+        for import in unit.imports.iter().filter(|&import| own[..place].iter().all(|earlier| earlier.name != *import)) {
+            if files.iter().any(|file| file.name.eq_ignore_ascii_case(&format!("{import}.mli"))) {
+                let cause = format!("the module {} uses {import}, whose source must come before it", unit.name);
+                return Err(Error::new(None, cause));
+            }
+            needed.push(import.clone());
+        }
+    }
+    needed.push(EXIT.into());
+    let mut units = library.load(&needed)?;
+    let places = units.len() - 1..units.len() - 1 + own.len();
+    units.splice(places.start..places.start, own);
+    translate::link(&units, |index| !places.contains(&index))
+}
+
+fn read_dump(dump: &str) -> Result<Vec<Unit>, Error> {
+    lambda::read(dump).map_err(|cause| Error::new(None, format!("cannot read the dump of `ocamlc`: {cause}")))
+}
+
+/// Makes room for one more level of a recursion over a program, which may nest as deeply as it likes.
+fn with_stack<T>(step: impl FnOnce() -> T) -> T {
+    stacker::maybe_grow(128 << 10, 4 << 20, step)
+}
