@@ -32,7 +32,10 @@ impl Source {
             .map(|file| form(file))
             .collect::<Result<Vec<_>, _>>()?;
         if forms.iter().all(|&form| form == Some(Form::Ocaml)) {
-            return Ok(Self { program: ocaml::compile(files)?, form: Form::Ocaml });
+            return Ok(Self {
+                program: ocaml::compile(files)?,
+                form: Form::Ocaml,
+            });
         }
         let [file] = files else {
             return Err(Error::new(

@@ -65,4 +65,3 @@ fn parse_hexadecimal(text: &str) -> Option<f64> {
     }
     Some(libm::ldexp(mantissa as f64, exponent as i32))
 }
-

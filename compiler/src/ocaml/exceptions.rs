@@ -22,7 +22,10 @@ const NAMES: [&str; 12] = [
 ];
 
 pub(super) fn predefined(name: &str) -> Option<Const> {
-    NAMES.iter().position(|known| *known == name).map(constructor)
+    NAMES
+        .iter()
+        .position(|known| *known == name)
+        .map(constructor)
 }
 
 fn constructor(place: usize) -> Const {

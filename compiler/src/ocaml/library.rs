@@ -24,9 +24,16 @@ impl Library {
         // Another installation, or a new build of this one, gets a cache of its own.
         let archive = fs::metadata(sources.join("stdlib.cma")).ok();
         let mut hasher = DefaultHasher::new();
-        (&sources, archive.map(|archive| (archive.len(), archive.modified().ok()))).hash(&mut hasher);
+        (
+            &sources,
+            archive.map(|archive| (archive.len(), archive.modified().ok())),
+        )
+            .hash(&mut hasher);
         let name = format!("ocaml-{}-{:016x}", ocamlc::VERSION, hasher.finish());
-        Ok(Self { sources, cache: dirs::cache_dir().map(|root| root.join("trielog").join(name)) })
+        Ok(Self {
+            sources,
+            cache: dirs::cache_dir().map(|root| root.join("trielog").join(name)),
+        })
     }
 
     /// The units with these names and all that they need, each after those that it uses.
@@ -36,33 +43,55 @@ impl Library {
             wanted.sort();
             wanted.dedup();
             let loaded = self.units(&wanted)?;
-            let imports: Vec<Name> = loaded.iter().flat_map(|unit| unit.imports.clone()).collect();
+            let imports: Vec<Name> = loaded
+                .iter()
+                .flat_map(|unit| unit.imports.clone())
+                .collect();
             units.extend(wanted.into_iter().zip(loaded));
-            wanted = imports.into_iter().filter(|name| !units.contains_key(name)).collect();
+            wanted = imports
+                .into_iter()
+                .filter(|name| !units.contains_key(name))
+                .collect();
         }
         let mut ordered = Vec::new();
-        roots.iter().for_each(|root| place(root, &mut units, &mut ordered));
+        roots
+            .iter()
+            .for_each(|root| place(root, &mut units, &mut ordered));
         Ok(ordered)
     }
 
     /// Those that are not in the cache are dumped side by side.
     fn units(&self, names: &[Name]) -> Result<Vec<Unit>, Error> {
         thread::scope(|scope| {
-            let start = |name| self.cached(name).ok_or_else(|| scope.spawn(move || self.dumped(name)));
+            let start = |name| {
+                self.cached(name)
+                    .ok_or_else(|| scope.spawn(move || self.dumped(name)))
+            };
             let started: Vec<_> = names.iter().map(|name| start(&**name)).collect();
-            let finish = |job: thread::ScopedJoinHandle<_>| job.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic));
-            started.into_iter().map(|unit| unit.or_else(finish)).collect()
+            let finish = |job: thread::ScopedJoinHandle<_>| {
+                job.join()
+                    .unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+            };
+            started
+                .into_iter()
+                .map(|unit| unit.or_else(finish))
+                .collect()
         })
     }
 
     /// A damaged entry counts as missing.
     fn cached(&self, name: &str) -> Option<Unit> {
         let dump = fs::read_to_string(self.cache.as_ref()?.join(name)).ok()?;
-        read_dump(&dump).ok()?.pop().filter(|unit| &*unit.name == name)
+        read_dump(&dump)
+            .ok()?
+            .pop()
+            .filter(|unit| &*unit.name == name)
     }
 
     fn dumped(&self, name: &str) -> Result<Unit, Error> {
-        let dump = self.dump(name).map_err(|error| error.after(&format!("cannot link the module {name}")))?;
+        let dump = self
+            .dump(name)
+            .map_err(|error| error.after(&format!("cannot link the module {name}")))?;
         let unit = read_dump(&dump)?.pop();
         if let Some(cache) = &self.cache {
             // A cache that cannot be written costs only time.
@@ -77,23 +106,35 @@ impl Library {
         let path = self.sources.join(&source);
         let mut text = fs::read(&path).map_err(|cause| {
             let cause = format!("cannot read {}: {cause}", path.display());
-            Error::new(None, format!("only the given files and the standard library are linked ({cause})"))
+            Error::new(
+                None,
+                format!("only the given files and the standard library are linked ({cause})"),
+            )
         })?;
         let flags: &[&str] = match name {
             "Stdlib" => &["-nopervasives", "-no-alias-deps"],
             "CamlinternalFormatBasics" | "CamlinternalAtomic" => &["-nopervasives"],
-            _ if name == "Stdlib__Float" || name.ends_with("Labels") => &["-nolabels", "-no-alias-deps"],
+            _ if name == "Stdlib__Float" || name.ends_with("Labels") => {
+                &["-nolabels", "-no-alias-deps"]
+            }
             _ => &[],
         };
         if name == "Stdlib" {
             text = expand_aliases(&String::from_utf8_lossy(&text)).into();
         }
         let target = format!("{}.cmo", uncapitalize(name));
-        let args: Vec<String> = flags.iter().chain(&["-o", &target, &source]).map(|&arg| arg.into()).collect();
+        let args: Vec<String> = flags
+            .iter()
+            .chain(&["-o", &target, &source])
+            .map(|&arg| arg.into())
+            .collect();
         let mut files = vec![File { name: source, text }];
         // Any interface beside the source makes `ocamlc` lay the unit out by the installed one.
         if path.with_extension("mli").exists() {
-            files.push(File { name: format!("{stem}.mli"), text: Vec::new() });
+            files.push(File {
+                name: format!("{stem}.mli"),
+                text: Vec::new(),
+            });
         }
         ocamlc::dump(&files, &args)
     }
@@ -101,7 +142,9 @@ impl Library {
 
 fn place(name: &Name, units: &mut AHashMap<Name, Unit>, ordered: &mut Vec<Unit>) {
     if let Some(unit) = units.remove(name) {
-        unit.imports.iter().for_each(|import| place(import, units, ordered));
+        unit.imports
+            .iter()
+            .for_each(|import| place(import, units, ordered));
         ordered.push(unit);
     }
 }
@@ -110,14 +153,25 @@ fn place(name: &Name, units: &mut AHashMap<Name, Unit>, ordered: &mut Vec<Unit>)
 fn store(cache: &Path, name: &str, dump: &str) -> io::Result<()> {
     fs::create_dir_all(cache)?;
     let mut file = tempfile::NamedTempFile::new_in(cache)?;
-    file.write_all(dump.lines().map(str::trim_ascii_start).collect::<Vec<_>>().join("\n").as_bytes())?;
+    file.write_all(
+        dump.lines()
+            .map(str::trim_ascii_start)
+            .collect::<Vec<_>>()
+            .join("\n")
+            .as_bytes(),
+    )?;
     file.persist(cache.join(name))?;
     Ok(())
 }
 
 fn uncapitalize(name: &str) -> String {
     let mut letters = name.chars();
-    letters.next().map(|first| first.to_ascii_lowercase()).into_iter().chain(letters).collect()
+    letters
+        .next()
+        .map(|first| first.to_ascii_lowercase())
+        .into_iter()
+        .chain(letters)
+        .collect()
 }
 
 /// Turns each `module X = X` into `module X = Stdlib__X`, as OCaml's own build does.

@@ -26,13 +26,26 @@ const EXIT: &str = "Std_exit";
 pub fn compile(files: &[PathBuf]) -> Result<Program, Error> {
     let files = sources::gather(files)?;
     let library = Library::find()?;
-    let args: Vec<String> = files.iter().map(|file| format!("./{}", file.name)).collect();
+    let args: Vec<String> = files
+        .iter()
+        .map(|file| format!("./{}", file.name))
+        .collect();
     let own = read_dump(&ocamlc::dump(&files, &args)?)?;
     let mut needed: Vec<Name> = vec!["Stdlib".into()];
     for (place, unit) in own.iter().enumerate() {
-        for import in unit.imports.iter().filter(|&import| own[..place].iter().all(|earlier| earlier.name != *import)) {
-            if files.iter().any(|file| file.name.eq_ignore_ascii_case(&format!("{import}.mli"))) {
-                let cause = format!("the module {} uses {import}, whose source must come before it", unit.name);
+        for import in unit
+            .imports
+            .iter()
+            .filter(|&import| own[..place].iter().all(|earlier| earlier.name != *import))
+        {
+            if files
+                .iter()
+                .any(|file| file.name.eq_ignore_ascii_case(&format!("{import}.mli")))
+            {
+                let cause = format!(
+                    "the module {} uses {import}, whose source must come before it",
+                    unit.name
+                );
                 return Err(Error::new(None, cause));
             }
             needed.push(import.clone());
@@ -46,7 +59,8 @@ pub fn compile(files: &[PathBuf]) -> Result<Program, Error> {
 }
 
 fn read_dump(dump: &str) -> Result<Vec<Unit>, Error> {
-    lambda::read(dump).map_err(|cause| Error::new(None, format!("cannot read the dump of `ocamlc`: {cause}")))
+    lambda::read(dump)
+        .map_err(|cause| Error::new(None, format!("cannot read the dump of `ocamlc`: {cause}")))
 }
 
 /// Makes room for one more level of a recursion over a program, which may nest as deeply as it likes.

@@ -11,9 +11,16 @@ pub(super) fn gather(paths: &[PathBuf]) -> Result<Vec<File>, Error> {
     let mut files: Vec<(PathBuf, File)> = Vec::new();
     for path in paths {
         let interface = Some(path.with_extension("mli")).filter(|interface| interface.is_file());
-        for path in interface.iter().filter(|&interface| interface != path).chain([path]) {
+        for path in interface
+            .iter()
+            .filter(|&interface| interface != path)
+            .chain([path])
+        {
             let file = copy(path)?;
-            match files.iter().find(|(_, known)| is_same_unit(&known.name, &file.name)) {
+            match files
+                .iter()
+                .find(|(_, known)| is_same_unit(&known.name, &file.name))
+            {
                 None => files.push((path.clone(), file)),
                 Some((known, _)) if known == path && is_interface(path) => {}
                 Some((known, _)) => {
@@ -36,13 +43,23 @@ fn is_same_unit(a: &str, b: &str) -> bool {
 }
 
 fn copy(path: &Path) -> Result<File, Error> {
-    let source = fs::read(path).map_err(|cause| Error::new(None, format!("cannot read {}: {cause}", path.display())))?;
+    let source = fs::read(path)
+        .map_err(|cause| Error::new(None, format!("cannot read {}: {cause}", path.display())))?;
     // The directive makes errors and `assert` name the original. It has no escapes.
     let shown = path.display().to_string().replace(['"', '\n', '\r'], "?");
-    let source = source.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&source);
+    let source = source
+        .strip_prefix("\u{feff}".as_bytes())
+        .unwrap_or(&source);
     let text = [format!("# 1 \"{shown}\"\n").as_bytes(), source].concat();
     let whole = path.file_name().unwrap_or_default().to_string_lossy();
-    let stem = whole.split('.').next().filter(|stem| !stem.is_empty()).unwrap_or("main");
+    let stem = whole
+        .split('.')
+        .next()
+        .filter(|stem| !stem.is_empty())
+        .unwrap_or("main");
     let extension = if is_interface(path) { "mli" } else { "ml" };
-    Ok(File { name: format!("{stem}.{extension}"), text })
+    Ok(File {
+        name: format!("{stem}.{extension}"),
+        text,
+    })
 }

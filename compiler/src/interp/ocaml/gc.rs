@@ -24,7 +24,11 @@ externals! { rt;
 impl Runtime<'_> {
     /// A `Gc.stat`, with all allocation counted as minor, and 0 for what our heap does not have.
     fn statistics(&mut self) -> Value {
-        let (allocated, size, none) = (self.heap.allocated_words as f64, self.heap.words.len() as i64, 0i64);
+        let (allocated, size, none) = (
+            self.heap.allocated_words as f64,
+            self.heap.words.len() as i64,
+            0i64,
+        );
         tuple!(self; allocated, 0f64, 0f64, none, none, size, 1i64, size, none, none, none, none, none, none, size, none, none)
     }
 }

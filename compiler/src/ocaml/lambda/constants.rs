@@ -31,7 +31,8 @@ impl Reader<'_> {
     }
 
     fn numeral(&mut self) -> &str {
-        self.cursor.take_while(|c| c.is_ascii_alphanumeric() || matches!(c, '.' | '_' | '+' | '-'))
+        self.cursor
+            .take_while(|c| c.is_ascii_alphanumeric() || matches!(c, '.' | '_' | '+' | '-'))
     }
 
     fn floats(&mut self) -> Read<Const> {
@@ -42,7 +43,12 @@ impl Reader<'_> {
                 None => return self.cursor.fail("a float"),
             }
         }
-        Ok(if floats.is_empty() { Data::Block(0, Vec::new()) } else { Data::Floats(floats) }.into())
+        Ok(if floats.is_empty() {
+            Data::Block(0, Vec::new())
+        } else {
+            Data::Floats(floats)
+        }
+        .into())
     }
 
     fn block(&mut self) -> Read<(Expr, usize)> {
@@ -58,10 +64,16 @@ impl Reader<'_> {
                 Expr::Const(constant) => Some(constant),
                 _ => None,
             });
-            return Ok((Expr::Const(Data::Block(tag, constants.collect()).into()), depth));
+            return Ok((
+                Expr::Const(Data::Block(tag, constants.collect()).into()),
+                depth,
+            ));
         }
         let fields = fields.into_iter().map(|field| self.add(field)).collect();
-        let make = Operation::new(Prim::MakeBlock { tag, mutable: false });
+        let make = Operation::new(Prim::MakeBlock {
+            tag,
+            mutable: false,
+        });
         let (local, block) = (self.fresh(), self.add(Expr::Operation(make, fields)));
         self.unit.hoisted.push((local, block));
         Ok((Expr::Local(local), depth))

@@ -27,7 +27,12 @@ impl<'a> Cursor<'a> {
     }
 
     pub fn fail<T>(&mut self, wanted: &str) -> Read<T> {
-        let found: String = self.rest().chars().take_while(|&c| c != '\n').take(40).collect();
+        let found: String = self
+            .rest()
+            .chars()
+            .take_while(|&c| c != '\n')
+            .take(40)
+            .collect();
         Err(format!("expected {wanted} before `{found}`"))
     }
 
@@ -38,7 +43,11 @@ impl<'a> Cursor<'a> {
     }
 
     pub fn expect(&mut self, prefix: &str) -> Read<()> {
-        if self.eat(prefix) { Ok(()) } else { self.fail(&format!("`{prefix}`")) }
+        if self.eat(prefix) {
+            Ok(())
+        } else {
+            self.fail(&format!("`{prefix}`"))
+        }
     }
 
     /// The next word, which may hold balanced parentheses, as `.%()/95` and `unroll(2)` do.
@@ -77,7 +86,9 @@ impl<'a> Cursor<'a> {
             let (byte, length) = match *rest {
                 [byte, ..] if byte == quote => break,
                 [b'\\', a @ b'0'..=b'2', b @ b'0'..=b'9', c @ b'0'..=b'9', ..] => {
-                    let code = [a, b, c].iter().fold(0, |code, digit| code * 10 + u32::from(digit - b'0'));
+                    let code = [a, b, c]
+                        .iter()
+                        .fold(0, |code, digit| code * 10 + u32::from(digit - b'0'));
                     (code as u8, 4)
                 }
                 [b'\\', b'n', ..] => (b'\n', 2),
@@ -101,6 +112,7 @@ pub(super) fn identifier(word: &str) -> Option<(&str, u32)> {
     let (name, suffix) = word.rsplit_once('/')?;
     let stamp = suffix.split_once('[').map_or(suffix, |(stamp, _)| stamp);
     // No name holds a quotation mark, but a constant may look like a name otherwise.
-    let is_name = !name.contains('"') && (!name.starts_with(['(', '[']) || matches!(name, "()" | "[]"));
+    let is_name =
+        !name.contains('"') && (!name.starts_with(['(', '[']) || matches!(name, "()" | "[]"));
     Some((name, stamp.parse().ok().filter(|_| is_name)?))
 }

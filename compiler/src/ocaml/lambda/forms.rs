@@ -18,19 +18,34 @@ impl Reader<'_> {
             "letrec" => self.letrec()?,
             "function" => self.function()?,
             "apply" => self.apply()?,
-            "if" => Expr::If { test: self.expr()?, yes: self.expr()?, no: self.expr()? },
+            "if" => Expr::If {
+                test: self.expr()?,
+                yes: self.expr()?,
+                no: self.expr()?,
+            },
             "switch" | "switch*" => self.switch()?,
             "stringswitch" => self.string_switch()?,
             "catch" => self.catch()?,
-            "exit" => Expr::Exit { number: self.cursor.number()?, args: self.exprs()? },
+            "exit" => Expr::Exit {
+                number: self.cursor.number()?,
+                args: self.exprs()?,
+            },
             "try" => {
                 let body = self.expr()?;
                 self.cursor.expect("with")?;
-                Expr::Try { body, exception: self.binder()?, handler: self.expr()? }
+                Expr::Try {
+                    body,
+                    exception: self.binder()?,
+                    handler: self.expr()?,
+                }
             }
             "while" => {
                 let start = self.assignments.len();
-                Expr::While { test: self.expr()?, body: self.expr()?, assigned: self.assigned_since(start) }
+                Expr::While {
+                    test: self.expr()?,
+                    body: self.expr()?,
+                    assigned: self.assigned_since(start),
+                }
             }
             "for" => self.for_loop()?,
             "assign" => {
@@ -56,17 +71,29 @@ impl Reader<'_> {
             let value = self.expr()?;
             // `ocamlc` feels free to move an alias, so one that loads a field loads an immutable one.
             if sign.starts_with("=a")
-                && let Expr::Operation(Operation { prim: Prim::Field { mutable, .. }, .. }, _) =
-                    &mut self.unit.exprs[value.0 as usize]
+                && let Expr::Operation(
+                    Operation {
+                        prim: Prim::Field { mutable, .. },
+                        ..
+                    },
+                    _,
+                ) = &mut self.unit.exprs[value.0 as usize]
             {
                 *mutable = false;
             }
             bindings.push((self.bind(word)?, sign.starts_with("=mut"), value));
         }
         let body = self.expr()?;
-        Ok(bindings.into_iter().rfold(body, |body, (local, is_mutable, value)| {
-            self.add(Expr::Let { local, is_mutable, value, body })
-        }))
+        Ok(bindings
+            .into_iter()
+            .rfold(body, |body, (local, is_mutable, value)| {
+                self.add(Expr::Let {
+                    local,
+                    is_mutable,
+                    value,
+                    body,
+                })
+            }))
     }
 
     fn letrec(&mut self) -> Read<Expr> {
@@ -76,7 +103,10 @@ impl Reader<'_> {
             let word = self.cursor.word();
             bindings.push((self.bind_recursive(word)?, self.expr()?));
         }
-        Ok(Expr::LetRec { bindings, body: self.expr()? })
+        Ok(Expr::LetRec {
+            bindings,
+            body: self.expr()?,
+        })
     }
 
     fn sequence(&mut self) -> Read<Id> {
@@ -87,7 +117,10 @@ impl Reader<'_> {
 
     /// Skips such hints as `stub`, `tailcall(false)` and `: int`.
     fn skip_hints(&mut self) {
-        while self.cursor.rest().starts_with(|c: char| c.is_ascii_lowercase() || c == ':')
+        while self
+            .cursor
+            .rest()
+            .starts_with(|c: char| c.is_ascii_lowercase() || c == ':')
             && identifier(self.cursor.peek_word()).is_none()
         {
             self.cursor.word();
@@ -104,7 +137,10 @@ impl Reader<'_> {
             params.push(self.binder()?);
         }
         self.skip_hints();
-        Ok(Expr::Function { params, body: self.expr()? })
+        Ok(Expr::Function {
+            params,
+            body: self.expr()?,
+        })
     }
 
     fn apply(&mut self) -> Read<Expr> {
@@ -129,23 +165,40 @@ impl Reader<'_> {
             let table = self.field(0, args[0]);
             self.operation(Prim::Op(Op::Get), vec![table, method])
         } else {
-            self.add(Expr::External { name: "caml_get_public_method".into(), args: vec![args[0], method] })
+            self.add(Expr::External {
+                name: "caml_get_public_method".into(),
+                args: vec![args[0], method],
+            })
         };
         let call = self.add(Expr::Apply { callee, args });
         Ok(bindings.into_iter().fold(call, |body, (local, value)| {
-            self.add(Expr::Let { local, is_mutable: false, value, body })
+            self.add(Expr::Let {
+                local,
+                is_mutable: false,
+                value,
+                body,
+            })
         }))
     }
 
     fn switch(&mut self) -> Read<Expr> {
         let (on, mut ints, mut tags) = (self.expr()?, Vec::new(), Vec::new());
         while self.cursor.eat("case") {
-            let cases = if self.cursor.word() == "int" { &mut ints } else { &mut tags };
+            let cases = if self.cursor.word() == "int" {
+                &mut ints
+            } else {
+                &mut tags
+            };
             let key = self.cursor.number()?;
             self.cursor.expect(":")?;
             cases.push((key, self.expr()?));
         }
-        Ok(Expr::Switch(Box::new(Switch { on, ints, tags, default: self.default_case()? })))
+        Ok(Expr::Switch(Box::new(Switch {
+            on,
+            ints,
+            tags,
+            default: self.default_case()?,
+        })))
     }
 
     fn string_switch(&mut self) -> Read<Expr> {
@@ -156,7 +209,11 @@ impl Reader<'_> {
             cases.push((key, self.expr()?));
         }
         cases.sort_by(|(a, _), (b, _)| a.cmp(b));
-        Ok(Expr::StringSwitch { on, cases, default: self.default_case()? })
+        Ok(Expr::StringSwitch {
+            on,
+            cases,
+            default: self.default_case()?,
+        })
     }
 
     fn default_case(&mut self) -> Read<Option<Id>> {
@@ -171,14 +228,26 @@ impl Reader<'_> {
         while !self.cursor.eat(")") {
             params.push(self.binder()?);
         }
-        Ok(Expr::Catch { body, number, params, handler: self.expr()? })
+        Ok(Expr::Catch {
+            body,
+            number,
+            params,
+            handler: self.expr()?,
+        })
     }
 
     fn for_loop(&mut self) -> Read<Expr> {
         let (word, first) = (self.cursor.word(), self.expr()?);
         let (is_upward, last) = (self.cursor.word() == "to", self.expr()?);
         let (counter, start) = (self.bind(word)?, self.assignments.len());
-        Ok(Expr::For { counter, first, last, is_upward, body: self.expr()?, assigned: self.assigned_since(start) })
+        Ok(Expr::For {
+            counter,
+            first,
+            last,
+            is_upward,
+            body: self.expr()?,
+            assigned: self.assigned_since(start),
+        })
     }
 
     fn assigned_since(&self, start: usize) -> Vec<Local> {

@@ -56,27 +56,79 @@ pub(super) enum Expr {
     Const(Const),
     /// The block of a unit's exports.
     Global(Name),
-    Function { params: Vec<Local>, body: Id },
-    Apply { callee: Id, args: Vec<Id> },
-    External { name: Name, args: Vec<Id> },
+    Function {
+        params: Vec<Local>,
+        body: Id,
+    },
+    Apply {
+        callee: Id,
+        args: Vec<Id>,
+    },
+    External {
+        name: Name,
+        args: Vec<Id>,
+    },
     Operation(Operation, Vec<Id>),
     /// A copy of a record, whose layout `let rec` needs.
-    CopyRecord { record: Id, size: usize, is_float: bool },
-    Let { local: Local, is_mutable: bool, value: Id, body: Id },
-    LetRec { bindings: Vec<(Local, Id)>, body: Id },
+    CopyRecord {
+        record: Id,
+        size: usize,
+        is_float: bool,
+    },
+    Let {
+        local: Local,
+        is_mutable: bool,
+        value: Id,
+        body: Id,
+    },
+    LetRec {
+        bindings: Vec<(Local, Id)>,
+        body: Id,
+    },
     Assign(Local, Id),
     Seq(Id, Id),
     /// Anything but the integer 0 is true.
-    If { test: Id, yes: Id, no: Id },
+    If {
+        test: Id,
+        yes: Id,
+        no: Id,
+    },
     Switch(Box<Switch>),
-    StringSwitch { on: Id, cases: Vec<(Vec<u8>, Id)>, default: Option<Id> },
-    Catch { body: Id, number: u32, params: Vec<Local>, handler: Id },
-    Exit { number: u32, args: Vec<Id> },
-    Try { body: Id, exception: Local, handler: Id },
+    StringSwitch {
+        on: Id,
+        cases: Vec<(Vec<u8>, Id)>,
+        default: Option<Id>,
+    },
+    Catch {
+        body: Id,
+        number: u32,
+        params: Vec<Local>,
+        handler: Id,
+    },
+    Exit {
+        number: u32,
+        args: Vec<Id>,
+    },
+    Try {
+        body: Id,
+        exception: Local,
+        handler: Id,
+    },
     Raise(Id),
     /// `assigned` has, in ascending order, the variables that the loop assigns to.
-    While { test: Id, body: Id, assigned: Vec<Local> },
-    For { counter: Local, first: Id, last: Id, is_upward: bool, body: Id, assigned: Vec<Local> },
+    While {
+        test: Id,
+        body: Id,
+        assigned: Vec<Local>,
+    },
+    For {
+        counter: Local,
+        first: Id,
+        last: Id,
+        is_upward: bool,
+        body: Id,
+        assigned: Vec<Local>,
+    },
 }
 
 pub(super) struct Switch {
@@ -111,7 +163,12 @@ pub(super) enum Check {
 
 impl Operation {
     pub fn new(prim: Prim) -> Self {
-        Self { prim, check: Check::Nothing, wide_operand: Boxed::Int64, wide_result: Boxed::Int64 }
+        Self {
+            prim,
+            check: Check::Nothing,
+            wide_operand: Boxed::Int64,
+            wide_result: Boxed::Int64,
+        }
     }
 
     fn checked(self, check: Check) -> Self {
@@ -119,7 +176,11 @@ impl Operation {
     }
 
     fn on(self, wide: Boxed) -> Self {
-        Self { wide_operand: wide, wide_result: wide, ..self }
+        Self {
+            wide_operand: wide,
+            wide_result: wide,
+            ..self
+        }
     }
 
     /// The number of operands, if it is fixed.

@@ -67,7 +67,11 @@ fn integer(name: &str, width: Width) -> Option<Operation> {
         "isout" => IntOp::Ult,
         _ => return None,
     };
-    let check = if matches!(name, "/" | "div" | "mod") { Check::Divisor } else { Check::Nothing };
+    let check = if matches!(name, "/" | "div" | "mod") {
+        Check::Divisor
+    } else {
+        Check::Nothing
+    };
     Some(Operation::new(Prim::Int(op, width)).checked(check))
 }
 
@@ -94,7 +98,11 @@ fn access(name: &str) -> Option<Operation> {
         ("bytes", "set64") => (Op::Set64, Check::Bytes(8)),
         _ => return None,
     };
-    Some(op(access).checked(if action == whole { check } else { Check::Nothing }))
+    Some(op(access).checked(if action == whole {
+        check
+    } else {
+        Check::Nothing
+    }))
 }
 
 /// The box of the type or module called `name`.
@@ -135,7 +143,11 @@ fn conversion(name: &str) -> Option<Operation> {
         (_, Boxed::Int32) => Prim::Op(Op::I32ToI64),
         _ => Prim::Id,
     };
-    Some(Operation { wide_operand, wide_result, ..Operation::new(prim) })
+    Some(Operation {
+        wide_operand,
+        wide_result,
+        ..Operation::new(prim)
+    })
 }
 
 fn external(name: &str) -> Option<Operation> {

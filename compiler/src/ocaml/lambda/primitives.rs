@@ -10,7 +10,10 @@ use crate::ocaml::exceptions::CONSTRUCTOR_TAG;
 impl Reader<'_> {
     pub(super) fn primitive(&mut self, head: &str) -> Read<Id> {
         let operation = match head {
-            "field" => Operation::new(Prim::Field { index: self.cursor.number()?, mutable: true }),
+            "field" => Operation::new(Prim::Field {
+                index: self.cursor.number()?,
+                mutable: true,
+            }),
             "makeblock" | "makemutable" => {
                 let tag = self.cursor.number()?;
                 self.skip_shape();
@@ -41,7 +44,9 @@ impl Reader<'_> {
     fn skip_shape(&mut self) {
         let word = self.cursor.peek_word();
         let is_kind = |name| matches!(name, "*" | "int" | "float") || integer_box(name).is_some();
-        let list = word.strip_prefix('(').and_then(|word| word.strip_suffix(')'));
+        let list = word
+            .strip_prefix('(')
+            .and_then(|word| word.strip_suffix(')'));
         if list.is_some_and(|list| list.split(',').all(is_kind)) {
             self.cursor.advance(word.len());
         }
@@ -52,7 +57,11 @@ impl Reader<'_> {
         // The size of an extension's record leaves out its constructor.
         let size = self.cursor.number::<usize>()? + usize::from(layout.starts_with("ext("));
         let record = self.expr()?;
-        Ok(self.add(Expr::CopyRecord { record, size, is_float: layout == "float" }))
+        Ok(self.add(Expr::CopyRecord {
+            record,
+            size,
+            is_float: layout == "float",
+        }))
     }
 
     fn float_field(&mut self, access: Op) -> Read<Id> {
@@ -74,7 +83,13 @@ impl Reader<'_> {
     }
 
     pub(super) fn field(&mut self, index: u32, block: Id) -> Id {
-        self.operation(Prim::Field { index, mutable: true }, vec![block])
+        self.operation(
+            Prim::Field {
+                index,
+                mutable: true,
+            },
+            vec![block],
+        )
     }
 
     fn with_constant(&mut self, op: IntOp, value: Id, n: i64) -> Id {
@@ -84,8 +99,12 @@ impl Reader<'_> {
 
     /// A primitive whose name is one word. A name that is not known is that of an external.
     fn applied(&mut self, name: &str, mut args: Vec<Id>) -> Read<Id> {
-        if let Some(operation) = operations::named(name).filter(|known| known.arity() == Some(args.len())) {
-            if let Prim::Int(IntOp::Shl | IntOp::Shr | IntOp::Ushr, Width::I32 | Width::I64) = operation.prim {
+        if let Some(operation) =
+            operations::named(name).filter(|known| known.arity() == Some(args.len()))
+        {
+            if let Prim::Int(IntOp::Shl | IntOp::Shr | IntOp::Ushr, Width::I32 | Width::I64) =
+                operation.prim
+            {
                 args[1] = self.widen(args[1], operation);
             }
             return Ok(self.add(Expr::Operation(operation, args)));
@@ -94,8 +113,16 @@ impl Reader<'_> {
             ("raise" | "reraise" | "raise_notrace", &[exception]) => Expr::Raise(exception),
             ("bytes_to_string" | "bytes_of_string", &[text]) => return Ok(text),
             ("ignore", &[value]) => Expr::Seq(value, self.int(0)),
-            ("&&", &[test, yes]) => Expr::If { test, yes, no: self.int(0) },
-            ("||", &[test, no]) => Expr::If { test, yes: self.int(1), no },
+            ("&&", &[test, yes]) => Expr::If {
+                test,
+                yes,
+                no: self.int(0),
+            },
+            ("||", &[test, no]) => Expr::If {
+                test,
+                yes: self.int(1),
+                no,
+            },
             ("not", &[test]) => return Ok(self.with_constant(IntOp::Eq, test, 0)),
             ("!<." | "!<=." | "!>." | "!>=.", _) => {
                 let test = self.applied(&name[1..], args)?;
@@ -107,16 +134,22 @@ impl Reader<'_> {
             }
             (_, &[value]) if let Some(module) = name.strip_suffix(".neg") => {
                 let (name, zero) = (format!("{module}.sub"), self.int(0));
-                let subtract = operations::named(&name).map_or_else(|| self.cursor.fail("a type"), Ok)?;
+                let subtract =
+                    operations::named(&name).map_or_else(|| self.cursor.fail("a type"), Ok)?;
                 Expr::Operation(subtract, vec![self.widen(zero, subtract), value])
             }
             (_, &[value]) if let Some(Ok(n)) = name.strip_suffix('+').map(str::parse) => {
                 return Ok(self.with_constant(IntOp::Add, value, n));
             }
-            (_, &[cell]) if let Some(Ok(n)) = name.strip_prefix("+:=").map(str::parse) => self.add_to_cell(cell, n),
+            (_, &[cell]) if let Some(Ok(n)) = name.strip_prefix("+:=").map(str::parse) => {
+                self.add_to_cell(cell, n)
+            }
             (_, &[unit]) if let Some(n) = system_constant(name) => Expr::Seq(unit, self.int(n)),
             _ if name.starts_with("makearray") => return Ok(self.array(name, args)),
-            _ => Expr::External { name: external_name(name, args.len()).into(), args },
+            _ => Expr::External {
+                name: external_name(name, args.len()).into(),
+                args,
+            },
         };
         Ok(self.add(expr))
     }
@@ -129,7 +162,11 @@ impl Reader<'_> {
         {
             return self.add(Expr::Const(Data::Boxed(boxed, number).into()));
         }
-        let convert = if boxed.kind() == Kind::I32 { Op::IntToI32 } else { Op::IntToI64 };
+        let convert = if boxed.kind() == Kind::I32 {
+            Op::IntToI32
+        } else {
+            Op::IntToI64
+        };
         self.add(Expr::Operation(op(convert).on(boxed), vec![value]))
     }
 
@@ -139,7 +176,12 @@ impl Reader<'_> {
         let old = self.field(0, cell);
         let new = self.with_constant(IntOp::Add, old, n);
         let body = self.operation(Prim::SetField(0), vec![cell, new]);
-        Expr::Let { local, is_mutable: false, value, body }
+        Expr::Let {
+            local,
+            is_mutable: false,
+            value,
+            body,
+        }
     }
 
     fn array(&mut self, name: &str, items: Vec<Id>) -> Id {
@@ -147,8 +189,18 @@ impl Reader<'_> {
             return self.operation(Prim::MakeFloats, items);
         }
         let may_hold_floats = name.ends_with("[gen]") && !items.is_empty();
-        let block = self.operation(Prim::MakeBlock { tag: 0, mutable: true }, items);
-        if may_hold_floats { self.operation(Prim::Op(Op::ToArray), vec![block]) } else { block }
+        let block = self.operation(
+            Prim::MakeBlock {
+                tag: 0,
+                mutable: true,
+            },
+            items,
+        );
+        if may_hold_floats {
+            self.operation(Prim::Op(Op::ToArray), vec![block])
+        } else {
+            block
+        }
     }
 }
 

@@ -110,10 +110,13 @@ impl Reader<'_> {
             return exception.ok_or_else(|| format!("`{name}` is no predefined exception"));
         }
         let imports = &mut self.unit.imports;
-        let place = imports.iter().position(|known| **known == *name).unwrap_or_else(|| {
-            imports.push(name.into());
-            imports.len() - 1
-        });
+        let place = imports
+            .iter()
+            .position(|known| **known == *name)
+            .unwrap_or_else(|| {
+                imports.push(name.into());
+                imports.len() - 1
+            });
         Ok(Expr::Global(imports[place].clone()))
     }
 

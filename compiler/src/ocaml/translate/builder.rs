@@ -7,7 +7,8 @@
 use std::mem::{replace, take};
 
 use crate::ir::{
-    Const, Cont, ContId, Edge, Exit, Function, Kind, Let, Meta, Name, Operand, Prim, Stmt, Var, Vars,
+    Const, Cont, ContId, Edge, Exit, Function, Kind, Let, Meta, Name, Operand, Prim, Stmt, Var,
+    Vars,
 };
 use crate::ocaml::lambda::Local;
 
@@ -60,7 +61,14 @@ pub(super) struct Builder {
 impl Builder {
     pub fn new(function: Function, vars: Vars) -> Self {
         let point = Point::End(ContId::ENTRY);
-        Self { function, vars, mutables: Vec::new(), handler: None, point, meetings: Vec::new() }
+        Self {
+            function,
+            vars,
+            mutables: Vec::new(),
+            handler: None,
+            point,
+            meetings: Vec::new(),
+        }
     }
 
     pub fn value(&mut self, name: Option<Name>) -> Var {
@@ -86,13 +94,19 @@ impl Builder {
         match self.point {
             Point::Nowhere => {}
             Point::Edge(cont, place) => match &mut self.function[cont].exit {
-                Exit::Switch { cases, .. } if place < cases.len() => cases[place].1 = Edge { to, args },
+                Exit::Switch { cases, .. } if place < cases.len() => {
+                    cases[place].1 = Edge { to, args }
+                }
                 Exit::Switch { default, .. } => *default = Some(Edge { to, args }),
                 _ => unreachable!("only switches have open edges"),
             },
             Point::Returned(cont, var) | Point::Raised(cont, var) if args == [var.into()] => {
                 if let Exit::Call { ret, exn, .. } = &mut self.function[cont].exit {
-                    *if matches!(self.point, Point::Returned(..)) { ret } else { exn } = to;
+                    *if matches!(self.point, Point::Returned(..)) {
+                        ret
+                    } else {
+                        exn
+                    } = to;
                 }
             }
             point => {
@@ -121,7 +135,12 @@ impl Builder {
 
     pub fn call(&mut self, callee: Operand, args: Vec<Operand>) -> Operand {
         let cont = self.open();
-        self.function[cont].exit = Exit::Call { callee, args, ret: ContId::RETURN, exn: ContId::RAISE };
+        self.function[cont].exit = Exit::Call {
+            callee,
+            args,
+            ret: ContId::RETURN,
+            exn: ContId::RAISE,
+        };
         if let Some(handler) = self.handler {
             let exception = self.value(None);
             self.point = Point::Raised(cont, exception);
@@ -144,14 +163,22 @@ impl Builder {
     }
 
     pub fn label(&mut self) -> Label {
-        self.meetings.push(Meeting { depth: self.mutables.len(), arrivals: Vec::new() });
+        self.meetings.push(Meeting {
+            depth: self.mutables.len(),
+            arrivals: Vec::new(),
+        });
         Label(self.meetings.len() - 1)
     }
 
     pub fn jump(&mut self, label: Label, args: impl IntoIterator<Item = Operand>) {
         let meeting = &mut self.meetings[label.0];
-        let values = self.mutables[..meeting.depth].iter().map(|(_, value)| value.clone());
-        meeting.arrivals.push((replace(&mut self.point, Point::Nowhere), values.chain(args).collect()));
+        let values = self.mutables[..meeting.depth]
+            .iter()
+            .map(|(_, value)| value.clone());
+        meeting.arrivals.push((
+            replace(&mut self.point, Point::Nowhere),
+            values.chain(args).collect(),
+        ));
     }
 
     pub fn switch(&mut self, on: Operand, mut cases: Vec<(i64, Label)>, default: Option<Label>) {
@@ -159,10 +186,25 @@ impl Builder {
         let kind = self.vars.kind_of(&on);
         cases.retain(|&(key, _)| Const::integer(kind, key).is_some());
         cases.sort_by_key(|&(key, _)| key);
-        let (cont, open) = (self.open(), Edge { to: ContId::RAISE, args: Vec::new() });
+        let (cont, open) = (
+            self.open(),
+            Edge {
+                to: ContId::RAISE,
+                args: Vec::new(),
+            },
+        );
         let edges = cases.iter().map(|&(key, _)| (key, open.clone())).collect();
-        self.function[cont].exit = Exit::Switch { on, cases: edges, default: None };
-        for (place, label) in cases.into_iter().map(|(_, label)| label).chain(default).enumerate() {
+        self.function[cont].exit = Exit::Switch {
+            on,
+            cases: edges,
+            default: None,
+        };
+        for (place, label) in cases
+            .into_iter()
+            .map(|(_, label)| label)
+            .chain(default)
+            .enumerate()
+        {
             self.point = Point::Edge(cont, place);
             self.jump(label, []);
         }
@@ -171,28 +213,50 @@ impl Builder {
     /// Goes to `no` on the integer 0, and to `yes` on all else.
     pub fn branch(&mut self, on: Operand, yes: Label, no: Label) {
         match on.constant() {
-            Some(constant) => self.jump(if constant.as_integer() == Some(0) { no } else { yes }, []),
-            None if self.vars.kind_of(&on) == Kind::BOOL => self.switch(on, vec![(0, no), (1, yes)], None),
+            Some(constant) => self.jump(
+                if constant.as_integer() == Some(0) {
+                    no
+                } else {
+                    yes
+                },
+                [],
+            ),
+            None if self.vars.kind_of(&on) == Kind::BOOL => {
+                self.switch(on, vec![(0, no), (1, yes)], None)
+            }
             None => self.switch(on, vec![(0, no)], Some(yes)),
         }
     }
 
     /// Goes on at a label, and gives its arguments. `None` if nothing went to it.
     pub fn enter(&mut self, label: Label) -> Option<Vec<Operand>> {
-        let Meeting { depth, mut arrivals } = take(&mut self.meetings[label.0]);
+        let Meeting {
+            depth,
+            mut arrivals,
+        } = take(&mut self.meetings[label.0]);
         let mut values;
         if arrivals.len() <= 1 {
             (self.point, values) = arrivals.pop()?;
         } else {
             values = arrivals[0].1.clone();
-            let differs = |&place: &usize| arrivals.iter().any(|(_, other)| other[place] != values[place]);
+            let differs = |&place: &usize| {
+                arrivals
+                    .iter()
+                    .any(|(_, other)| other[place] != values[place])
+            };
             let places: Vec<usize> = (0..values.len()).filter(differs).collect();
             let params: Vec<Var> = places.iter().map(|_| self.value(None)).collect();
-            places.iter().zip(&params).for_each(|(&place, &param)| values[place] = param.into());
+            places
+                .iter()
+                .zip(&params)
+                .for_each(|(&place, &param)| values[place] = param.into());
             let cont = self.function.add(Cont::new(params));
             for (point, brought) in arrivals {
                 self.point = point;
-                self.go(cont, places.iter().map(|&place| brought[place].clone()).collect());
+                self.go(
+                    cont,
+                    places.iter().map(|&place| brought[place].clone()).collect(),
+                );
             }
             self.point = Point::End(cont);
         }
@@ -224,7 +288,10 @@ impl Builder {
     }
 
     pub fn repeat(&mut self, header: &Header, counter: Option<Operand>) {
-        let values = header.slots.iter().map(|&slot| self.mutables[slot].1.clone());
+        let values = header
+            .slots
+            .iter()
+            .map(|&slot| self.mutables[slot].1.clone());
         self.go(header.cont, values.chain(counter).collect());
     }
 }

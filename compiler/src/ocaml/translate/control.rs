@@ -19,16 +19,31 @@ impl Translator<'_> {
         match self.unit()[id] {
             Expr::If { test, yes, no } => {
                 let arms = [yes, no].map(|arm| (self.builder.label(), arm));
-                self.deliver(test, Destination::Test { yes: arms[0].0, no: arms[1].0 });
+                self.deliver(
+                    test,
+                    Destination::Test {
+                        yes: arms[0].0,
+                        no: arms[1].0,
+                    },
+                );
                 self.arms(arms, to);
             }
             Expr::Switch(ref switch) => self.switch(switch, to)?,
-            Expr::StringSwitch { on, ref cases, default } => {
+            Expr::StringSwitch {
+                on,
+                ref cases,
+                default,
+            } => {
                 let (on, otherwise) = (self.value(on)?, self.builder.label());
                 self.search(&on, cases, default.map(|_| otherwise), to);
                 self.arms(default.map(|arm| (otherwise, arm)), to);
             }
-            Expr::Catch { body, number, ref params, handler } => {
+            Expr::Catch {
+                body,
+                number,
+                ref params,
+                handler,
+            } => {
                 let label = self.builder.label();
                 let outer = self.catches.insert(number, label);
                 self.deliver(body, to);
@@ -45,7 +60,11 @@ impl Translator<'_> {
                     None => return self.fail("an `exit` has no `catch`"),
                 }
             }
-            Expr::Try { body, exception, handler } => {
+            Expr::Try {
+                body,
+                exception,
+                handler,
+            } => {
                 let label = self.builder.label();
                 let outer = self.builder.handler.replace(label);
                 self.deliver(body, to);
@@ -62,7 +81,9 @@ impl Translator<'_> {
                     self.test_equality(tested, n, same, other)?;
                 }
                 _ => {
-                    let value = self.export(id, to).unwrap_or_else(|| self.evaluate_last(id))?;
+                    let value = self
+                        .export(id, to)
+                        .unwrap_or_else(|| self.evaluate_last(id))?;
                     self.send(value, to);
                 }
             },
@@ -78,15 +99,23 @@ impl Translator<'_> {
         let Prim::Int(op @ (IntOp::Eq | IntOp::Ne), Width::I63) = operation.prim else {
             return None;
         };
-        [(args[0], args[1]), (args[1], args[0])].into_iter().find_map(|(tested, other)| match self.unit()[other] {
-            Expr::Const(Const::Int(n)) => Some((tested, n, op == IntOp::Eq)),
-            _ => None,
-        })
+        [(args[0], args[1]), (args[1], args[0])]
+            .into_iter()
+            .find_map(|(tested, other)| match self.unit()[other] {
+                Expr::Const(Const::Int(n)) => Some((tested, n, op == IntOp::Eq)),
+                _ => None,
+            })
     }
 
     fn test_equality(&mut self, tested: Id, n: i64, same: Label, other: Label) -> Option<()> {
         if n == 0 {
-            self.deliver(tested, Destination::Test { yes: other, no: same });
+            self.deliver(
+                tested,
+                Destination::Test {
+                    yes: other,
+                    no: same,
+                },
+            );
         } else {
             let tested = self.value(tested)?;
             self.builder.switch(tested, vec![(n, same)], Some(other));
@@ -115,8 +144,12 @@ impl Translator<'_> {
             arms.push((builder.label(), arm));
             arms[arms.len() - 1].0
         };
-        let [ints, tags] = [&switch.ints, &switch.tags]
-            .map(|cases| cases.iter().map(|&(key, arm)| (key, label(arm))).collect::<Vec<_>>());
+        let [ints, tags] = [&switch.ints, &switch.tags].map(|cases| {
+            cases
+                .iter()
+                .map(|&(key, arm)| (key, label(arm)))
+                .collect::<Vec<_>>()
+        });
         let default = switch.default.map(label);
         if tags.is_empty() {
             builder.switch(on, ints, default);
@@ -126,7 +159,11 @@ impl Translator<'_> {
                 None if ints.is_empty() => builder.jump(block, []),
                 None => builder.switch(on.clone(), ints, Some(block)),
                 Some(default) => {
-                    let int = if ints.is_empty() { default } else { builder.label() };
+                    let int = if ints.is_empty() {
+                        default
+                    } else {
+                        builder.label()
+                    };
                     let is_int = builder.bind(Kind::BOOL, Prim::IsInt, vec![on.clone()]);
                     builder.branch(is_int, int, block);
                     if int != default {
@@ -148,15 +185,24 @@ impl Translator<'_> {
     }
 
     /// Looks for a string among ascending cases. With no default, one of them is sure to match.
-    fn search(&mut self, on: &Operand, cases: &[(Vec<u8>, Id)], default: Option<Label>, to: Destination) {
-        let operands = |key: &Vec<u8>| vec![on.clone(), Const::from(Data::Bytes(key.clone())).into()];
+    fn search(
+        &mut self,
+        on: &Operand,
+        cases: &[(Vec<u8>, Id)],
+        default: Option<Label>,
+        to: Destination,
+    ) {
+        let operands =
+            |key: &Vec<u8>| vec![on.clone(), Const::from(Data::Bytes(key.clone())).into()];
         match (cases, default) {
             ([], Some(default)) => self.builder.jump(default, []),
             ([], None) => self.builder.raise(UNIT),
             ([(_, only)], None) => self.deliver(*only, to),
             ([(key, arm), rest @ ..], _) if cases.len() <= STRINGS_TRIED_IN_TURN => {
                 let (found, other) = (self.builder.label(), self.builder.label());
-                let is_equal = self.builder.call_external("caml_string_equal", operands(key));
+                let is_equal = self
+                    .builder
+                    .call_external("caml_string_equal", operands(key));
                 self.builder.branch(is_equal, found, other);
                 self.arms([(found, *arm)], to);
                 self.builder.enter(other);
@@ -165,8 +211,11 @@ impl Translator<'_> {
             _ => {
                 let middle = cases.len() / 2;
                 let [below, found, above] = [(); 3].map(|()| self.builder.label());
-                let order = self.builder.call_external("caml_string_compare", operands(&cases[middle].0));
-                self.builder.switch(order, vec![(-1, below), (0, found)], Some(above));
+                let order = self
+                    .builder
+                    .call_external("caml_string_compare", operands(&cases[middle].0));
+                self.builder
+                    .switch(order, vec![(-1, below), (0, found)], Some(above));
                 self.arms([(found, cases[middle].1)], to);
                 for (label, half) in [(below, &cases[..middle]), (above, &cases[middle + 1..])] {
                     self.builder.enter(label);
@@ -179,8 +228,19 @@ impl Translator<'_> {
     pub(super) fn while_loop(&mut self, test: Id, body: Id, assigned: &[Local]) -> Option<()> {
         let (again, done) = (self.builder.label(), self.builder.label());
         let header = self.builder.start_loop(assigned, None);
-        self.deliver(test, Destination::Test { yes: again, no: done });
-        if self.builder.enter(again).and_then(|_| self.perform(body)).is_some() {
+        self.deliver(
+            test,
+            Destination::Test {
+                yes: again,
+                no: done,
+            },
+        );
+        if self
+            .builder
+            .enter(again)
+            .and_then(|_| self.perform(body))
+            .is_some()
+        {
             self.builder.repeat(&header, None);
         }
         self.builder.enter(done).map(drop)
@@ -195,8 +255,11 @@ impl Translator<'_> {
         body: Id,
         assigned: &[Local],
     ) -> Option<()> {
-        let (beyond, short, step) =
-            if is_upward { (IntOp::Gt, IntOp::Lt, IntOp::Add) } else { (IntOp::Lt, IntOp::Gt, IntOp::Sub) };
+        let (beyond, short, step) = if is_upward {
+            (IntOp::Gt, IntOp::Lt, IntOp::Add)
+        } else {
+            (IntOp::Lt, IntOp::Gt, IntOp::Sub)
+        };
         let [start, again, done] = [(); 3].map(|()| self.builder.label());
         let is_empty = self.integers(beyond, first.clone(), last.clone());
         self.builder.branch(is_empty, done, start);

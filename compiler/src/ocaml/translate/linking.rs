@@ -14,7 +14,10 @@ use crate::Error;
 use crate::ir::{ContId, Function, Let, Name, Operand, Prim, Program, Stmt, Var, Vars};
 use crate::ocaml::lambda::{Expr, Id, Unit};
 
-const MODULE: Prim = Prim::MakeBlock { tag: 0, mutable: false };
+const MODULE: Prim = Prim::MakeBlock {
+    tag: 0,
+    mutable: false,
+};
 
 #[derive(Default)]
 pub(super) struct Linker {
@@ -37,13 +40,19 @@ enum Postponed {
 }
 
 /// A program that runs the units in order. `is_library` tells them by their index.
-pub(in crate::ocaml) fn link(units: &[Unit], is_library: impl Fn(usize) -> bool) -> Result<Program, Error> {
+pub(in crate::ocaml) fn link(
+    units: &[Unit],
+    is_library: impl Fn(usize) -> bool,
+) -> Result<Program, Error> {
     let main = Function::new(Program::MAIN.into(), Vec::new(), Vec::new());
     let mut translator = Translator {
         units,
         current: 0,
         // Before its value is computed, a variable of a `let rec` reads as the unit value.
-        bindings: units.iter().map(|unit| vec![Binding::Fixed(UNIT); unit.names.len()]).collect(),
+        bindings: units
+            .iter()
+            .map(|unit| vec![Binding::Fixed(UNIT); unit.names.len()])
+            .collect(),
         catches: AHashMap::new(),
         builder: Builder::new(main, Vars::default()),
         nesting: 0,
@@ -55,7 +64,13 @@ pub(in crate::ocaml) fn link(units: &[Unit], is_library: impl Fn(usize) -> bool)
     }
     translator.fill_in();
     let Builder { function, vars, .. } = translator.builder;
-    translator.error.map_or(Ok(Program { functions: vec![function], vars }), Err)
+    translator.error.map_or(
+        Ok(Program {
+            functions: vec![function],
+            vars,
+        }),
+        Err,
+    )
 }
 
 impl Translator<'_> {
@@ -81,9 +96,10 @@ impl Translator<'_> {
     pub(super) fn export(&mut self, id: Id, to: Destination) -> Option<Option<Value>> {
         let is_last = self.nesting == 0 && Some(to) == self.linker.end.map(Destination::Pass);
         match &self.unit()[id] {
-            Expr::Operation(operation, args) if is_last && operation.prim == MODULE => {
-                Some(self.values(args).map(|fields| Value::Plain(self.module(fields))))
-            }
+            Expr::Operation(operation, args) if is_last && operation.prim == MODULE => Some(
+                self.values(args)
+                    .map(|fields| Value::Plain(self.module(fields))),
+            ),
             _ => None,
         }
     }
@@ -101,7 +117,11 @@ impl Translator<'_> {
     }
 
     pub(super) fn known_field(&self, block: &Operand, index: u32) -> Option<Operand> {
-        self.linker.fields.get(&block.var()?)?.get(index as usize).cloned()
+        self.linker
+            .fields
+            .get(&block.var()?)?
+            .get(index as usize)
+            .cloned()
     }
 
     /// A block that is made only if it is used as a whole.
@@ -115,7 +135,13 @@ impl Translator<'_> {
     pub(super) fn closures(&mut self, group: Vec<(Var, Id)>) {
         if self.postpones() {
             let vars: Vec<Var> = group.iter().map(|&(var, _)| var).collect();
-            self.postpone(vars, Postponed::Functions { unit: self.current, group });
+            self.postpone(
+                vars,
+                Postponed::Functions {
+                    unit: self.current,
+                    group,
+                },
+            );
         } else {
             let stmt = self.translate_group(&group);
             self.builder.push(stmt);
@@ -123,22 +149,34 @@ impl Translator<'_> {
     }
 
     fn postpone(&mut self, vars: impl IntoIterator<Item = Var>, what: Postponed) {
-        let (place, linker) = (self.builder.push(Stmt::Functions(Vec::new())), &mut self.linker);
-        linker.binders.extend(vars.into_iter().map(|var| (var, linker.postponed.len())));
+        let (place, linker) = (
+            self.builder.push(Stmt::Functions(Vec::new())),
+            &mut self.linker,
+        );
+        linker
+            .binders
+            .extend(vars.into_iter().map(|var| (var, linker.postponed.len())));
         linker.postponed.push(Some((place, what)));
     }
 
     fn fill_in(&mut self) {
         let mut used = Vec::new();
-        self.builder.function.for_each_operand(&mut |operand| used.extend(operand.var()));
+        self.builder
+            .function
+            .for_each_operand(&mut |operand| used.extend(operand.var()));
         while let Some(var) = used.pop() {
             let linker = &mut self.linker;
-            let binder = linker.binders.get(&var).and_then(|&index| linker.postponed[index].take());
+            let binder = linker
+                .binders
+                .get(&var)
+                .and_then(|&index| linker.postponed[index].take());
             let Some(((cont, position), what)) = binder else {
                 continue;
             };
             let stmt = match what {
-                Postponed::Block(var) => Stmt::Let(Let::new(Some(var), MODULE, linker.fields[&var].clone())),
+                Postponed::Block(var) => {
+                    Stmt::Let(Let::new(Some(var), MODULE, linker.fields[&var].clone()))
+                }
                 Postponed::Functions { unit, group } => {
                     self.current = unit;
                     self.translate_group(&group)
@@ -148,7 +186,8 @@ impl Translator<'_> {
             self.builder.function[cont].body[position] = stmt;
         }
         for cont in &mut self.builder.function.conts {
-            cont.body.retain(|stmt| !matches!(stmt, Stmt::Functions(group) if group.is_empty()));
+            cont.body
+                .retain(|stmt| !matches!(stmt, Stmt::Functions(group) if group.is_empty()));
         }
     }
 }

@@ -17,8 +17,8 @@ use super::with_stack;
 use crate::Error;
 use crate::ir::{Boxed, Const, ContId, Function, Kind, Name, Op, Operand, Prim, Stmt, Var};
 use builder::{Builder, Label};
-pub(super) use linking::link;
 use linking::Linker;
+pub(super) use linking::link;
 
 const UNIT: Operand = Operand::Const(Const::Int(0));
 
@@ -94,7 +94,11 @@ impl<'a> Translator<'a> {
     }
 
     fn values(&mut self, ids: &[Id]) -> Option<Vec<Operand>> {
-        let mut values: Vec<_> = ids.iter().rev().map(|&id| self.value(id)).collect::<Option<_>>()?;
+        let mut values: Vec<_> = ids
+            .iter()
+            .rev()
+            .map(|&id| self.value(id))
+            .collect::<Option<_>>()?;
         values.reverse();
         Some(values)
     }
@@ -102,7 +106,10 @@ impl<'a> Translator<'a> {
     fn boxed(&mut self, value: Value) -> Operand {
         match value {
             Value::Plain(value) => value,
-            Value::Unboxed(boxed, number) => self.builder.bind(Kind::VALUE, Prim::Box(boxed), vec![number]),
+            Value::Unboxed(boxed, number) => {
+                self.builder
+                    .bind(Kind::VALUE, Prim::Box(boxed), vec![number])
+            }
         }
     }
 
@@ -119,13 +126,21 @@ impl<'a> Translator<'a> {
             id = match self.unit()[id] {
                 Expr::Seq(step, rest) => self.perform(step).map(|()| rest)?,
                 Expr::LetRec { ref bindings, body } => self.letrec(bindings).map(|()| body)?,
-                Expr::Let { local, is_mutable: true, value, body } => {
+                Expr::Let {
+                    local,
+                    is_mutable: true,
+                    value,
+                    body,
+                } => {
                     let value = self.value(value)?;
-                    self.bindings[self.current][local.index()] = Binding::Mutable(self.builder.mutables.len());
+                    self.bindings[self.current][local.index()] =
+                        Binding::Mutable(self.builder.mutables.len());
                     self.builder.mutables.push((local, value));
                     body
                 }
-                Expr::Let { local, value, body, .. } => {
+                Expr::Let {
+                    local, value, body, ..
+                } => {
                     if let Expr::Function { .. } = self.unit()[value] {
                         self.functions(&[(local, value)]);
                     } else {
@@ -169,12 +184,14 @@ impl<'a> Translator<'a> {
             }
             Expr::External { name, args } => {
                 let args = self.values(args)?;
-                self.builder.call(Const::External(name.clone()).into(), args)
+                self.builder
+                    .call(Const::External(name.clone()).into(), args)
             }
             Expr::Operation(operation, args) => return self.operation(*operation, args),
             Expr::CopyRecord { record, .. } => {
                 let record = self.value(*record)?;
-                self.builder.bind(Kind::VALUE, Prim::Op(Op::Duplicate), vec![record])
+                self.builder
+                    .bind(Kind::VALUE, Prim::Op(Op::Duplicate), vec![record])
             }
             Expr::Assign(local, value) => {
                 let Binding::Mutable(slot) = self.bindings[self.current][local.index()] else {
@@ -183,10 +200,22 @@ impl<'a> Translator<'a> {
                 self.builder.mutables[slot].1 = self.value(*value)?;
                 UNIT
             }
-            Expr::While { test, body, assigned } => self.while_loop(*test, *body, assigned).map(|()| UNIT)?,
-            &Expr::For { counter, first, last, is_upward, body, ref assigned } => {
+            Expr::While {
+                test,
+                body,
+                assigned,
+            } => self.while_loop(*test, *body, assigned).map(|()| UNIT)?,
+            &Expr::For {
+                counter,
+                first,
+                last,
+                is_upward,
+                body,
+                ref assigned,
+            } => {
                 let bounds = [self.value(first)?, self.value(last)?];
-                self.for_loop(counter, bounds, is_upward, body, assigned).map(|()| UNIT)?
+                self.for_loop(counter, bounds, is_upward, body, assigned)
+                    .map(|()| UNIT)?
             }
             _ => {
                 let next = self.builder.label();
@@ -211,12 +240,20 @@ impl<'a> Translator<'a> {
 
     /// Binds functions that may refer to each other.
     fn functions(&mut self, bindings: &[(Local, Id)]) {
-        let group = bindings.iter().map(|&(local, id)| (self.declare(local), id)).collect();
+        let group = bindings
+            .iter()
+            .map(|&(local, id)| (self.declare(local), id))
+            .collect();
         self.closures(group);
     }
 
     fn translate_group(&mut self, group: &[(Var, Id)]) -> Stmt {
-        Stmt::Functions(group.iter().filter_map(|&(var, id)| Some((var, self.function(var, id)?))).collect())
+        Stmt::Functions(
+            group
+                .iter()
+                .filter_map(|&(var, id)| Some((var, self.function(var, id)?)))
+                .collect(),
+        )
     }
 
     fn function(&mut self, var: Var, id: Id) -> Option<Function> {
@@ -224,11 +261,22 @@ impl<'a> Translator<'a> {
             unreachable!("groups hold only functions")
         };
         if self.nesting == Function::MAX_NESTING {
-            return self.fail(&format!("functions nest more than {} deep", Function::MAX_NESTING));
+            return self.fail(&format!(
+                "functions nest more than {} deep",
+                Function::MAX_NESTING
+            ));
         }
-        let name = self.builder.vars.name(var).cloned().unwrap_or_else(|| "fun".into());
+        let name = self
+            .builder
+            .vars
+            .name(var)
+            .cloned()
+            .unwrap_or_else(|| "fun".into());
         let params = params.iter().map(|&param| self.declare(param)).collect();
-        let inner = Builder::new(Function::new(name, params, vec![Kind::VALUE]), take(&mut self.builder.vars));
+        let inner = Builder::new(
+            Function::new(name, params, vec![Kind::VALUE]),
+            take(&mut self.builder.vars),
+        );
         let outer = replace(&mut self.builder, inner);
         self.nesting += 1;
         self.deliver(*body, Destination::Return);

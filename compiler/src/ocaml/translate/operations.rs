@@ -18,8 +18,18 @@ impl Translator<'_> {
         self.check(operation.check, &args)?;
         let result = match (operation.prim, operation.result()) {
             (Prim::Id, _) => args.pop()?,
-            (Prim::Field { index, .. }, _) if let Some(field) = self.known_field(&args[0], index) => field,
-            (Prim::MakeBlock { tag: 0, mutable: false }, _) if self.postpones() => self.module(args),
+            (Prim::Field { index, .. }, _)
+                if let Some(field) = self.known_field(&args[0], index) =>
+            {
+                field
+            }
+            (
+                Prim::MakeBlock {
+                    tag: 0,
+                    mutable: false,
+                },
+                _,
+            ) if self.postpones() => self.module(args),
             (prim, Some(kind)) => self.builder.bind(kind, prim, args),
             (prim, None) => {
                 self.builder.push(Stmt::Let(Let::new(None, prim, args)));
@@ -44,12 +54,20 @@ impl Translator<'_> {
         {
             return Some(number.clone().into());
         }
-        Some(self.builder.bind(wanted.kind(), Prim::Unbox(wanted), vec![value]))
+        Some(
+            self.builder
+                .bind(wanted.kind(), Prim::Unbox(wanted), vec![value]),
+        )
     }
 
     pub(super) fn integers(&mut self, op: IntOp, a: Operand, b: Operand) -> Operand {
-        let kind = if op.is_comparison() { Kind::BOOL } else { Kind::VALUE };
-        self.builder.bind(kind, Prim::Int(op, Width::I63), vec![a, b])
+        let kind = if op.is_comparison() {
+            Kind::BOOL
+        } else {
+            Kind::VALUE
+        };
+        self.builder
+            .bind(kind, Prim::Int(op, Width::I63), vec![a, b])
     }
 
     fn check(&mut self, check: Check, args: &[Operand]) -> Option<()> {
@@ -59,10 +77,16 @@ impl Translator<'_> {
             Check::Item => Op::Length,
             Check::Bytes(_) => Op::BytesLength,
         };
-        let length = self.builder.bind(Kind::VALUE, Prim::Op(measure), vec![args[0].clone()]);
+        let length = self
+            .builder
+            .bind(Kind::VALUE, Prim::Op(measure), vec![args[0].clone()]);
         self.require_index(args[1].clone(), length.clone())?;
         if let Check::Bytes(count @ 2..) = check {
-            let last = self.integers(IntOp::Add, args[1].clone(), Const::Int(i64::from(count) - 1).into());
+            let last = self.integers(
+                IntOp::Add,
+                args[1].clone(),
+                Const::Int(i64::from(count) - 1).into(),
+            );
             self.require_index(last, length)?;
         }
         Some(())

@@ -20,8 +20,9 @@ enum Layout {
 impl Translator<'_> {
     pub(super) fn letrec(&mut self, bindings: &[(Local, Id)]) -> Option<()> {
         let unit = self.unit();
-        let (functions, others): (Vec<_>, Vec<_>) =
-            bindings.iter().partition(|(_, id)| matches!(unit[*id], Expr::Function { .. }));
+        let (functions, others): (Vec<_>, Vec<_>) = bindings
+            .iter()
+            .partition(|(_, id)| matches!(unit[*id], Expr::Function { .. }));
         let (mut unsized_values, mut empty) = (Vec::new(), Vec::new());
         for (local, id) in others {
             match layout(unit, id, &mut AHashMap::new()) {
@@ -43,7 +44,8 @@ impl Translator<'_> {
         }
         for (block, id) in empty {
             let value = self.value(id)?;
-            self.builder.call_external("caml_update_dummy", vec![block, value]);
+            self.builder
+                .call_external("caml_update_dummy", vec![block, value]);
         }
         Some(())
     }
@@ -52,8 +54,12 @@ impl Translator<'_> {
         let count = |size| vec![Const::Int(size as i64).into()];
         match layout {
             Layout::Block(size) => self.builder.call_external("caml_alloc_dummy", count(size)),
-            Layout::Floats(size) => self.builder.call_external("caml_alloc_dummy_float", count(size)),
-            Layout::Closure => self.builder.call_external("caml_alloc_dummy_function", vec![UNIT; 2]),
+            Layout::Floats(size) => self
+                .builder
+                .call_external("caml_alloc_dummy_float", count(size)),
+            Layout::Closure => self
+                .builder
+                .call_external("caml_alloc_dummy_function", vec![UNIT; 2]),
         }
     }
 }
@@ -67,7 +73,11 @@ fn layout(unit: &Unit, id: Id, known: &mut AHashMap<Local, Layout>) -> Option<La
     let rest = match unit[id] {
         Expr::Local(local) => return known.get(&local).copied(),
         Expr::Function { .. } => return Some(Layout::Closure),
-        Expr::CopyRecord { size, is_float: true, .. } => return Some(Layout::Floats(size)),
+        Expr::CopyRecord {
+            size,
+            is_float: true,
+            ..
+        } => return Some(Layout::Floats(size)),
         Expr::CopyRecord { size, .. } => return Some(Layout::Block(size)),
         Expr::Operation(operation, ref args) => {
             return match operation.prim {
@@ -77,12 +87,17 @@ fn layout(unit: &Unit, id: Id, known: &mut AHashMap<Local, Layout>) -> Option<La
             };
         }
         Expr::Seq(_, rest) => rest,
-        Expr::Let { local, value, body, .. } => {
+        Expr::Let {
+            local, value, body, ..
+        } => {
             note(local, value);
             body
         }
         Expr::LetRec { ref bindings, body } => {
-            bindings.iter().rev().for_each(|&(local, value)| note(local, value));
+            bindings
+                .iter()
+                .rev()
+                .for_each(|&(local, value)| note(local, value));
             body
         }
         _ => return None,
