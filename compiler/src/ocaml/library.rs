@@ -1,7 +1,7 @@
 //! The units of the standard library, dumped from their installed sources and cached.
 
 use std::hash::{DefaultHasher, Hash, Hasher};
-use std::io::{self, Write};
+use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf};
 use std::{fs, thread};
 
@@ -104,12 +104,20 @@ impl Library {
         let stem = uncapitalize(name.strip_prefix("Stdlib__").unwrap_or(name));
         let source = format!("{stem}.ml");
         let path = self.sources.join(&source);
-        let mut text = fs::read(&path).map_err(|cause| {
-            let cause = format!("cannot read {}: {cause}", path.display());
-            Error::new(
+        let mut text = fs::read(&path).map_err(|cause| match cause.kind() {
+            ErrorKind::NotFound
+                if name.starts_with("Stdlib") || name.starts_with("Camlinternal") =>
+            {
+                Error::new(
+                    None,
+                    format!("its source, {}, is not installed", path.display()),
+                )
+            }
+            ErrorKind::NotFound => Error::new(
                 None,
-                format!("only the given files and the standard library are linked ({cause})"),
-            )
+                "it is neither in the standard library nor among the files",
+            ),
+            _ => Error::new(None, format!("cannot read {}: {cause}", path.display())),
         })?;
         let flags: &[&str] = match name {
             "Stdlib" => &["-nopervasives", "-no-alias-deps"],

@@ -15,7 +15,7 @@ use ahash::AHashMap;
 use super::lambda::{Expr, Id, Local, Unit};
 use super::with_stack;
 use crate::Error;
-use crate::ir::{Boxed, Const, ContId, Function, Kind, Name, Op, Operand, Prim, Stmt, Var};
+use crate::ir::{Boxed, Const, ContId, Function, Kind, Op, Operand, Prim, Stmt, Var};
 use builder::{Builder, Label};
 use linking::Linker;
 pub(super) use linking::link;
@@ -68,10 +68,6 @@ impl<'a> Translator<'a> {
         let error = Error::new(None, format!("in the module {}: {cause}", self.unit().name));
         self.error.get_or_insert(error);
         None
-    }
-
-    fn name(&self, local: Local) -> Option<Name> {
-        self.unit().names[local.index()].clone()
     }
 
     fn define(&mut self, local: Local, value: Operand) {
