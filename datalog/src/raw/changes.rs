@@ -1,10 +1,15 @@
 //! What forks have that an ancestor lacks.
 
+use std::ops::ControlFlow::{Break, Continue};
+
 use smallvec::SmallVec;
 use trielog_trie::View;
 
 use super::rows::Cells;
 use super::{Store, Table};
+
+/// A subtrie of up to this many rows may have been copied whole with a neighbour that changed.
+const MOST_COPIED: u64 = 32;
 
 /// The rows of a fork under a prefix, and those of the ancestor.
 type Sides<'a> = SmallVec<[(View<'a>, View<'a>); 4]>;
@@ -66,7 +71,7 @@ fn walk(
     let (mut below, mut from, mut agreed) = (sides.clone(), 0, 0);
     for side in (0..sides.len()).cycle() {
         *seeks += 1;
-        let Some((found, new, old)) = sides[side].0.next_unshared(sides[side].1, from) else {
+        let Some((found, new, old)) = next_change(sides[side], from) else {
             return;
         };
         agreed = if found == from { agreed + 1 } else { 1 };
@@ -80,5 +85,20 @@ fn walk(
             };
             (from, agreed) = (next, 0);
         }
+    }
+}
+
+/// Like [`View::next_unshared`], but it also skips the copies that a small table makes of its rows.
+fn next_change<'a>(
+    (ours, theirs): (View<'a>, View<'a>),
+    mut from: u64,
+) -> Option<(u64, View<'a>, View<'a>)> {
+    loop {
+        let next @ (key, new, old) = ours.next_unshared(theirs, from)?;
+        let is_old = |row: &[u64]| old.contains(row).then_some(()).map_or(Break(()), Continue);
+        if new.len() > old.len().min(MOST_COPIED) || new.try_for_each(is_old).is_break() {
+            return Some(next);
+        }
+        from = key.checked_add(1)?;
     }
 }

@@ -24,7 +24,6 @@ impl Count {
 
 #[derive(Default)]
 pub(super) struct TableCounts {
-    pub writes: Count,
     pub probes: Count,
     pub seeks: Count,
 }
@@ -39,8 +38,6 @@ pub(super) struct TriggerCounts {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct TableCounters {
-    /// Rows added and rows removed.
-    pub writes: u64,
     /// Lookups by key or by column, and the rows that the latter visited.
     pub probes: u64,
     /// Moves of a cursor over its changes.
@@ -60,13 +57,8 @@ pub struct TriggerCounters {
 impl Store {
     /// The work done on a table.
     pub fn table_counters(&self, table: Table) -> TableCounters {
-        let TableCounts {
-            writes,
-            probes,
-            seeks,
-        } = &*self.definition(table).counts;
+        let TableCounts { probes, seeks } = &*self.definition(table).counts;
         TableCounters {
-            writes: writes.get(),
             probes: probes.get(),
             seeks: seeks.get(),
         }

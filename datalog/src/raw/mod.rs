@@ -120,15 +120,14 @@ struct Definition {
 }
 
 impl Store {
-    /// The most columns in a key.
-    pub const MAX_KEYS: usize = 255;
+    const MAX_KEYS: usize = 255;
 
     /// A store with no tables.
     pub fn new() -> Self {
         Self::default()
     }
 
-    /// Adds a table from `keys` columns to one, with an index on each column.
+    /// Adds a table from `keys` columns, at most 255, to one, with an index on each column.
     pub fn add_table(&mut self, keys: usize) -> Table {
         self.define(keys, false)
     }

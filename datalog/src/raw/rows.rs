@@ -123,7 +123,6 @@ impl Store {
 
     pub(super) fn add_row(&mut self, table: Table, row: &[u64]) {
         let definition = definition(&self.definitions, table.index());
-        definition.counts.writes.add(1);
         self.tables
             .entry_from(table.id, &definition.blank)
             .insert_row(row);
@@ -134,7 +133,6 @@ impl Store {
 
     pub(super) fn remove_row(&mut self, table: Table, key: &[u64], last: u64) {
         let definition = definition(&self.definitions, table.index());
-        definition.counts.writes.add(1);
         let row = joined(key, last);
         self.tables[table.id].remove_row(&row);
         for (priority, _) in &definition.readers {

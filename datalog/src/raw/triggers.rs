@@ -33,11 +33,6 @@ pub trait Host {
     /// Acts on a match, which it may see more than once. Its rows were all there when it was
     /// found. A break halts the step.
     fn on_match(&mut self, trigger: Trigger, found: &[u64]) -> ControlFlow<()>;
-
-    /// Runs after the matches of each batch of new rows. A break halts the step.
-    fn after_batch(&mut self) -> ControlFlow<()> {
-        Continue(())
-    }
 }
 
 /// Why a [step](Store::step) ended.
@@ -206,13 +201,7 @@ impl Store {
             if host.store().agenda.ready.is_empty() {
                 host.store().find_matches(*fuel);
             }
-            let stop = hand_over(host, fuel).break_value();
-            if let Some(stop) = host
-                .after_batch()
-                .break_value()
-                .map(|()| Stop::Halted)
-                .or(stop)
-            {
+            if let Break(stop) = hand_over(host, fuel) {
                 return stop;
             }
         }
