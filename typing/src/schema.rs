@@ -125,23 +125,13 @@ impl Schema {
 
     /// Makes joins keep only the fork's rows of the tables called `name`. Tells whether there is one.
     pub fn drop_from_joins(&mut self, name: &str) -> bool {
-        let tables = self
-            .0
-            .tables
-            .iter_mut()
-            .filter(|table| table.is_visible && table.name == name);
-        tables.map(|table| table.is_joined = false).count() > 0
+        self.edit_tables(name, |table| table.is_joined = false)
     }
 
     /// Makes the tables called `name` ignore what is assumed of them, to measure what they earn.
     /// Tells whether there is one.
     pub fn disable(&mut self, name: &str) -> bool {
-        let tables = self
-            .0
-            .tables
-            .iter_mut()
-            .filter(|table| table.is_visible && table.name == name);
-        tables.map(|table| table.is_enabled = false).count() > 0
+        self.edit_tables(name, |table| table.is_enabled = false)
     }
 
     /// Calls `action` with the key and the result of each new or rewritten row of a function.
@@ -189,6 +179,10 @@ impl Schema {
     ///
     /// The action may assume facts, make hidden names and remove rows. Other triggers see its work
     /// once it has returned.
+    ///
+    /// # Panics
+    ///
+    /// If the pattern mentions a name, or skips the number of a variable.
     pub fn rule(
         &mut self,
         name: &str,
@@ -256,6 +250,12 @@ impl Schema {
         self.0
             .columns
             .extend((0..id_columns).map(|column| (table, column)));
+    }
+
+    fn edit_tables(&mut self, name: &str, edit: impl Fn(&mut TableInfo)) -> bool {
+        let tables = self.0.tables.iter_mut();
+        let named = tables.filter(|table| table.is_visible && table.name == name);
+        named.map(edit).count() > 0
     }
 
     fn trigger_name(&self, table: raw::Table) -> String {

@@ -45,10 +45,13 @@ impl<D, const N: usize> fmt::Debug for Lattice<D, N> {
     }
 }
 
-/// The key of a table of arity `N`: an array, or a slice. A slice of the wrong length panics.
+/// The key of a table of arity `N`: an array of that length, or a borrowed array, slice or
+/// vector, which panics if its length is wrong.
 pub trait Key<const N: usize, T = Id>: AsRef<[T]> {}
 
 impl<const N: usize, T> Key<N, T> for [T; N] {}
+
+impl<const N: usize, const M: usize, T> Key<N, T> for &[T; M] {}
 
 impl<const N: usize, T> Key<N, T> for &[T] {}
 

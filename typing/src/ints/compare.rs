@@ -2,8 +2,8 @@
 
 use smallvec::SmallVec;
 
-use super::Ints;
 use super::operation::Operation;
+use super::{Ints, is_rooted_at_integer};
 use crate::domain::{Domain, Interval, Order};
 use crate::env::Env;
 use crate::id::{Const, Id};
@@ -110,16 +110,29 @@ impl Ints {
     /// The other half of that rule: `next` is `x + step`, and the order was known first.
     pub(super) fn on_step(&self, env: &mut Env, x: Id, step: i64, next: Id) {
         let strict = if step > 0 { Order::LT } else { Order::GT };
-        let mut keys: SmallVec<[[Id; 2]; 8]> = SmallVec::new();
-        env.visit_rows((self.order.0.table(), 0), env.root(x), |key| keys.push(key));
-        for key in keys {
+        for key in self.ordered_pairs(env, x) {
             if env.value(self.order, key) == strict {
                 env.restrict(self.order, [next, key[1]], strict.join(&Order::EQ));
             }
         }
     }
 
-    pub(super) fn tighten_by_order(&self, env: &mut Env, x: Id, y: Id) {
+    pub(super) fn propagate_bounds(&self, env: &mut Env, x: Id) {
+        if !is_rooted_at_integer(env, x) {
+            for [x, y] in self.ordered_pairs(env, x) {
+                self.tighten_by_order(env, x, y);
+            }
+        }
+    }
+
+    /// The keys of `order` that start with `x`, as far as the fuel goes.
+    fn ordered_pairs(&self, env: &mut Env, x: Id) -> SmallVec<[[Id; 2]; 8]> {
+        let mut keys = SmallVec::new();
+        env.visit_rows((self.order.0.table(), 0), env.root(x), |key| keys.push(key));
+        keys
+    }
+
+    fn tighten_by_order(&self, env: &mut Env, x: Id, y: Id) {
         let order = env.value(self.order, [x, y]);
         for (x, y, order) in [(x, y, order), (y, x, order.mirrored())] {
             let (ours, theirs, gap) = (

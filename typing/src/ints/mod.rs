@@ -18,6 +18,8 @@ use crate::table::{Function, Lattice};
 
 /// Transitivity can make many rows, so it waits for all cheaper triggers.
 const TRANSITIVITY_PRIORITY: u8 = 8;
+/// Bounds go round a cycle `x < y < z < x` a step at a time, so transitivity must refute it first.
+const PROPAGATION_PRIORITY: u8 = 9;
 
 /// The tables for signed, wrapping integers of one width.
 ///
@@ -60,6 +62,9 @@ pub struct Ints {
     /// The known bits of a value.
     pub bits: Lattice<Bits, 1>,
     /// How two values compare, stored in both directions. [`Ints::compare`] knows more.
+    ///
+    /// A join keeps an order only if each branch has a row for it. To assume `le` or `lt` also
+    /// gives each operand a row against itself, which a branch needs where the two are aliases.
     pub order: Lattice<Order, 2>,
     width: Width,
 }
@@ -73,61 +78,36 @@ impl Schema {
     /// Like [`Schema::ints`], for a width that is known only at run time.
     pub fn ints_of_width(&mut self, bits: u32) -> Ints {
         assert!((2..=64).contains(&bits), "integers have from 2 to 64 bits");
-        let names = [
-            "add", "sub", "mul", "div", "rem", "shl", "shr", "ushr", "and", "or", "xor", "lt",
-            "le", "eq", "ult",
-        ];
-        let [
-            add,
-            sub,
-            mul,
-            div,
-            rem,
-            shl,
-            shr,
-            ushr,
-            and,
-            or,
-            xor,
-            lt,
-            le,
-            eq,
-            ult,
-        ] = names.map(|name| self.function(name));
-        let (width, interval, bits, order) = (
-            Width(bits),
-            self.lattice("interval"),
-            self.lattice("bits"),
-            self.lattice("order"),
-        );
+        // `on_value` needs the functions in the order of `operations`, and `interval` next.
         let ints = Ints {
-            add,
-            sub,
-            mul,
-            div,
-            rem,
-            shl,
-            shr,
-            ushr,
-            and,
-            or,
-            xor,
-            lt,
-            le,
-            eq,
-            ult,
-            interval,
-            bits,
-            order,
-            width,
+            add: self.function("add"),
+            sub: self.function("sub"),
+            mul: self.function("mul"),
+            div: self.function("div"),
+            rem: self.function("rem"),
+            shl: self.function("shl"),
+            shr: self.function("shr"),
+            ushr: self.function("ushr"),
+            and: self.function("and"),
+            or: self.function("or"),
+            xor: self.function("xor"),
+            lt: self.function("lt"),
+            le: self.function("le"),
+            eq: self.function("eq"),
+            ult: self.function("ult"),
+            interval: self.lattice("interval"),
+            bits: self.lattice("bits"),
+            order: self.lattice("order"),
+            width: Width(bits),
         };
+        let (interval, order) = (ints.interval, ints.order);
         for (table, operation) in ints.operations() {
             self.on(table, move |env, [x, y], z| {
                 ints.on_row(env, operation, [x, y, z])
             });
         }
         self.on_value(interval, move |env, [x], _| ints.on_value(env, x));
-        self.on_value(bits, move |env, [x], _| ints.on_value(env, x));
+        self.on_value(ints.bits, move |env, [x], _| ints.on_value(env, x));
         self.on_value(order, move |env, [x, y], order| {
             ints.on_order(env, x, y, order)
         });
@@ -142,6 +122,12 @@ impl Schema {
             TRANSITIVITY_PRIORITY,
             &chain,
             move |env, found| ints.on_chain(env, found[0], found[1], found[2]),
+        );
+        self.rule(
+            "bounds along order",
+            PROPAGATION_PRIORITY,
+            &Pattern::new().value(interval, [Var(0)]),
+            move |env, found| ints.propagate_bounds(env, found[0]),
         );
         ints
     }
@@ -237,12 +223,9 @@ impl Ints {
         }
     }
 
-    /// Lets the interval and the bits of `x` tighten each other, and then all that mentions `x`.
+    /// Lets the interval and the bits of `x` tighten each other, and then each operation on `x`.
     fn on_value(&self, env: &mut Env, x: Id) {
-        if let Some(Const::Int(_)) = x.as_const()
-            && id::is_constant(env.root(x))
-        {
-            // Each row that mentions this root has seen the integer, and woke when it came to.
+        if is_rooted_at_integer(env, x) {
             return;
         } else if x.as_const().is_none() {
             let before = self.operand(env, x);
@@ -258,26 +241,24 @@ impl Ints {
                 return;
             }
         }
-        let (root, order) = (env.root(x), self.order.0.table());
-        let mut rows: SmallVec<[(Option<Operation>, [Id; 3]); 8]> = SmallVec::new();
+        let root = env.root(x);
+        let mut rows: SmallVec<[(Operation, [Id; 3]); 8]> = SmallVec::new();
         let first_column = |table| env.shared.info(table).first_column;
-        let positions = first_column(self.add.0)..first_column(order) + 1;
+        let positions = first_column(self.add.0)..first_column(self.interval.0.table());
         for position in env.classes.uses(root).within(positions) {
             let place @ (table, column) = env.shared.columns[position];
-            if table == order {
-                env.visit_rows(place, root, |[x, y]| rows.push((None, [x, y, y])));
-            } else if let Some(&(_, operation)) =
-                self.operations().get(table.index() - self.add.0.index())
-                && (column < 2 || operation.is_comparison())
-            {
-                env.visit_rows(place, root, |row| rows.push((Some(operation), row)));
+            let (_, operation) = self.operations()[table.index() - self.add.0.index()];
+            if column < 2 || operation.is_comparison() {
+                env.visit_rows(place, root, |row| rows.push((operation, row)));
             }
         }
-        for (operation, [x, y, z]) in rows {
-            match operation {
-                Some(operation) => self.revise(env, operation, [x, y, z]),
-                None => self.tighten_by_order(env, x, y),
-            }
+        for (operation, row) in rows {
+            self.revise(env, operation, row);
         }
     }
+}
+
+/// If so, its value is no news: each row that mentions this root woke when it came to.
+fn is_rooted_at_integer(env: &Env, x: Id) -> bool {
+    matches!(x.as_const(), Some(Const::Int(_))) && id::is_constant(env.root(x))
 }
