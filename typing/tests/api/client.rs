@@ -144,7 +144,8 @@ fn comparisons_are_exact_on_intervals() {
     let mut schema = Schema::new();
     let (ints, empty) = (schema.ints::<3>(), schema.build());
     let all = Vec::from_iter((-4..4).flat_map(|min| (min..4).map(move |max| min..=max)));
-    let tests: [(_, fn(i64, i64) -> bool); 4] = [
+    type Test = fn(i64, i64) -> bool;
+    let tests: [(_, Test); 4] = [
         (ints.lt, |a, b| a < b),
         (ints.le, |a, b| a <= b),
         (ints.eq, |a, b| a == b),

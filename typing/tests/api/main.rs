@@ -1,7 +1,9 @@
 //! The public API: scenarios, their remarks, costs in steps, and a client's own tables.
 
+mod chains;
 mod client;
 mod files;
+mod hubs;
 #[path = "../../examples/scenarios/notation/mod.rs"]
 mod notation;
 mod remarks;

@@ -14,7 +14,7 @@ fn s3_a_query_is_canonicalised() {
     env.equate(a, b);
     env.equate(d, b);
     assert_eq!(
-        env.query(&Pattern::new().row(is_int, &vec![Var(0)], d)),
+        env.query(&Pattern::new().row(is_int, &[Var(0)], d)),
         [[x], [y]]
     );
 }
@@ -27,7 +27,7 @@ fn s6_a_peephole_is_a_query() {
     let a = define(&mut env, lt.erased(), &[x, y]);
     let b = define(&mut env, tag, &[a]);
     let pattern = Pattern::new()
-        .row(tag, &vec![Var(0)], z)
+        .row(tag, &[Var(0)], z)
         .row(lt, [Var(1), Var(2)], Var(0));
     assert!(env.query(&pattern).is_empty());
     env.equate(z, b);
@@ -48,9 +48,9 @@ fn s7_triggers_on_other_tables_sleep() {
     let [x, y, z] = declare(&mut env);
     let a = define(&mut env, not, &[z]);
     let less = env.apply(theory.ints.lt, [x, y]);
-    env.set(tag, &vec![less], z);
+    env.set(tag, &[less], z);
     assert_eq!(
-        env.get(tag, &vec![env.get(theory.ints.le, [y, x]).unwrap()]),
+        env.get(tag, &[env.get(theory.ints.le, [y, x]).unwrap()]),
         Some(a)
     );
     let wakes = |env: &trielog_typing::Env| {
@@ -97,14 +97,14 @@ fn s15_an_existential_has_witnesses() {
         } else {
             (older, newer)
         };
-        right.set(f, &vec![x], v);
+        right.set(f, &[x], v);
         right.equate(w, v);
         let (p, q) = (
             define(&mut left, g, &[u, y]),
             define(&mut right, g, &[w, y]),
         );
         let joined = env.join([(left, vec![p]), (right, vec![q])]);
-        let hidden = joined.env.get(f, &vec![x]).unwrap();
+        let hidden = joined.env.get(f, &[x]).unwrap();
         assert_eq!(joined.env.name(hidden), None);
         assert_eq!(joined.witness(hidden), [Some(u), Some(older)]);
     }
@@ -151,15 +151,12 @@ fn s19_the_depth_limit_counts_existentials() {
     let joined = env.join([2, 3].map(|period| {
         branch(&env, |env| {
             let last = (1..period).fold(x, |key, _| define(env, f, &[key]));
-            env.set(f, &vec![last], x);
+            env.set(f, &[last], x);
             vec![]
         })
     }));
     assert_eq!(joined.witnesses.existentials().len(), 4);
-    assert_eq!(
-        (0..6).try_fold(x, |key, _| joined.env.get(f, &vec![key])),
-        None
-    );
+    assert_eq!((0..6).try_fold(x, |key, _| joined.env.get(f, &[key])), None);
     assert_eq!(joined.env.stats().out_of_depth, 1);
 }
 
@@ -171,12 +168,12 @@ fn s23_decided_extensions_are_gone() {
         schema.build(),
     );
     let [x, a, b, c] = declare(&mut env);
-    env.when(Guard::row(is_int, &vec![x], Id::int(1)), move |env| {
+    env.when(Guard::row(is_int, &[x], Id::int(1)), move |env| {
         env.equate(a, Id::int(1))
     });
-    env.when(Guard::row(is_int, &vec![x], Id::int(0)), move |env| {
+    env.when(Guard::row(is_int, &[x], Id::int(0)), move |env| {
         env.equate(a, Id::int(2));
-        env.when(Guard::row(get_tag, &vec![x], Id::int(3)), move |env| {
+        env.when(Guard::row(get_tag, &[x], Id::int(3)), move |env| {
             env.equate(b, c)
         });
     });

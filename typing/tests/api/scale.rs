@@ -82,7 +82,7 @@ fn s36_a_wide_join_and_a_switch_after_it_are_linear() {
         let ([x, z, a, c], y) = (declare(&mut env), declare_many(&mut env, n));
         for &y in &y {
             env.restrict(ints.interval, [y], range(0, 9));
-            env.set(h, &vec![y], c);
+            env.set(h, &[y], c);
         }
         let Joined {
             env, params, steps, ..
@@ -99,11 +99,8 @@ fn s36_a_wide_join_and_a_switch_after_it_are_linear() {
             ranges,
             [range(0, n as i64 - 1), range(1, n as i64), range(0, 9)]
         );
-        assert_eq!(
-            env.get(g, &vec![env.get(f, &vec![x]).unwrap(), a]),
-            Some(params[0])
-        );
-        assert_eq!(env.get(h, &vec![z]), Some(c));
+        assert_eq!(env.get(g, &[env.get(f, &[x]).unwrap(), a]), Some(params[0]));
+        assert_eq!(env.get(h, &[z]), Some(c));
         assert!(!env.equal(y[0], z));
         let before = work(&env);
         for (i, &y) in y.iter().enumerate() {
@@ -122,23 +119,28 @@ fn s36_a_wide_join_and_a_switch_after_it_are_linear() {
 fn s37_unrelated_rows_cost_a_join_nothing() {
     let all = scenarios(include_str!("../scenarios/joins.md"));
     assert!(all[0].title.starts_with("S10 ") && all[7].title.starts_with("S17 "));
-    for scenario in &all[..8] {
-        let [small, large] = [1_000, 100_000].map(|rows| {
-            let steps = scenario.check_after(Variation::default(), |theory, env| {
-                // The rows go to the tables that the scenario uses, as far as they wake no trigger.
-                let tables: Vec<_> = theory
-                    .uninterpreted()
-                    .chain([theory.function("unbox", 1)])
-                    .collect();
-                let mut last = env.declare();
-                for table in tables.into_iter().cycle().take(rows) {
-                    last = define(env, table, &vec![last; table.arity()]);
-                }
-            });
-            steps.unwrap()
-        });
+    let [small, large] = [1_000, 1_000_000].map(|rows| {
+        let (theory, schema) = theory("");
+        let mut env = schema.build();
+        // The rows go to the tables that the scenarios use.
+        let tables = [("f", 1), ("g", 2), ("unbox", 1)];
+        let tables = tables.map(|(name, arity)| theory.function(name, arity));
+        let mut last = env.declare();
+        for (row, table) in (0..rows).zip(tables.into_iter().cycle()) {
+            last = define(&mut env, table, &[last; 2][..table.arity()]);
+            if row % 100 == 0 {
+                env.restrict(theory.ints.interval, [last], range(0, 9));
+            }
+        }
+        Vec::from_iter(all[..8].iter().map(|scenario| {
+            let before = env.stats().join_steps;
+            let ends = scenario.check_in(&theory, &env, Variation::default());
+            ends.unwrap()[0].stats().join_steps - before
+        }))
+    });
+    for ((small, large), scenario) in small.into_iter().zip(large).zip(&all) {
         assert!(
-            10 * small.abs_diff(large) <= small,
+            small > 0 && 10 * small.abs_diff(large) <= small,
             "{}: {small} and {large}",
             scenario.title
         );
@@ -181,10 +183,6 @@ fn chain(length: usize) -> (Env, Id, Id) {
             })
         }));
         (env, last) = (joined.env, joined.params[0]);
-        // Or else each branch would settle the whole chain, which is quadratic for any algorithm.
-        if length > 1000 {
-            last = env.declare();
-        }
     }
     (env, first, last)
 }
@@ -200,28 +198,6 @@ fn waking_a_chain_of_splits_is_linear() {
         work(&env) - before
     };
     assert_linear(cost, 40);
-}
-
-#[test]
-fn a_long_run_of_joins_drops_without_recursion() {
-    let (env, ..) = chain(20_000);
-    assert_eq!(env.stats().pending_splits, 256);
-}
-
-#[test]
-fn deeply_nested_joins_drop_and_wake_without_overflow() {
-    let mut fork = Schema::new().build();
-    let [a, b] = declare(&mut fork);
-    let mut inner = branch(&fork, |env| {
-        env.equate(a, b);
-        vec![int(0)]
-    });
-    for level in 1..=5_000 {
-        let joined = fork.join([inner, (fork.clone(), vec![int(level)])]);
-        inner = (joined.env, joined.params);
-    }
-    inner.0.equate(inner.1[0], int(4_990));
-    assert!(!inner.0.is_bottom() && !inner.0.equal(a, b));
 }
 
 #[test]
@@ -271,7 +247,7 @@ fn a_join_that_runs_out_of_steps_is_sound_and_says_so() {
         branch(&env, |env| {
             for (i, &a) in x.iter().enumerate() {
                 env.equate(a, x[if side == 0 { i % 5 } else { i % 6 }]);
-                x.iter().for_each(|&b| env.set(g, &vec![a, b], d));
+                x.iter().for_each(|&b| env.set(g, &[a, b], d));
             }
             vec![]
         })

@@ -69,42 +69,37 @@ impl Scenario {
     }
 
     pub fn check(&self, variation: Variation) -> Result<(), Fault> {
-        self.check_after(variation, |_, _| {}).map(drop)
+        let settings = Settings::from_title(&self.title).map_err(|cause| self.fault(cause))?;
+        let functions = Script::parse(&self.body, settings.width)?.functions;
+        let (theory, schema) =
+            Theory::new(&settings, &functions).map_err(|cause| self.fault(cause))?;
+        let ends = self.check_in(&theory, &schema.build(), variation)?;
+        ends.iter()
+            .try_for_each(Env::validate)
+            .map_err(|rule| self.fault(format!("a broken invariant: {rule}")))
     }
 
-    /// Checks it in an environment that `prepare` has filled, and returns the steps of its joins.
-    pub fn check_after(
+    /// Checks it after what `env` knows, and returns the environment at the end of each section.
+    pub fn check_in(
         &self,
+        theory: &Theory,
+        env: &Env,
         variation: Variation,
-        prepare: impl FnOnce(&Theory, &mut Env),
-    ) -> Result<u64, Fault> {
-        let at_title = |message| Fault {
-            line: self.line,
-            message,
-        };
-        let settings = Settings::from_title(&self.title).map_err(at_title)?;
-        let script = Script::parse(&self.body, settings.width)?;
-        if script
-            .sections
-            .iter()
-            .all(|section| section.checks.is_empty())
-        {
-            return Err(at_title("the scenario checks nothing".to_owned()));
+    ) -> Result<Vec<Env>, Fault> {
+        let Script {
+            sections, names, ..
+        } = Script::parse(&self.body, theory.width)?;
+        if sections.iter().all(|section| section.checks.is_empty()) {
+            return Err(self.fault("the scenario checks nothing".to_owned()));
         }
-        let (theory, schema) = Theory::new(&settings, &script.functions).map_err(at_title)?;
-        let mut env = schema.build();
-        prepare(&theory, &mut env);
-        let mut start = State::new(theory, env, &script.names, variation);
-        start.assume_all(&script.sections[0].facts);
-        for (index, section) in script.sections.iter().enumerate() {
+        let mut start = State::new(theory.clone(), env.clone(), &names, variation);
+        start.assume_all(&sections[0].facts);
+        let mut ends = Vec::new();
+        for (index, section) in sections.iter().enumerate() {
             let mut state = start.clone();
             if index > 0 {
                 state.assume_all(&section.facts);
             }
-            state
-                .env
-                .validate()
-                .map_err(|rule| at_title(format!("a broken invariant: {rule}")))?;
             if let Some(Check { line, text, .. }) =
                 section.checks.iter().find(|check| !state.passes(check))
             {
@@ -113,7 +108,15 @@ impl Scenario {
                     message: format!("{text} fails{variation}, in this environment:\n{state}"),
                 });
             }
+            ends.push(state.env);
         }
-        Ok(start.env.stats().join_steps)
+        Ok(ends)
+    }
+
+    fn fault(&self, message: String) -> Fault {
+        Fault {
+            line: self.line,
+            message,
+        }
     }
 }

@@ -13,7 +13,7 @@ const KEYWORDS: [&str; 9] = [
     "MUST", "NOT", "ABSENT", "then", "loop", "false", "in", "ends", "is",
 ];
 /// By rising precedence.
-const OPERATORS: [&[(&str, &str)]; 4] = [
+pub const OPERATORS: [&[(&str, &str)]; 4] = [
     &[("&", "and"), ("^", "xor")],
     &[("<<", "shl"), (">>", "shr")],
     &[("+", "add"), ("-", "sub")],

@@ -133,16 +133,15 @@ impl State {
     fn extend(&mut self, guard: &Atom, facts: Arc<[Fact]>) {
         let Theory { ints, tags, .. } = *self.scope.theory;
         let guard = match guard {
-            // To define this term would be to assume that its argument is a block.
             Atom::Equal(Term::Call(name, arguments), result)
-            | Atom::Equal(result, Term::Call(name, arguments))
-                if name == "get_tag" =>
-            {
-                Guard::row(
-                    self.scope.theory.function(name, 1),
-                    &vec![self.define(&arguments[0])],
-                    self.define(result),
-                )
+            | Atom::Equal(result, Term::Call(name, arguments)) => {
+                let table = self.scope.theory.function(name, arguments.len());
+                let key: Vec<Id> = arguments.iter().map(|term| self.define(term)).collect();
+                // To define a tag would be to assume that its argument is a block.
+                if name != "get_tag" {
+                    self.env.apply(table, &key);
+                }
+                Guard::row(table, &key, self.define(result))
             }
             Atom::Equal(_, other) => Guard::equal(self.subject(guard), self.define(other)),
             Atom::In(_, range) => Guard::value(ints.interval, [self.subject(guard)], *range),

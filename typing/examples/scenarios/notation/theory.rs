@@ -7,6 +7,8 @@ use trielog_typing::{
     Const, Domain, Env, Function, Id, Interval, Ints, Lattice, Pattern, Schema, Tags,
 };
 
+use super::parse::OPERATORS;
+
 const UNINTERPRETED: [&str; 4] = ["f", "g", "h", "k"];
 
 /// What brackets in a title can set.
@@ -36,7 +38,12 @@ impl Settings {
                 ("width" | "depth" | "drop", ..) => setting = word,
                 (_, "width", Ok(width @ 2..=64)) => settings.width = width,
                 (_, "depth", Ok(depth)) => settings.depth = depth,
-                (_, "drop", _) => settings.dropped.push(word.to_owned()),
+                (_, "drop", _) => {
+                    let mut operators = OPERATORS.into_iter().flatten();
+                    let operator = operators.find(|(symbol, _)| *symbol == word);
+                    let table = operator.map_or(word, |(_, table)| table);
+                    settings.dropped.push(table.to_owned());
+                }
                 _ => {
                     return Err(format!(
                         "`{word}` is not part of `width 2..64`, `depth N` or `drop TABLE`"
@@ -48,7 +55,9 @@ impl Settings {
     }
 }
 
+#[derive(Clone)]
 pub struct Theory {
+    pub width: u32,
     pub ints: Ints,
     pub tags: Lattice<Tags, 1>,
     functions: BTreeMap<(String, usize), Function>,
@@ -64,38 +73,34 @@ impl Theory {
         schema.limits().depth = settings.depth;
         let (ints, tags) = (schema.ints_of_width(settings.width), schema.tags());
         let mut theory = Self {
+            width: settings.width,
             ints,
             tags,
             functions: BTreeMap::new(),
         };
-        let Ints {
-            add,
-            sub,
-            mul,
-            div,
-            rem,
-            shl,
-            shr,
-            ushr,
-            and,
-            or,
-            xor,
-            lt,
-            le,
-            eq,
-            ult,
-            ..
-        } = ints;
-        let names = "add sub mul div rem shl shr ushr and or xor lt le eq ult".split(' ');
-        for (name, table) in names.zip([
-            add, sub, mul, div, rem, shl, shr, ushr, and, or, xor, lt, le, eq, ult,
-        ]) {
+        for (name, table) in [
+            ("add", ints.add),
+            ("sub", ints.sub),
+            ("mul", ints.mul),
+            ("div", ints.div),
+            ("rem", ints.rem),
+            ("shl", ints.shl),
+            ("shr", ints.shr),
+            ("ushr", ints.ushr),
+            ("and", ints.and),
+            ("or", ints.or),
+            ("xor", ints.xor),
+            ("lt", ints.lt),
+            ("le", ints.le),
+            ("eq", ints.eq),
+            ("ult", ints.ult),
+        ] {
             theory
                 .functions
                 .insert((name.to_owned(), 2), table.erased());
         }
         theory.add_variants(&mut schema);
-        theory.add_peepholes(&mut schema, settings.width);
+        theory.add_peepholes(&mut schema);
         for (name, arity) in used {
             if UNINTERPRETED.contains(&name.as_str()) && *arity < 256 {
                 theory.functions.insert(
@@ -120,14 +125,6 @@ impl Theory {
 
     pub fn function(&self, name: &str, arity: usize) -> Function {
         self.functions[&(name.to_owned(), arity)]
-    }
-
-    #[cfg(test)]
-    pub fn uninterpreted(&self) -> impl Iterator<Item = Function> {
-        let functions = self.functions.iter();
-        functions
-            .filter(|((name, _), _)| UNINTERPRETED.contains(&name.as_str()))
-            .map(|(_, table)| *table)
     }
 
     fn declare<const N: usize>(&mut self, schema: &mut Schema, name: &str) -> Function<N> {
@@ -199,7 +196,7 @@ impl Theory {
         });
     }
 
-    fn add_peepholes(&mut self, schema: &mut Schema, width: u32) {
+    fn add_peepholes(&mut self, schema: &mut Schema) {
         let (ints, zero) = (self.ints, Id::int(0));
         let [tag, untag, not] = ["tag", "untag", "not"].map(|name| self.declare(schema, name));
         let cmp = self.declare::<2>(schema, "cmp");
@@ -223,7 +220,7 @@ impl Theory {
             env.set(ints.lt, [found[0], found[1]], found[3])
         });
         // Narrower integers have no 8.
-        if width > 4 {
+        if self.width > 4 {
             let divisible = Pattern::new()
                 .row(ints.rem, [Var(0), Id::int(8).into()], Var(1))
                 .row(ints.eq, [Var(1), zero.into()], Var(2));
