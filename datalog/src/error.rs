@@ -14,6 +14,9 @@ use crate::source::Span;
 /// The most diagnostics that one [`Error`] keeps.
 pub(crate) const MAX_DIAGNOSTICS: usize = 20;
 
+/// The most bytes of a macro's expansion that a diagnostic shows.
+const MAX_EXPANSION: usize = 200;
+
 /// What kind of thing went wrong.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -56,8 +59,14 @@ impl Diagnostic {
     }
 
     pub(crate) fn at(span: &Span, message: impl Into<String>) -> Self {
-        let (line, marked) = span.in_line();
-        Self::new(message).showing(Excerpt::new(span.source.name(), span.line(), line, marked))
+        let (written, is_expanded) = span.original();
+        let (line, marked) = written.in_line();
+        let excerpt = Excerpt::new(written.source.name(), written.line(), line, marked);
+        let diagnostic = Self::new(message).showing(excerpt);
+        if is_expanded && span.text().len() <= MAX_EXPANSION && !span.text().trim().is_empty() {
+            return diagnostic.help(format!("a macro here expands to `{}`", span.text()));
+        }
+        diagnostic
     }
 
     /// A message about the text `line` of a data file, found at line `number` and byte `offset`.

@@ -125,6 +125,9 @@ pub(crate) struct Fact {
 pub(crate) struct Directive {
     pub kind: DirectiveKind,
     pub relation: RelationId,
+    /// Keys and values, as written.
+    pub options: Vec<(String, String)>,
+    pub span: Span,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

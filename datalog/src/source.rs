@@ -1,11 +1,19 @@
 //! Program text, and places in it.
 
+mod origin;
+
 use std::fmt;
+use std::fs::File;
+use std::io::Read;
 use std::ops::Range;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use self::origin::Origin;
+pub(crate) use self::origin::Patchwork;
 use crate::error::{Diagnostic, Error, ErrorKind};
+use crate::preprocess::find_outside_comments;
+use crate::syntax::{self, Item, MAX_TEXT};
 
 /// Datalog text, with the name and the line numbers that messages give it.
 ///
@@ -21,19 +29,57 @@ impl Text {
 
     /// A part of the file `name` that starts on `line`, counted from 1.
     pub fn at_line(name: impl Into<String>, line: usize, text: impl Into<String>) -> Self {
-        Self(Source::new(name.into(), line, text.into()))
+        Self(Source::new(name.into(), None, line, text.into()))
     }
 
-    /// The contents of a file.
+    /// The contents of a file, which must be UTF-8 outside its comments.
     pub fn from_file(path: impl AsRef<Path>) -> Result<Self, Error> {
-        let name = path.as_ref().display().to_string();
-        match std::fs::read_to_string(&path) {
-            Ok(text) => Ok(Self::new(name, text)),
-            Err(cause) => Err(Error::plain(
-                ErrorKind::Io,
-                format!("cannot read {name}: {cause}"),
-            )),
+        let (path, mut bytes) = (path.as_ref(), Vec::new());
+        let name = path.display().to_string();
+        let unreadable = |cause: &dyn fmt::Display| {
+            Error::plain(ErrorKind::Io, format!("cannot read {name}: {cause}"))
+        };
+        File::open(path)
+            .and_then(|file| file.take(MAX_TEXT as u64 + 1).read_to_end(&mut bytes))
+            .map_err(|cause| unreadable(&cause))?;
+        if bytes.len() > MAX_TEXT {
+            let limit = MAX_TEXT >> 20;
+            return Err(unreadable(&format_args!(
+                "it is longer than the limit of {limit} MiB"
+            )));
         }
+        let (text, is_utf8) = match String::from_utf8(bytes) {
+            Ok(text) => (text, true),
+            Err(error) => (
+                String::from_utf8_lossy(error.as_bytes()).into_owned(),
+                false,
+            ),
+        };
+        let text = Self(Source::new(name, Some(path.to_owned()), 1, text));
+        if !is_utf8 && let Some(at) = find_outside_comments(&text.0.text, '\u{fffd}') {
+            let fault = text.diagnostic(at..at + 1, "this is not UTF-8");
+            return Err(Error::new(
+                ErrorKind::Program,
+                fault.help("save the file as UTF-8"),
+            ));
+        }
+        Ok(text)
+    }
+
+    /// The key of each `.pragma`, and its value if it has one. It fails if the text does not parse.
+    pub fn pragmas(&self) -> Result<Vec<(String, Option<String>)>, Error> {
+        if !self.0.text.contains(".pragma") {
+            return Ok(Vec::new());
+        }
+        let pragma = |item: &Item<'_>| match item {
+            Item::Pragma(key, value) => Some((key.text.to_owned(), value.map(str::to_owned))),
+            _ => None,
+        };
+        let arena = bumpalo::Bump::new();
+        Ok(syntax::parse(&self.0, &arena)?
+            .iter()
+            .filter_map(pragma)
+            .collect())
     }
 
     /// A message of the caller's that points at `bytes`, or at as much of them as the text has.
@@ -68,14 +114,17 @@ impl From<&String> for Text {
 #[derive(Debug)]
 pub(crate) struct Source {
     name: String,
+    path: Option<PathBuf>,
     text: String,
     first_line: usize,
     line_starts: Vec<usize>,
+    /// Empty unless the text was pieced together from others.
+    origins: Vec<Origin>,
 }
 
 impl Source {
     /// Drops a byte-order mark, so that columns agree with an editor's.
-    fn new(name: String, first_line: usize, mut text: String) -> Arc<Self> {
+    fn new(name: String, path: Option<PathBuf>, first_line: usize, mut text: String) -> Arc<Self> {
         if text.starts_with('\u{feff}') {
             text.remove(0);
         }
@@ -86,11 +135,17 @@ impl Source {
             text,
             first_line: first_line.max(1),
             line_starts,
+            path,
+            origins: Vec::new(),
         })
     }
 
     pub fn name(&self) -> &str {
         &self.name
+    }
+
+    pub fn path(&self) -> Option<&Path> {
+        self.path.as_deref()
     }
 
     pub fn text(&self) -> &str {
@@ -110,14 +165,16 @@ impl Span {
         &self.source.text[self.bytes.clone()]
     }
 
-    /// The line on which the span starts, from 1.
+    /// The line on which the span starts in its original file, from 1.
     pub fn line(&self) -> usize {
-        self.source.first_line.saturating_add(self.lines_before())
+        let (span, _) = self.original();
+        span.source.first_line.saturating_add(span.lines_before())
     }
 
     /// The file and the line, as `file:line`.
     pub fn location(&self) -> String {
-        format!("{}:{}", self.source.name, self.line())
+        let (span, _) = self.original();
+        format!("{}:{}", span.source.name, span.line())
     }
 
     fn lines_before(&self) -> usize {
@@ -125,7 +182,7 @@ impl Span {
         starts.partition_point(|&start| start <= self.bytes.start) - 1
     }
 
-    /// The line on which the span starts, and the span's bytes counted from there.
+    /// The line on which an original span starts, and the span's bytes counted from there.
     pub fn in_line(&self) -> (&str, Range<usize>) {
         let start = self.source.line_starts[self.lines_before()];
         let line = self.source.text[start..].lines().next().unwrap_or("");

@@ -32,13 +32,14 @@ use std::sync::Arc;
 use terms::Piece;
 pub use terms::{Expr, Term, atom, call, count, max, min, sum, var, wildcard};
 
-use crate::check::Host;
+pub use crate::check::Signature;
+use crate::check::{Host, Linker};
 use crate::error::{Error, ErrorKind};
 use crate::ir::HostFunction;
 use crate::program::Program;
 use crate::row::{Field, Row};
 use crate::source::Text;
-use crate::value::Type;
+use crate::value::{Type, Value};
 
 /// Collects the parts of a program, in any order. [`Builder::build`] checks them as one.
 ///
@@ -113,6 +114,20 @@ impl Builder {
         self.host
             .functors
             .insert(name.to_owned(), host_function(name, function));
+        self
+    }
+
+    /// Binds each `.functor` that has no closure of its own to the one that `link` makes for it.
+    ///
+    /// That closure is as in [`Builder::try_functor`], and gets values of the declared types.
+    pub fn link_functors<F>(
+        &mut self,
+        link: impl Fn(&Signature) -> F + Send + Sync + 'static,
+    ) -> &mut Self
+    where
+        F: Fn(Vec<Value>) -> Result<Value, String> + Send + Sync + 'static,
+    {
+        self.host.linker = Some(Linker::new(move |signature| Arc::new(link(signature))));
         self
     }
 

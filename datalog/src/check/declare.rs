@@ -171,8 +171,12 @@ impl Scope {
                 .qualifiers
                 .iter()
                 .filter_map(|qualifier| directive_kind(qualifier.text));
-            unit.directives
-                .extend(kinds.map(|kind| ir::Directive { kind, relation: id }));
+            unit.directives.extend(kinds.map(|kind| ir::Directive {
+                kind,
+                relation: id,
+                options: Vec::new(),
+                span: name.at.span(),
+            }));
         }
         Ok(())
     }
@@ -203,9 +207,8 @@ impl Scope {
             let keyword = directive.keyword;
             let kind = directive_kind(&keyword.text[1..])
                 .ok_or_else(|| keyword.at.unsupported("`.limitsize`"))?;
-            if let Some((key, _)) = directive.options.first() {
-                return Err(key.at.unsupported("options of directives"));
-            }
+            let options = directive.options.iter();
+            let options = options.map(|&(key, value)| (key.text.to_owned(), value.to_owned()));
             for &name in directive.relations {
                 let relation = self.find(name)?.id;
                 if kind == DirectiveKind::PrintSize && !counted.insert(relation) {
@@ -213,7 +216,12 @@ impl Scope {
                         .at
                         .error(format!("`{}` already has a `.printsize`", name.text)));
                 }
-                unit.directives.push(ir::Directive { kind, relation });
+                unit.directives.push(ir::Directive {
+                    kind,
+                    relation,
+                    options: options.clone().collect(),
+                    span: name.at.span(),
+                });
             }
             Ok(())
         };

@@ -15,6 +15,7 @@ pub(crate) struct Host {
     pub functors: BTreeMap<String, HostFunction>,
     /// By the name of their relation.
     pub merges: BTreeMap<String, HostFunction>,
+    pub linker: Option<super::Linker>,
 }
 
 impl Scope {

@@ -7,6 +7,7 @@ mod ground;
 mod host;
 mod infer;
 mod inline;
+mod link;
 mod lint;
 mod rule;
 mod special;
@@ -20,6 +21,8 @@ use bumpalo::Bump;
 pub(crate) use declare::Scope;
 pub(crate) use ground::spread as spread_grounding;
 pub(crate) use host::Host;
+pub(crate) use link::Linker;
+pub use link::Signature;
 pub(crate) use stratify::stratify;
 
 use self::finish::Finisher;
@@ -51,6 +54,7 @@ pub(crate) fn check(
     scope.honours_plans |= has_pragma("honour-plans");
     // Clauses are not checked against broken declarations, which would only give false errors.
     fail_on(scope.types.define(&items))?;
+    fail_on(scope.link_functors(&items))?;
     fail_on(scope.declare_lattices(&items))?;
     fail_on(scope.declare_relations(&items, choose_id, &mut unit))?;
     fail_on(scope.check_functors(&items))?;

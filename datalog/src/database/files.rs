@@ -1,6 +1,7 @@
-//! Relations from and to fact files.
+//! Relations from and to files and streams.
 
-use std::io::Write;
+use std::fmt::Display;
+use std::io::{self, Read, Write};
 use std::ops::ControlFlow;
 use std::path::Path;
 
@@ -9,36 +10,86 @@ use trielog_trie::TupleBuilder;
 use super::Database;
 use crate::error::{Diagnostic, Error, ErrorKind};
 use crate::eval::Guard;
-use crate::io::{RowWriter, read_facts};
+use crate::io::{Format, Input, JsonWriter, Options, RowWriter};
+use crate::ir::DirectiveKind;
 use crate::program::Relation;
+use crate::value::Cell;
 
 /// The rows that are written between two looks at the limits.
 const POLL_ROWS: u64 = 4096;
+const FRAME_START: &str = "---------------";
+const ROWS_EDGE: &str = "===============";
+
+/// Why rows stopped being written.
+pub(super) enum Stop {
+    Engine(Error),
+    Sink(io::Error),
+}
+
+impl From<io::Error> for Stop {
+    fn from(cause: io::Error) -> Self {
+        Self::Sink(cause)
+    }
+}
+
+impl Stop {
+    /// Only the caller knows what was being written.
+    pub fn blame(self, what: impl Display) -> Error {
+        match self {
+            Self::Engine(error) => error,
+            Self::Sink(cause) => {
+                Error::plain(ErrorKind::Io, format!("cannot write {what}: {cause}"))
+            }
+        }
+    }
+}
 
 impl Database {
-    /// Adds the rows of a tab-separated file as given facts, and returns warnings about it.
+    /// Adds the rows of a file as given facts, and returns warnings about it.
+    ///
+    /// The format is that of the relation's `.input`, or tab-separated if it has none. Of several,
+    /// the one that names such a file counts, or else the first.
     pub fn load<T>(
         &mut self,
         relation: &Relation<T>,
         path: impl AsRef<Path>,
     ) -> Result<Vec<Diagnostic>, Error> {
-        let version = self.version_mut();
-        version.program.expect(relation)?;
-        let (mut builder, mut keys, mut warnings) = (TupleBuilder::new(), Vec::new(), Vec::new());
-        let mut guard = Guard::new(&version.limits);
-        let mut codes = relation.interner().write();
-        read_facts(
-            path.as_ref(),
-            relation.declaration(),
+        let (path, mut warnings) = (path.as_ref(), Vec::new());
+        let options = self.options_for(relation, DirectiveKind::Input, path)?;
+        self.read(
+            relation,
+            &[(options, Some(path.to_owned()))],
+            &mut io::empty(),
             &mut warnings,
-            || guard.check_while("reading", relation.name()),
-            |row| {
-                relation.encode(row, &mut codes, &mut keys);
-                builder.push(&keys);
-            },
         )?;
-        drop(codes);
-        version.give(relation.id(), &builder.finish());
+        Ok(warnings)
+    }
+
+    /// Follows each `.input` of a relation, with file names relative to `dir`. Returns warnings.
+    ///
+    /// Those that name standard input read `stdin`. Without it, they are skipped with a warning.
+    pub fn load_inputs<T>(
+        &mut self,
+        relation: &Relation<T>,
+        dir: impl AsRef<Path>,
+        stdin: Option<&mut dyn Read>,
+    ) -> Result<Vec<Diagnostic>, Error> {
+        let (mut sources, mut warnings) = (Vec::new(), Vec::new());
+        for options in self.options(relation, DirectiveKind::Input, &mut warnings)? {
+            let path = options.path(dir.as_ref());
+            if path.is_none() && stdin.is_none() {
+                let message = format!("`{}` is not read from standard input here", relation.name());
+                warnings.push(Diagnostic::new(message).warning());
+            } else {
+                sources.push((options, path));
+            }
+        }
+        self.read(
+            relation,
+            &sources,
+            stdin.unwrap_or(&mut io::empty()),
+            &mut warnings,
+        )?;
         Ok(warnings)
     }
 
@@ -46,30 +97,145 @@ impl Database {
     pub fn write<T>(
         &self,
         relation: &Relation<T>,
-        out: impl Write,
+        mut out: impl Write,
     ) -> Result<Vec<Diagnostic>, Error> {
-        let mut guard = Guard::new(&self.version().limits);
-        let facts = self.facts(relation)?;
-        let unwritable = |cause| {
-            let message = format!("cannot write `{}`: {cause}", relation.name());
-            Error::plain(ErrorKind::Io, message)
-        };
+        let (options, mut warnings) = (Options::plain(relation.declaration()), Vec::new());
+        let written = self.write_as(
+            &relation.untyped(),
+            &options,
+            false,
+            &mut out,
+            &mut warnings,
+        );
+        written.map_err(|stop| stop.blame(format_args!("`{}`", relation.name())))?;
+        Ok(warnings)
+    }
 
-        let (codes, mut row, mut warnings) = (relation.interner().read(), Vec::new(), Vec::new());
-        let (mut writer, mut count) = (RowWriter::new(out, relation.declaration()), 0);
+    /// The options of each directive of `kind` that names the relation, without repeats.
+    fn options<T>(
+        &self,
+        relation: &Relation<T>,
+        kind: DirectiveKind,
+        warnings: &mut Vec<Diagnostic>,
+    ) -> Result<Vec<Options>, Error> {
+        let (program, mut all) = (self.program().0, Vec::new());
+        program.expect(relation)?;
+        for directive in &program.directives {
+            if (directive.kind, directive.relation) == (kind, relation.id()) {
+                let options = Options::new(directive, relation.declaration(), warnings)?;
+                if !all.contains(&options) {
+                    all.push(options);
+                }
+            }
+        }
+        Ok(all)
+    }
+
+    /// The options for a file that the caller has chosen.
+    pub(super) fn options_for<T>(
+        &self,
+        relation: &Relation<T>,
+        kind: DirectiveKind,
+        path: &Path,
+    ) -> Result<Options, Error> {
+        let all = self.options(relation, kind, &mut Vec::new())?;
+        let is_named = |options: &&Options| {
+            options
+                .path(Path::new(""))
+                .is_some_and(|own| own.file_name() == path.file_name())
+        };
+        let chosen = all.iter().find(is_named).or(all.first()).cloned();
+        Ok(chosen.unwrap_or_else(|| Options::plain(relation.declaration())))
+    }
+
+    fn read<T>(
+        &mut self,
+        relation: &Relation<T>,
+        sources: &[(Options, Option<std::path::PathBuf>)],
+        stdin: &mut dyn Read,
+        warnings: &mut Vec<Diagnostic>,
+    ) -> Result<(), Error> {
+        let version = self.version_mut();
+        let (mut builder, mut keys) = (TupleBuilder::new(), Vec::new());
+        let mut guard = Guard::new(&version.limits);
+        let mut codes = relation.interner().write();
+        let mut add = |row: &[Cell<'_>]| {
+            relation.encode(row, &mut codes, &mut keys);
+            builder.push(&keys);
+        };
+        for (options, path) in sources {
+            let input = Input {
+                file: &path
+                    .as_deref()
+                    .map_or("<stdin>".into(), Path::to_string_lossy),
+                relation: relation.declaration(),
+                options,
+                warnings,
+                proceed: &mut || guard.check_while("reading", relation.name()),
+            };
+            match path {
+                Some(path) => input.read_file(path, &mut add)?,
+                None => input.read_stream(stdin, &mut add)?,
+            }
+        }
+        drop(codes);
+        version.give(relation.id(), &builder.finish());
+        Ok(())
+    }
+
+    /// Writes a relation as text or as JSON. Text may be `framed` by its name and by rules.
+    pub(super) fn write_as(
+        &self,
+        relation: &Relation,
+        options: &Options,
+        is_framed: bool,
+        out: &mut dyn Write,
+        warnings: &mut Vec<Diagnostic>,
+    ) -> Result<(), Stop> {
+        if options.format == Format::Json {
+            let mut writer = JsonWriter::new(out, relation.declaration(), options.has_keys);
+            self.for_each_row(relation, |row| writer.row(row))?;
+            return Ok(writer.finish(warnings)?);
+        }
+        let mut writer = RowWriter::new(out, relation.declaration(), options);
+        if is_framed {
+            writer.line(FRAME_START);
+            writer.line(&options.name);
+        }
+        if options.has_header {
+            let names: Vec<&str> = relation.columns().map(|(name, _)| name).collect();
+            writer.line(&names.join(&options.delimiter));
+        }
+        if is_framed {
+            writer.line(ROWS_EDGE);
+        }
+        self.for_each_row(relation, |row| writer.row(row))?;
+        if is_framed {
+            writer.line(ROWS_EDGE);
+        }
+        Ok(writer.finish(warnings)?)
+    }
+
+    pub(super) fn for_each_row(
+        &self,
+        relation: &Relation,
+        mut write: impl FnMut(&[Cell<'_>]) -> io::Result<()>,
+    ) -> Result<(), Stop> {
+        let mut guard = Guard::new(&self.version().limits);
+        let facts = self.facts(relation).map_err(Stop::Engine)?;
+        let (codes, mut row, mut count) = (relation.interner().read(), Vec::new(), 0);
         let stopped = facts.view().try_for_each(|keys| {
             count += 1;
             if count % POLL_ROWS == 0
                 && let Err(error) = guard.check_while("writing", relation.name())
             {
-                return ControlFlow::Break(error);
+                return ControlFlow::Break(Stop::Engine(error));
             }
             relation.decode(keys, &codes, &mut row);
-            let written = writer.row(&row).map_err(unwritable);
-            written.map_or_else(ControlFlow::Break, ControlFlow::Continue)
+            write(&row)
+                .map_err(Stop::Sink)
+                .map_or_else(ControlFlow::Break, ControlFlow::Continue)
         });
-        stopped.break_value().map_or(Ok(()), Err)?;
-        writer.finish(&mut warnings).map_err(unwritable)?;
-        Ok(warnings)
+        stopped.break_value().map_or(Ok(()), Err)
     }
 }

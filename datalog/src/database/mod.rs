@@ -3,6 +3,7 @@
 mod actions;
 mod compare;
 mod files;
+mod outputs;
 mod rows;
 mod rules;
 mod version;
@@ -13,6 +14,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use trielog_trie::TupleSet;
 
 pub use actions::Edit;
+pub use outputs::Outputs;
 pub use rows::{Change, Diff, Rows};
 pub(crate) use version::Version;
 

@@ -1,14 +1,28 @@
-//! Fact files: one tuple a line, columns separated by tabs, no quoting.
+//! The formats of facts: delimited text, CSV, JSON and SQLite.
 
 mod blocks;
+mod cause;
+mod csv;
 mod fault;
+mod fields;
+mod input;
+mod json;
+mod nested;
 mod number;
+mod options;
 mod plain;
 mod read;
+#[cfg(feature = "sqlite")]
+pub(crate) mod sqlite;
+mod staging;
 #[cfg(test)]
 mod tests;
 mod write;
 
-pub(crate) use {read::read_facts, write::RowWriter};
+pub(crate) use input::Input;
+pub(crate) use json::JsonWriter;
+pub(crate) use options::{Format, Options};
+pub(crate) use staging::Staging;
+pub(crate) use write::RowWriter;
 
 const BYTE_ORDER_MARK: &[u8] = b"\xef\xbb\xbf";

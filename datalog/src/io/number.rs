@@ -25,11 +25,22 @@ pub fn parse(field: &[u8], ty: Type) -> Result<Cell<'_>, Misfit> {
     let text = || str::from_utf8(field.trim_ascii()).map_err(|_| Misfit::Malformed);
     Ok(match ty {
         Type::Symbol => Cell::Symbol(field),
-        Type::Float => Cell::Float(text()?.parse().map_err(|_| Misfit::Malformed)?),
+        Type::Float => Cell::Float(float(text()?)?),
         Type::Record => return Err(Misfit::Malformed),
         Type::Number => Cell::Number(text()?.parse()?),
         Type::Unsigned => Cell::Unsigned(unsigned(text()?)?),
     })
+}
+
+fn float(text: &str) -> Result<f64, Misfit> {
+    let x: f64 = text.parse().map_err(|_| Misfit::Malformed)?;
+    let digits = text.split(['e', 'E']).next().unwrap_or(text);
+    let is_lost = (x.is_infinite() || x == 0.0) && digits.contains(|c| matches!(c, '1'..='9'));
+    if is_lost {
+        Err(Misfit::OutOfRange)
+    } else {
+        Ok(x)
+    }
 }
 
 fn unsigned(text: &str) -> Result<u64, Misfit> {

@@ -1,18 +1,59 @@
 //! The fast path for rows as programs write them. It may decline any row, and reports nothing.
 
+use super::{Format, Options, number};
 use crate::value::{Cell, Type};
+
+/// Text with one byte between its fields, and its columns in order.
+#[derive(Clone, Copy)]
+pub enum Dialect {
+    Tabs,
+    /// Quotes and brackets may have a meaning.
+    Other(u8),
+}
+
+impl Dialect {
+    pub fn of(options: &Options) -> Option<Self> {
+        match *options.delimiter.as_bytes() {
+            _ if options.columns.is_some() => None,
+            [b'\t'] if options.format == Format::Plain => Some(Self::Tabs),
+            [byte @ (b'\t' | b',' | b';' | b'|' | b' ')] => Some(Self::Other(byte)),
+            _ => None,
+        }
+    }
+}
 
 /// Reads the row at the start of `text` into `cells`, and returns the text after it.
 #[inline(always)]
-pub fn row<'a>(mut text: &'a [u8], types: &[Type], cells: &mut [Cell<'a>]) -> Option<&'a [u8]> {
+pub fn row<'a>(
+    text: &'a [u8],
+    dialect: Dialect,
+    types: &[Type],
+    cells: &mut [Cell<'a>],
+) -> Option<&'a [u8]> {
+    match dialect {
+        Dialect::Tabs => fields::<false>(text, b'\t', types, cells),
+        Dialect::Other(delimiter) => fields::<true>(text, delimiter, types, cells),
+    }
+}
+
+#[inline(always)]
+fn fields<'a, const HAS_MARKS: bool>(
+    mut text: &'a [u8],
+    delimiter: u8,
+    types: &[Type],
+    cells: &mut [Cell<'a>],
+) -> Option<&'a [u8]> {
     let last = types.len().checked_sub(1)?;
     for (column, (ty, cell)) in types.iter().zip(cells).enumerate() {
         (*cell, text) = match (ty, text) {
             (Type::Symbol, _) => {
-                let end = memchr::memchr3(b'\t', b'\n', b'\r', text)?;
+                let end = memchr::memchr3(delimiter, b'\n', b'\r', text)?;
                 let (symbol, rest) = text.split_at(end);
                 // An empty symbol may be part of a blank line, and a padded one earns a warning.
-                if symbol.first()?.is_ascii_whitespace() || symbol.last()?.is_ascii_whitespace() {
+                if symbol.first()?.is_ascii_whitespace()
+                    || symbol.last()?.is_ascii_whitespace()
+                    || HAS_MARKS && memchr::memchr2(b'"', b'[', symbol).is_some()
+                {
                     return None;
                 }
                 (Cell::Symbol(symbol), rest)
@@ -21,7 +62,11 @@ pub fn row<'a>(mut text: &'a [u8], types: &[Type], cells: &mut [Cell<'a>]) -> Op
                 let (n, rest) = digits(text)?;
                 (Cell::Number(0i64.checked_sub_unsigned(n)?), rest)
             }
-            (Type::Float | Type::Record, _) => return None,
+            (Type::Float, _) => {
+                let (field, rest) = text.split_at(memchr::memchr3(delimiter, b'\n', b'\r', text)?);
+                (number::parse(field, Type::Float).ok()?, rest)
+            }
+            (Type::Record, _) => return None,
             (Type::Number, _) => {
                 let (n, rest) = digits(text)?;
                 (Cell::Number(n.try_into().ok()?), rest)
@@ -32,7 +77,7 @@ pub fn row<'a>(mut text: &'a [u8], types: &[Type], cells: &mut [Cell<'a>]) -> Op
             }
         };
         text = match (column == last, text) {
-            (false, [b'\t', rest @ ..]) => rest,
+            (false, [byte, rest @ ..]) if *byte == delimiter => rest,
             (true, [b'\n', rest @ ..] | [b'\r', b'\n', rest @ ..]) => rest,
             _ => return None,
         };

@@ -1,59 +1,50 @@
-//! Decides what each line of a fact file means.
+//! Decides what each line of a text file means.
 
-use std::fs::File;
-use std::io::{self, Read};
-use std::path::Path;
+use std::io::Read;
 
-use super::blocks::{Block, Blocks};
+use smallvec::SmallVec;
+
+use super::blocks::{Block, Blocks, MAX_LINE};
 use super::fault::{self, Line};
-use super::{BYTE_ORDER_MARK, number, plain};
-use crate::error::{Diagnostic, Error, ErrorKind};
-use crate::ir::Relation;
-use crate::value::{Cell, Type};
+use super::fields::{Field, SPARE_FIELDS, Splitter};
+use super::{BYTE_ORDER_MARK, Format, Input, csv, nested, number, plain};
+use crate::error::{Diagnostic, Error};
+use crate::value::{Cell, Type, Value};
 
-/// Calls `row` for each tuple in the file, in order, repeats included.
-///
-/// It stops at the first bad line, by which time `row` has seen the lines before it. `proceed`
-/// is asked before each block of the file.
-pub(crate) fn read_facts(
-    path: &Path,
-    relation: &Relation,
-    warnings: &mut Vec<Diagnostic>,
-    proceed: impl FnMut() -> Result<(), Error>,
-    row: impl FnMut(&[Cell<'_>]),
-) -> Result<(), Error> {
-    let name = path.display().to_string();
-    let file = File::open(path).map_err(|error| unreadable(&name, relation, &error))?;
-    read_stream(file, &name, relation, warnings, proceed, row)
-}
+type Emit<'e> = &'e mut dyn FnMut(&[Cell<'_>]);
 
-pub(super) fn read_stream(
-    input: impl Read,
-    file: &str,
-    relation: &Relation,
-    warnings: &mut Vec<Diagnostic>,
-    mut proceed: impl FnMut() -> Result<(), Error>,
-    mut row: impl FnMut(&[Cell<'_>]),
+pub(super) fn read(
+    input: Input<'_>,
+    stream: &mut dyn Read,
+    row: &mut impl FnMut(&[Cell<'_>]),
 ) -> Result<(), Error> {
+    let (relation, options) = (input.relation, input.options);
     let types: Vec<Type> = relation.columns.iter().map(|column| column.ty).collect();
+    let dialect = plain::Dialect::of(options);
+    let mut quoted =
+        (options.format == Format::Csv).then(|| csv::Row::new(options.delimiter.as_bytes()));
     let mut reader = Reader {
-        file,
-        relation,
-        warnings,
+        splitter: Splitter::new(options, relation),
+        width: options.width(relation),
+        input,
+        number: 0,
+        awaits_header: options.has_header,
         past_first_row: false,
-        warned_of_blank: false,
-        warned_of_extra: false,
-        warned_of_padding: false,
+        doubts: Vec::new(),
     };
-    let mut blocks = Blocks::new(input);
-    let mut number = 0;
+    let (mut blocks, mut number, mut fast) = (Blocks::new(stream), 0, None);
     loop {
-        proceed()?;
-        let block = blocks.next();
-        let mut text = match block.map_err(|error| unreadable(file, relation, &error))? {
+        (reader.input.proceed)()?;
+        let mut text = match blocks
+            .next()
+            .map_err(|cause| reader.input.unreadable(cause))?
+        {
             Block::Lines(text) => text,
-            Block::TooLong(start) => return Err(reader.line(number + 1, start).too_long()),
-            Block::End => return Ok(()),
+            Block::TooLong(start) => {
+                reader.number = number + 1;
+                return Err(reader.line(start, &[]).too_long());
+            }
+            Block::End => break,
         };
         if number == 0 {
             text = reader.start(text)?;
@@ -61,26 +52,26 @@ pub(super) fn read_stream(
         let mut cells = vec![Cell::Number(0); types.len()];
         while !text.is_empty() {
             number += 1;
-            if reader.past_first_row
-                && let Some(rest) = plain::row(text, &types, &mut cells)
+            if let Some(dialect) = fast
+                && let Some(rest) = plain::row(text, dialect, &types, &mut cells)
             {
                 text = rest;
-            } else {
-                let line;
-                (line, text) = split_line(text);
-                if !reader.row(number, line, &mut cells)? {
-                    continue;
-                }
+                row(&cells);
+                continue;
             }
-            row(&cells);
+            let line;
+            (line, text) = split_line(text);
+            reader.take(number, line, quoted.as_mut(), row)?;
+            let is_between_rows = quoted.as_ref().is_none_or(csv::Row::is_complete);
+            fast = dialect.filter(|_| reader.past_first_row && is_between_rows);
         }
     }
-}
-
-fn unreadable(file: &str, relation: &Relation, error: &io::Error) -> Error {
-    let name = &relation.name;
-    let message = format!("cannot read the facts of `{name}` from {file}: {error}");
-    Error::new(ErrorKind::Io, Diagnostic::new(message))
+    match quoted.filter(|row| !row.is_complete()) {
+        Some(row) => Err(reader
+            .line(row.text(), &[])
+            .unclosed_quote(row.last_start())),
+        None => Ok(()),
+    }
 }
 
 /// The first line without its line end, and the text after it.
@@ -93,35 +84,56 @@ fn split_line(text: &[u8]) -> (&[u8], &[u8]) {
     (line, &text[end + 1..])
 }
 
-/// Reads any line, however odd, and gives each kind of warning once.
+/// The kinds of warning, each of which is given once.
+#[derive(PartialEq)]
+enum Doubt {
+    Blank,
+    Extra,
+    Padded,
+    Quoted,
+    Header,
+}
+
+/// Reads any line, however odd.
 struct Reader<'a> {
-    file: &'a str,
-    relation: &'a Relation,
-    warnings: &'a mut Vec<Diagnostic>,
+    input: Input<'a>,
+    splitter: Splitter<'a>,
+    /// The number of fields that a row needs.
+    width: usize,
+    /// The line on which the current row starts.
+    number: usize,
+    awaits_header: bool,
     past_first_row: bool,
-    warned_of_blank: bool,
-    warned_of_extra: bool,
-    warned_of_padding: bool,
+    doubts: Vec<Doubt>,
 }
 
 impl<'a> Reader<'a> {
-    fn line<'t>(&self, number: usize, text: &'t [u8]) -> Line<'t>
+    fn line<'t>(&self, text: &'t [u8], fields: &'t [Field<'t>]) -> Line<'t>
     where
         'a: 't,
     {
         Line {
-            file: self.file,
-            relation: self.relation,
-            number,
+            file: self.input.file,
+            relation: self.input.relation,
+            options: self.input.options,
+            number: self.number.max(1),
             text,
+            fields,
             is_first_row: !self.past_first_row,
+        }
+    }
+
+    fn doubt(&mut self, doubt: Doubt, warning: impl FnOnce() -> Diagnostic) {
+        if !self.doubts.contains(&doubt) {
+            self.doubts.push(doubt);
+            self.input.warnings.push(warning());
         }
     }
 
     /// Checks that the first block is lines of text, and returns it without a byte-order mark.
     fn start<'t>(&self, text: &'t [u8]) -> Result<&'t [u8], Error> {
         if let Some(format) = fault::foreign_format(text) {
-            return Err(self.line(1, b"").foreign(format));
+            return Err(self.line(b"", &[]).foreign(format));
         }
         let text = match text.strip_prefix(BYTE_ORDER_MARK) {
             // An empty file with a mark has no line, not a blank one.
@@ -131,59 +143,115 @@ impl<'a> Reader<'a> {
         };
         let (first, rest) = split_line(text);
         match memchr::memchr(b'\r', first) {
-            Some(at) if rest.trim_ascii().is_empty() => Err(self.line(1, &first[..at]).bare_cr()),
+            Some(at) if rest.trim_ascii().is_empty() => Err(self.line(&first[..at], &[]).bare_cr()),
             _ => Ok(text),
         }
     }
 
-    /// Fills `cells` from one line, and says whether the line is a tuple.
+    /// Takes line `number`, which may be only a part of a `quoted` row.
     #[inline(never)]
-    fn row<'t>(
+    fn take(
         &mut self,
         number: usize,
-        text: &'t [u8],
-        cells: &mut [Cell<'t>],
-    ) -> Result<bool, Error>
-    where
-        'a: 't,
-    {
-        let line = self.line(number, text);
-        let columns = &self.relation.columns;
-        let is_blank = text.trim_ascii().is_empty();
-        if is_blank {
-            let could_be_tuple = columns.iter().all(|column| column.ty == Type::Symbol)
-                && line.fields().count() >= columns.len();
-            if !could_be_tuple {
-                return Ok(false);
+        text: &[u8],
+        quoted: Option<&mut csv::Row<'_>>,
+        emit: Emit<'_>,
+    ) -> Result<(), Error> {
+        if quoted.as_ref().is_none_or(|row| row.is_complete()) {
+            self.number = number;
+        }
+        let Some(row) = quoted else {
+            return self.row(&self.line(text, &self.splitter.split(text)), emit);
+        };
+        if !row.add(text) {
+            Err(self
+                .line(row.text(), &[])
+                .text_after_quotes(row.last_start()))
+        } else if row.is_complete() {
+            self.row(
+                &self.line(row.text(), &row.fields(self.width + SPARE_FIELDS)),
+                emit,
+            )
+        } else if row.text().len() > MAX_LINE {
+            Err(self.line(row.text(), &[]).unclosed_quote(row.last_start()))
+        } else {
+            Ok(())
+        }
+    }
+
+    fn row(&mut self, line: &Line<'_>, emit: Emit<'_>) -> Result<(), Error> {
+        let (columns, options) = (&line.relation.columns, line.options);
+        let is_blank =
+            line.texts().all(|text| text.trim_ascii().is_empty()) && !line.text.contains(&b'"');
+        if self.awaits_header {
+            self.awaits_header = is_blank && !columns.is_empty();
+            if !is_blank {
+                self.check_header(line);
             }
-            if !std::mem::replace(&mut self.warned_of_blank, true) {
-                self.warnings.push(line.blank_tuple());
+            return Ok(());
+        } else if is_blank {
+            if line.fields.len() < self.width
+                || columns.iter().any(|column| column.ty != Type::Symbol)
+            {
+                return Ok(());
             }
+            self.doubt(Doubt::Blank, || line.blank_tuple());
         }
 
-        let mut fields = line.fields();
-        let mut offset = 0;
-        for (column, cell) in columns.iter().zip(cells) {
-            let field = fields.next().ok_or_else(|| line.too_few_columns())?;
-            *cell = number::parse(field, column.ty)
-                .map_err(|misfit| line.bad_field(column, field, offset, misfit))?;
-            let is_padded = column.ty == Type::Symbol && field.trim_ascii().len() < field.len();
-            if is_padded && !is_blank && !std::mem::replace(&mut self.warned_of_padding, true) {
-                self.warnings.push(line.padded_symbol(field, offset));
+        let mut records = SmallVec::<[Value; 4]>::new();
+        let mut cells = SmallVec::<[Cell<'_>; 8]>::new();
+        for (position, column) in columns.iter().enumerate() {
+            let field = line.fields.get(options.source_of(position));
+            let &field = field.ok_or_else(|| line.too_few_columns())?;
+            if let Some(shape) = &column.shape {
+                let record = nested::parse(field.text, shape);
+                records.push(record.map_err(|flaw| line.bad_record(column, field, &flaw))?);
+                continue;
             }
-            offset += field.len() + 1;
+            let cell = number::parse(field.text, column.ty);
+            cells.push(cell.map_err(|misfit| line.bad_field(column, field, misfit))?);
+            if column.ty == Type::Symbol && !is_blank {
+                self.check_symbol(line, field);
+            }
         }
+        let positions = (0..columns.len()).filter(|&position| columns[position].shape.is_some());
+        for (position, record) in positions.zip(&records) {
+            cells.insert(position, record.cell());
+        }
+        emit(&cells);
 
-        let extra = text.get(offset..).unwrap_or_default().trim_ascii();
-        let is_empty_tuple = columns.is_empty() && extra == b"()";
-        if !self.warned_of_extra && !extra.is_empty() && !is_empty_tuple {
-            self.warned_of_extra = true;
-            self.warnings.push(line.extra_columns(offset));
+        let extra = line.fields[self.width..]
+            .iter()
+            .find(|field| !field.text.trim_ascii().is_empty());
+        let is_empty_tuple = columns.is_empty() && line.text.trim_ascii() == b"()";
+        if let Some(field) = extra.filter(|_| options.columns.is_none() && !is_empty_tuple) {
+            self.doubt(Doubt::Extra, || line.extra_columns(field.at));
         }
         if line.is_first_row && line.repeats_column_names() {
-            self.warnings.push(line.header_as_tuple());
+            self.doubt(Doubt::Header, || line.header_as_tuple());
         }
         self.past_first_row |= !is_blank;
-        Ok(true)
+        Ok(())
+    }
+
+    fn check_symbol(&mut self, line: &Line<'_>, field: Field<'_>) {
+        let is_csv = line.options.format == Format::Csv;
+        let has_quotes = line.text.get(field.at) == Some(&b'"');
+        if field.text.trim_ascii().len() < field.text.len() && !(is_csv && has_quotes) {
+            self.doubt(Doubt::Padded, || line.padded_symbol(field));
+        }
+        // Tools such as rustc quote the symbols of tab-separated facts, and mean the quotes.
+        if has_quotes && !is_csv && line.options.delimiter != "\t" {
+            self.doubt(Doubt::Quoted, || line.quoted_symbol(field));
+        }
+    }
+
+    fn check_header(&mut self, line: &Line<'_>) {
+        let names: Vec<&[u8]> = line.texts().collect();
+        let warning = match self.input.misordered(&names) {
+            Some(help) => Some(line.misordered_header(&help)),
+            None => line.doubtful_header(),
+        };
+        self.input.warnings.extend(warning);
     }
 }

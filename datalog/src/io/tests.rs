@@ -1,8 +1,7 @@
 use std::io::{self, Read};
 
-use super::RowWriter;
 use super::blocks::MAX_LINE;
-use super::read::read_stream;
+use super::{Input, Options, RowWriter};
 use crate::ir::{Column, Relation, RelationId};
 use crate::source::{Span, Text};
 use crate::value::Type::{self, Number, Symbol, Unsigned};
@@ -22,6 +21,7 @@ fn relation(types: &[Type]) -> Relation {
         name: "r".into(),
         columns: types.iter().zip('a'..).map(column).collect(),
         merge: None,
+        traits: Default::default(),
         span: Span {
             source: Text::new("p.dl", "").0,
             bytes: 0..0,
@@ -29,24 +29,26 @@ fn relation(types: &[Type]) -> Relation {
     }
 }
 
-fn read(types: &[Type], input: impl Read) -> Result<(Rows, Vec<String>), String> {
+fn read(types: &[Type], mut stream: impl Read) -> Result<(Rows, Vec<String>), String> {
     let (mut rows, mut warnings) = (Rows::new(), Vec::new());
-    let keep = |row: &[Cell<'_>]| rows.push(row.iter().map(|cell| cell.to_value()).collect());
-    read_stream(
-        input,
-        "r.facts",
-        &relation(types),
-        &mut warnings,
-        || Ok(()),
-        keep,
-    )
-    .map_err(|error| error.to_string())?;
+    let mut keep = |row: &[Cell<'_>]| rows.push(row.iter().map(|cell| cell.to_value()).collect());
+    let relation = relation(types);
+    let input = Input {
+        file: "r.facts",
+        relation: &relation,
+        options: &Options::plain(&relation),
+        warnings: &mut warnings,
+        proceed: &mut || Ok(()),
+    };
+    (input.read_stream(&mut stream, &mut keep)).map_err(|error| error.to_string())?;
     Ok((rows, warnings.iter().map(ToString::to_string).collect()))
 }
 
 fn write(types: &[Type], rows: &Rows) -> (Vec<u8>, Vec<String>) {
     let (mut text, mut warnings) = (Vec::new(), Vec::new());
-    let mut writer = RowWriter::new(&mut text, &relation(types));
+    let relation = relation(types);
+    let options = Options::plain(&relation);
+    let mut writer = RowWriter::new(&mut text, &relation, &options);
     for row in rows {
         let cells: Vec<_> = row.iter().map(Value::cell).collect();
         writer.row(&cells).unwrap();
@@ -132,7 +134,7 @@ fn a_bad_line_is_named_with_its_likely_cause() {
         (Number, "1\t−2\n".as_bytes(), "1:3", "ASCII"),
         (Number, "1\t２\n".as_bytes(), "1:3", "ASCII"),
         (Symbol, b"\"x y\nz\"\t2\n", "1:5", "line break"),
-        (Symbol, b"\"x\ty\"\t2\n", "1:4", "a tab"),
+        (Symbol, b"\"x\ty\"\t2\n", "1:4", "rfc4180"),
         (Symbol, b"Edges\t\t\nx\t2\n", "1:7", "title"),
         (Number, b"1\t0x1\n", "1:3", "`unsigned`"),
         (Number, b"1\t9223372036854775808\n", "1:3", "out of range"),
@@ -140,7 +142,6 @@ fn a_bad_line_is_named_with_its_likely_cause() {
         (Unsigned, b"0x+1\t2\n", "1:1", "digits of that base"),
         (Symbol, b"\xff\xfex\0\t\0", "1:1", "UTF-16"),
         (Symbol, b"x\0\t\0", "1:1", "UTF-16"),
-        (Symbol, b"\x1f\x8b\x08", "1:1", "gzip"),
         (Symbol, b"x\t1\ry\t2\r", "1:4", "carriage return"),
     ];
     for &(first, text, place, cause) in cases {
@@ -212,6 +213,6 @@ fn symbols_that_would_not_read_back_get_one_warning() {
     for symbol in ["a\tb", "a\nb", "a\r", "\u{feff}a"] {
         let (text, warnings) = write(&[Symbol], &vec![vec![symbol.into()]; 2]);
         assert_eq!(text, format!("{symbol}\n{symbol}\n").as_bytes());
-        assert!(matches!(&warnings[..], [only] if only.contains("`r` will not read back")));
+        assert!(matches!(&warnings[..], [only] if only.contains("`r` may not read back")));
     }
 }

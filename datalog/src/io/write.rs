@@ -1,8 +1,8 @@
-//! Writes tuples as a fact file holds them.
+//! Writes tuples as delimited text.
 
 use std::io::{self, Write};
 
-use super::{BYTE_ORDER_MARK, fault};
+use super::{BYTE_ORDER_MARK, Format, Options, fault, nested};
 use crate::error::Diagnostic;
 use crate::ir::Relation;
 use crate::value::Cell;
@@ -10,41 +10,63 @@ use crate::value::Cell;
 const BLOCK: usize = 64 << 10;
 
 /// Buffers the rows of one relation. They are complete only after [`finish`](Self::finish).
-pub(crate) struct RowWriter<W> {
+pub(crate) struct RowWriter<'a, W> {
     out: W,
     buffer: Vec<u8>,
-    relation: String,
-    is_first_cell: bool,
+    relation: &'a str,
+    delimiter: &'a [u8],
+    is_csv: bool,
+    /// Whether a reader would not split inside brackets.
+    keeps_brackets: bool,
+    is_first_row: bool,
     /// The first symbol that reading would change or refuse, and why.
     unreadable: Option<(String, &'static str)>,
 }
 
-impl<W: Write> RowWriter<W> {
-    pub fn new(out: W, relation: &Relation) -> Self {
+impl<'a, W: Write> RowWriter<'a, W> {
+    pub fn new(out: W, relation: &'a Relation, options: &'a Options) -> Self {
         Self {
             out,
             buffer: Vec::with_capacity(2 * BLOCK),
-            relation: relation.name.clone(),
-            is_first_cell: true,
+            relation: &relation.name,
+            delimiter: options.delimiter.as_bytes(),
+            is_csv: options.format == Format::Csv,
+            keeps_brackets: options.keeps_brackets(relation),
+            is_first_row: true,
             unreadable: None,
         }
     }
 
+    /// Adds a line that is no tuple.
+    pub fn line(&mut self, text: &str) {
+        self.buffer.extend_from_slice(text.as_bytes());
+        self.buffer.push(b'\n');
+    }
+
     #[inline]
     pub fn row(&mut self, cells: &[Cell<'_>]) -> io::Result<()> {
+        let start = self.buffer.len();
         for cell in cells {
             match *cell {
                 Cell::Number(n) => self.number(n),
                 Cell::Unsigned(n) => self.number(n),
                 Cell::Symbol(text) => self.symbol(text),
-                other => other.print(&mut self.buffer),
+                other => self.other(other),
             }
-            self.is_first_cell = false;
-            self.buffer.push(b'\t');
+            match *self.delimiter {
+                [byte] => self.buffer.push(byte),
+                _ => self.buffer.extend_from_slice(self.delimiter),
+            }
         }
-        match self.buffer.last_mut() {
-            Some(tab) if !cells.is_empty() => *tab = b'\n',
-            _ => self.buffer.extend_from_slice(b"()\n"),
+        if cells.is_empty() {
+            self.buffer.extend_from_slice(b"()");
+        } else {
+            self.buffer
+                .truncate(self.buffer.len() - self.delimiter.len());
+        }
+        self.buffer.push(b'\n');
+        if self.is_first_row {
+            self.check_first_row(start);
         }
         if self.buffer.len() >= BLOCK {
             self.out.write_all(&self.buffer)?;
@@ -56,13 +78,27 @@ impl<W: Write> RowWriter<W> {
     /// Writes and flushes the remaining rows, and warns if they would not all read back.
     pub fn finish(mut self, warnings: &mut Vec<Diagnostic>) -> io::Result<()> {
         if let Some((symbol, why)) = &self.unreadable {
-            let relation = &self.relation;
-            let message = format!("`{relation}` will not read back: the symbol {symbol} {why}");
-            let help = "tab-separated files have no escapes, so it was written as it is";
+            let relation = self.relation;
+            let message = format!("`{relation}` may not read back: the symbol {symbol} {why}");
+            let help = match self.is_csv {
+                true => "it was written as Soufflé writes it; `IO=sqlite` keeps any symbol",
+                false => "it was written as it is; `rfc4180=true` quotes symbols",
+            };
             warnings.push(Diagnostic::new(message).warning().help(help));
         }
         self.out.write_all(&self.buffer)?;
         self.out.flush()
+    }
+
+    #[cold]
+    fn check_first_row(&mut self, start: usize) {
+        self.is_first_row = false;
+        let row = &self.buffer[start..];
+        if row.starts_with(BYTE_ORDER_MARK) || fault::foreign_format(row).is_some() {
+            let why = "starts the file with the mark of an encoding or of another format";
+            self.unreadable
+                .get_or_insert_with(|| (fault::quoted(row.trim_ascii_end()), why));
+        }
     }
 
     #[inline]
@@ -72,17 +108,66 @@ impl<W: Write> RowWriter<W> {
     }
 
     fn symbol(&mut self, text: &[u8]) {
-        self.buffer.extend_from_slice(text);
-        let why = if memchr::memchr3(b'\t', b'\n', b'\r', text).is_some() {
-            "holds a tab or a line break"
-        } else if self.is_first_cell
-            && (text.starts_with(BYTE_ORDER_MARK) || fault::foreign_format(text).is_some())
-        {
-            "starts the file with the mark of an encoding or of another format"
+        let why = if self.is_csv {
+            quote(text, b"\"", &mut self.buffer);
+            match memchr::memchr2(b'"', b'\r', text) {
+                Some(_) => "holds a quote or a carriage return",
+                None => return,
+            }
         } else {
-            return;
+            self.buffer.extend_from_slice(text);
+            if holds_separator(text, self.delimiter) {
+                "holds the delimiter or a line break"
+            } else if self.keeps_brackets
+                && memchr::memrchr(b'[', text) > memchr::memrchr(b']', text)
+            {
+                "leaves a bracket open"
+            } else {
+                return;
+            }
         };
         self.unreadable
             .get_or_insert_with(|| (fault::quoted(text), why));
     }
+
+    #[inline(never)]
+    fn other(&mut self, cell: Cell<'_>) {
+        let is_quoted = self.is_csv && !matches!(cell, Cell::Float(_));
+        self.buffer.extend(is_quoted.then_some(b'"'));
+        cell.print_with(&mut self.buffer, &mut |text, out| {
+            let is_altered = if self.is_csv {
+                quote(text, b"\"\"", out);
+                memchr::memchr2(b'\\', b'\r', text).is_some()
+            } else {
+                out.extend_from_slice(text);
+                nested::needs_quotes(text) || holds_separator(text, self.delimiter)
+            };
+            if is_altered {
+                let why = "holds a character that can have a meaning inside a record";
+                self.unreadable
+                    .get_or_insert_with(|| (fault::quoted(text), why));
+            }
+        });
+        self.buffer.extend(is_quoted.then_some(b'"'));
+    }
+}
+
+#[inline]
+fn holds_separator(text: &[u8], delimiter: &[u8]) -> bool {
+    memchr::memchr3(delimiter[0], b'\n', b'\r', text).is_some()
+        && (memchr::memchr2(b'\n', b'\r', text).is_some()
+            || text.ends_with(&delimiter[..1])
+            || memchr::memmem::find(text, delimiter).is_some())
+}
+
+/// Soufflé puts a backslash before each doubled quote, which RFC 4180 does not.
+fn quote(text: &[u8], mark: &[u8], out: &mut Vec<u8>) {
+    out.extend_from_slice(mark);
+    for &byte in text {
+        match byte {
+            b'"' => out.extend_from_slice(b"\\\"\""),
+            _ => out.push(byte),
+        }
+    }
+    out.extend_from_slice(mark);
 }

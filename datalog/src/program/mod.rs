@@ -20,6 +20,7 @@ pub(crate) use rule::CompiledRule;
 use crate::check::{self, Host, Scope};
 use crate::error::{Diagnostic, Error, ErrorKind};
 use crate::ir::DirectiveKind;
+use crate::preprocess::Preprocessor;
 use crate::row::Row;
 use crate::source::Text;
 use crate::value::Value;
@@ -36,9 +37,9 @@ impl Program {
         Self::new(&[text.into()], Host::default())
     }
 
-    /// Reads and checks a program.
+    /// Reads a program, [preprocesses](Preprocessor) it and checks it.
     pub fn from_file(path: impl AsRef<Path>) -> Result<Self, Error> {
-        Self::parse(Text::from_file(path)?)
+        Self::parse(Preprocessor::new().expand(Text::from_file(path)?)?.0)
     }
 
     pub(crate) fn new(texts: &[Text], host: Host) -> Result<Self, Error> {

@@ -25,7 +25,8 @@ impl<'a> Parser<'a> {
             (Kind::Fixed, ".functor") => |parser, _| parser.functor(),
             (Kind::Fixed, ".lattice") => |parser, _| parser.lattice(),
             (Kind::Fixed, ".include" | ".once") => {
-                return Err(token.at.unsupported(&format!("`{}`", token.text)));
+                let message = format!("`{}` works only in a text that is preprocessed", token.text);
+                return Err(token.at.error(message));
             }
             _ => return Err(self.expected("a declaration, a directive, a fact or a rule")),
         };

@@ -104,7 +104,10 @@ fn next(text: &str) -> (Option<Kind>, usize) {
             Some(end) => return (None, end + 4),
             None => (Kind::Invalid("this comment is never closed"), text.len()),
         },
-        [b'#', ..] => (Kind::Invalid("not supported: the preprocessor"), line()),
+        [b'#', ..] => (
+            Kind::Invalid("`#` must start its line, in a text that is preprocessed"),
+            line(),
+        ),
         [b'"', ..] => string(text),
         [b'0'..=b'9', ..] => (Kind::Number, number(text.as_bytes())),
         [b'.', ..] => {

@@ -19,7 +19,7 @@ use crate::error::{Diagnostic, Error, ErrorKind};
 use crate::source::Source;
 
 /// The most bytes of program text.
-const MAX_TEXT: usize = 256 << 20;
+pub(crate) const MAX_TEXT: usize = 256 << 20;
 
 /// Parses a program, and reports the first fault of each item.
 pub(crate) fn parse<'a>(source: &'a Arc<Source>, arena: &'a Bump) -> Result<Vec<Item<'a>>, Error> {

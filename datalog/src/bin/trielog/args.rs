@@ -6,24 +6,59 @@ use std::time::{Duration, Instant};
 
 use trielog::Limits;
 
+use crate::foreign::Foreign;
+use crate::pragmas::Pragmas;
+
 const STATUS: &str = "Exit status: 0 on success, 1 for a fault in the program, its facts or a file, \
                       2 for a wrong call, 3 for a limit.";
 
 /// Runs a Datalog program written in Soufflé's language.
-#[derive(Debug, clap::Parser)]
+#[derive(Clone, Debug, clap::Parser)]
 #[command(name = "trielog", version, args_override_self = true, after_help = STATUS)]
 pub struct Args {
     /// The program to run
-    #[arg(value_name = "PROGRAM.dl", required_unless_present = "shell")]
+    #[arg(value_name = "PROGRAM.dl", required_unless_present_any = ["shell", "completions"])]
     pub program: Option<PathBuf>,
 
-    /// Read each `.input` relation from DIR/NAME.facts
-    #[arg(short = 'F', long, value_name = "DIR", default_value = ".")]
-    pub fact_dir: PathBuf,
+    /// Read each `.input` relation from DIR/NAME.facts [default: .]
+    #[arg(short = 'F', long, value_name = "DIR")]
+    fact_dir: Option<PathBuf>,
 
-    /// Write each `.output` relation to DIR/NAME.csv, or with `-` to standard output
-    #[arg(short = 'D', long, value_name = "DIR", default_value = ".")]
-    output_dir: PathBuf,
+    /// Write each `.output` relation to DIR/NAME.csv, or with `-` to standard output [default: .]
+    #[arg(short = 'D', long, value_name = "DIR")]
+    output_dir: Option<PathBuf>,
+
+    /// Look for included files in DIR too
+    #[arg(short = 'I', long, value_name = "DIR")]
+    pub include_dir: Vec<PathBuf>,
+
+    /// Define macros, as in "A=3 B=4"
+    #[arg(short = 'M', long = "macro", value_name = "MACROS")]
+    pub macros: Vec<String>,
+
+    /// Skip `#` lines and expand no macros
+    #[arg(long)]
+    pub no_preprocessor: bool,
+
+    /// Take functors from the C library libNAME
+    #[arg(short = 'l', long, value_name = "NAME")]
+    libraries: Vec<String>,
+
+    /// Look for C libraries in DIR [default: .]
+    #[arg(short = 'L', long, value_name = "DIR")]
+    library_dir: Vec<PathBuf>,
+
+    /// Act as if the program ended with `.pragma "KEY" "VALUE"`
+    #[arg(short = 'P', long, value_name = "KEY:VALUE")]
+    pub pragma: Vec<String>,
+
+    /// Let a variable fill a column of one of its type's subtypes
+    #[arg(long)]
+    pub legacy: bool,
+
+    /// Join in the order that each `.plan` gives
+    #[arg(long)]
+    pub honour_plans: bool,
 
     /// A number of threads, or `auto`; accepted, but evaluation runs on one thread
     #[arg(short = 'j', long, value_name = "N", value_parser = jobs)]
@@ -49,15 +84,74 @@ pub struct Args {
     #[arg(long)]
     pub plan: bool,
 
-    /// Print each rule's time and new facts on standard error
-    #[arg(long)]
-    pub profile: bool,
+    /// Print each rule's time and new facts on standard error, or write them to FILE
+    #[arg(long, value_name = "FILE", require_equals = true)]
+    profile: Option<Option<PathBuf>>,
+
+    /// The same as --profile=FILE
+    #[arg(short = 'p', value_name = "FILE")]
+    profile_file: Option<PathBuf>,
+
+    /// Print each stage of the run on standard error
+    #[arg(short = 'v', long)]
+    pub verbose: bool,
+
+    /// Print a script of completions for SHELL, and run nothing
+    #[arg(long, value_name = "SHELL")]
+    pub completions: Option<clap_complete::Shell>,
+
+    #[command(flatten)]
+    foreign: Foreign,
+
+    /// What the program sets, which counts where no flag does.
+    #[arg(skip)]
+    pub pragmas: Pragmas,
 }
 
 impl Args {
     /// The folder for the outputs, unless they go to standard output.
     pub fn output_dir(&self) -> Option<&Path> {
-        (self.output_dir.as_os_str() != "-").then_some(&self.output_dir)
+        let dir = self
+            .output_dir
+            .as_deref()
+            .or(self.pragmas.output_dir.as_deref());
+        Some(dir.unwrap_or(Path::new("."))).filter(|dir| dir.as_os_str() != "-")
+    }
+
+    pub fn fact_dir(&self) -> &Path {
+        let dir = self
+            .fact_dir
+            .as_deref()
+            .or(self.pragmas.fact_dir.as_deref());
+        dir.unwrap_or(Path::new("."))
+    }
+
+    /// The names of the C libraries. One flag or pragma may list several.
+    pub fn libraries(&self) -> impl Iterator<Item = &str> {
+        let lists = if self.libraries.is_empty() {
+            &self.pragmas.libraries
+        } else {
+            &self.libraries
+        };
+        lists.iter().flat_map(|list| list.split_whitespace())
+    }
+
+    pub fn library_dirs(&self) -> &[PathBuf] {
+        if self.library_dir.is_empty() {
+            &self.pragmas.library_dirs
+        } else {
+            &self.library_dir
+        }
+    }
+
+    /// Whether a profile is wanted, and if so its file, unless it goes to standard error.
+    pub fn profile(&self) -> Option<Option<&Path>> {
+        let flag = self.profile.as_ref().map(Option::as_deref);
+        (self.profile_file.as_deref().map(Some)).or(flag).or(self
+            .pragmas
+            .profile
+            .as_deref()
+            .map(Some))
     }
 
     /// The limits of work that began at `start`.

@@ -1,44 +1,40 @@
 //! One run of a program, from its fact files to its outputs.
 
 use std::mem::ManuallyDrop;
-use std::path::Path;
 use std::time::Instant;
+use std::{fs, io};
 
-use trielog::{Database, Options, Program, Relation};
+use trielog::{Database, Options, Outputs, Program, Relation};
 
 use crate::args::Args;
 use crate::console::Console;
 use crate::failure::Failure;
-use crate::files::OutputFiles;
 use crate::{print, report};
 
-pub fn run(file: &Path, args: &Args, console: &Console, started: Instant) -> Result<(), Failure> {
-    let program = Program::from_file(file)?;
-    console.warn(program.warnings());
-    let outputs = program.outputs();
-    let files = (args.output_dir())
-        .map(|dir| OutputFiles::check(dir, &outputs))
-        .transpose()?;
+pub fn run(
+    program: &Program,
+    args: &Args,
+    console: &Console,
+    started: Instant,
+) -> Result<(), Failure> {
+    let outputs = Outputs::new(program, args.output_dir())?;
+    console.warn(outputs.warnings());
 
     // The process ends after this run, which frees the facts far faster than dropping them.
-    let mut db = ManuallyDrop::new(Database::new(&program));
+    let mut db = ManuallyDrop::new(Database::new(program));
     db.set_limits(args.limits(started));
     load(&mut db, &program.inputs(), args, console)?;
     evaluate(&mut db, args, console)?;
 
     // Files come first, so that a reader who closes standard output does not lose them.
-    if let Some(files) = &files {
-        files.write(&db, console)?;
-    }
+    console.stage(format_args!("writing the outputs"));
+    console.warn(&outputs.save(&db)?);
     console.end_status();
     print::sizes(&db, &program.printed_sizes())?;
-    if files.is_none() {
-        print::frames(&db, &outputs, console)?;
-    }
-    Ok(())
+    print::outputs(&db, &outputs, console)
 }
 
-/// Reads each of `inputs` from the folder of facts.
+/// Follows the `.input` directives of each of `inputs`.
 pub fn load(
     db: &mut Database,
     inputs: &[Relation],
@@ -46,18 +42,23 @@ pub fn load(
     console: &Console,
 ) -> Result<(), Failure> {
     for relation in inputs {
-        let path = args.fact_dir.join(format!("{}.facts", relation.name()));
-        console.status(format_args!("reading {}", path.display()));
-        console.warn(&db.load(relation, &path)?);
+        console.stage(format_args!("reading {}", relation.name()));
+        // The shell reads its commands there.
+        let stdin: Option<&mut dyn io::Read> = if args.shell {
+            None
+        } else {
+            Some(&mut io::stdin())
+        };
+        console.warn(&db.load_inputs(relation, args.fact_dir(), stdin)?);
     }
     Ok(())
 }
 
 /// Evaluates, with the progress, the plans and the profile that were asked for.
 pub fn evaluate(db: &mut Database, args: &Args, console: &Console) -> Result<(), Failure> {
-    let mut options = Options::new().profile(args.plan || args.profile);
+    let mut options = Options::new().profile(args.plan || args.profile().is_some());
+    console.stage(format_args!("evaluating"));
     if console.shows_status() {
-        console.status(format_args!("evaluating"));
         options = options.on_progress(|progress| {
             let derived = indicatif::HumanCount(progress.derived());
             let relation = progress.relation();
@@ -68,8 +69,11 @@ pub fn evaluate(db: &mut Database, args: &Args, console: &Console) -> Result<(),
     if args.plan {
         console.say(report::plans(&report));
     }
-    if args.profile {
-        console.say(report::profile(&report));
+    match args.profile() {
+        Some(Some(file)) => fs::write(file, report::profile(&report) + "\n")
+            .map_err(|cause| Failure::Profile(file.to_owned(), cause))?,
+        Some(None) => console.say(report::profile(&report)),
+        None => {}
     }
     Ok(())
 }

@@ -1,6 +1,6 @@
 //! Why a run stopped early.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::ExitCode;
 use std::{fmt, io};
 
@@ -12,21 +12,13 @@ pub enum Failure {
     Engine(trielog::Error),
     /// A line that the shell cannot follow.
     Command(Diagnostic),
-    OutputDir(PathBuf, io::Error),
-    OutputFile(PathBuf, io::Error),
+    Library(String),
+    Profile(PathBuf, io::Error),
     Stdin(io::Error),
     Stdout(io::Error),
 }
 
 impl Failure {
-    pub fn output_dir(dir: &Path) -> impl Fn(io::Error) -> Self {
-        |cause| Self::OutputDir(dir.to_owned(), cause)
-    }
-
-    pub fn output_file(path: &Path) -> impl Fn(io::Error) -> Self {
-        |cause| Self::OutputFile(path.to_owned(), cause)
-    }
-
     pub fn is(&self, kind: ErrorKind) -> bool {
         matches!(self, Self::Engine(error) if error.kind() == kind)
     }
@@ -52,12 +44,9 @@ impl fmt::Display for Failure {
         match self {
             Self::Engine(error) => error.fmt(f),
             Self::Command(diagnostic) => diagnostic.fmt(f),
+            Self::Library(cause) => write!(f, "error: cannot load a library of functors: {cause}"),
             Self::Stdin(cause) => write!(f, "error: cannot read commands: {cause}"),
-            Self::OutputDir(dir, cause) => {
-                let dir = dir.display();
-                write!(f, "error: cannot use the output directory {dir}: {cause}")
-            }
-            Self::OutputFile(path, cause) => {
+            Self::Profile(path, cause) => {
                 write!(f, "error: cannot write {}: {cause}", path.display())
             }
             Self::Stdout(cause) => write!(f, "error: cannot write to standard output: {cause}"),

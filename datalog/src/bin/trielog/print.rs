@@ -2,14 +2,20 @@
 
 use std::io::{self, Write};
 
-use trielog::{Database, Relation};
+use clap::CommandFactory;
+use trielog::{Database, Outputs, Relation};
 
+use crate::args::Args;
 use crate::console::Console;
 use crate::failure::Failure;
-use crate::stream;
 
-const FRAME_START: &str = "---------------";
-const ROWS_EDGE: &str = "===============";
+/// Prints the script that teaches `shell` the flags.
+pub fn completions(shell: clap_complete::Shell) -> Result<(), Failure> {
+    // The generator panics if a write fails.
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut Args::command(), "trielog", &mut script);
+    io::stdout().write_all(&script).map_err(Failure::Stdout)
+}
 
 /// Prints the name and the size of each relation.
 pub fn sizes(db: &Database, relations: &[Relation]) -> Result<(), Failure> {
@@ -21,16 +27,39 @@ pub fn sizes(db: &Database, relations: &[Relation]) -> Result<(), Failure> {
     Ok(())
 }
 
-/// Prints the rows of each relation below its name and its column names.
-pub fn frames(db: &Database, relations: &[Relation], console: &Console) -> Result<(), Failure> {
-    let mut out = io::stdout().lock();
-    for relation in relations {
-        let columns: Vec<&str> = relation.columns().map(|(name, _)| name).collect();
-        let (name, columns) = (relation.name(), columns.join("\t"));
-        writeln!(out, "{FRAME_START}\n{name}\n{columns}\n{ROWS_EDGE}").map_err(Failure::Stdout)?;
-        let warnings = stream::write_rows(db, relation, &mut out, Failure::Stdout)?;
-        writeln!(out, "{ROWS_EDGE}").map_err(Failure::Stdout)?;
-        console.warn(&warnings);
-    }
+/// Prints the outputs that go to no file, and tells the stream's failures from the engine's.
+pub fn outputs(db: &Database, outputs: &Outputs, console: &Console) -> Result<(), Failure> {
+    let mut watched = Watched {
+        out: io::stdout().lock(),
+        cause: None,
+    };
+    let printed = outputs.print(db, &mut watched);
+    console.warn(&printed.map_err(|error| {
+        watched
+            .cause
+            .map_or(Failure::Engine(error), Failure::Stdout)
+    })?);
     Ok(())
+}
+
+/// A writer that keeps the cause of its last failure.
+struct Watched<W> {
+    out: W,
+    cause: Option<io::Error>,
+}
+
+impl<W> Watched<W> {
+    fn keep(&mut self, cause: io::Error) -> io::Error {
+        self.cause.insert(cause).kind().into()
+    }
+}
+
+impl<W: Write> Write for Watched<W> {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.out.write(bytes).map_err(|cause| self.keep(cause))
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.out.flush().map_err(|cause| self.keep(cause))
+    }
 }

@@ -28,13 +28,16 @@ use crate::failure::Failure;
 /// The status of a process that Ctrl-C ends.
 const INTERRUPTED: u8 = 130;
 
-pub fn run(args: &Args, console: &Console, started: Instant) -> Result<ExitCode, Failure> {
-    let program = (args.program.as_ref()).map_or(Ok(Program::default()), Program::from_file)?;
-    console.warn(program.warnings());
-    let mut db = Database::new(&program);
+pub fn run(
+    program: &Program,
+    args: Args,
+    console: &Console,
+    started: Instant,
+) -> Result<ExitCode, Failure> {
+    let mut db = Database::new(program);
     db.set_limits(args.limits(started));
-    batch::load(&mut db, &program.all_inputs(), args, console)?;
-    batch::evaluate(&mut db, args, console)?;
+    batch::load(&mut db, &program.all_inputs(), &args, console)?;
+    batch::evaluate(&mut db, &args, console)?;
     console.end_status();
 
     // The process ends after the last command, which frees the facts far faster than dropping them.

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Instant;
 
-use trielog::{Cancel, Database, Limits, Text};
+use trielog::{Cancel, Database, Limits};
 
 use super::ancestry::Ancestry;
 use super::command::{self, Command};
@@ -14,12 +14,12 @@ use super::version::Version;
 use crate::args::Args;
 use crate::console::Console;
 use crate::failure::Failure;
-use crate::files;
+use crate::program;
 
 const FIRST_NAME: &str = "main";
 
 pub struct Session<'a> {
-    args: &'a Args,
+    args: Args,
     console: &'a Console,
     versions: BTreeMap<String, Version>,
     current: String,
@@ -27,7 +27,7 @@ pub struct Session<'a> {
 }
 
 impl<'a> Session<'a> {
-    pub fn new(db: Database, args: &'a Args, console: &'a Console) -> Self {
+    pub fn new(db: Database, args: Args, console: &'a Console) -> Self {
         let mut ancestry = Ancestry::default();
         let root = ancestry.commit(&db, &[]);
         Self {
@@ -62,7 +62,7 @@ impl<'a> Session<'a> {
         line: &Line,
         cancel: &Cancel,
     ) -> Result<(), Failure> {
-        let (args, console) = (self.args, self.console);
+        let (mut args, console) = (self.args.clone(), self.console);
         let limits = args.limits(Instant::now()).cancel(cancel);
         let (mut next, mut table) = (self.versions[&self.current].clone(), Table::new(&limits));
         next.db.set_limits(limits.clone());
@@ -81,7 +81,7 @@ impl<'a> Session<'a> {
                     ));
                 }
             }
-            Command::Add(text) => next.add(text, args, console)?,
+            Command::Add(text) => next.add(text, &args, console)?,
             Command::Query(body) => table.add(None, next.db.query(body.datalog())?)?,
             Command::Size(relation) => {
                 let size = next.db.len(&next.relation(relation)?)?;
@@ -113,20 +113,14 @@ impl<'a> Session<'a> {
                 console.warn(&next.db.load(&relation, file)?);
             }
             Command::Write(relation, file) => {
-                console.warn(&files::write_one(
-                    &next.db,
-                    &next.relation(relation)?,
-                    file,
-                )?);
+                console.warn(&next.db.save(&next.relation(relation)?, file)?);
             }
-            Command::Reload => {
-                let missing = || {
-                    line.whole()
-                        .error("the shell was started without a program file")
-                };
-                let file = Text::from_file(args.program.as_ref().ok_or_else(missing)?)?;
-                next.reload(file, args, console)?;
+            Command::Reload if args.program.is_none() => {
+                return Err(line
+                    .whole()
+                    .error("the shell was started without a program file"));
             }
+            Command::Reload => next.reload(&program::read(&mut args, console)?, &args, console)?,
             Command::Help => results::print(command::help())?,
             Command::Quit => {}
         }
@@ -134,7 +128,7 @@ impl<'a> Session<'a> {
         next.db.evaluate()?;
         table.print(line, &Limits::new().cancel(cancel), console)?;
         self.versions.insert(name.clone(), next);
-        self.current = name;
+        (self.current, self.args) = (name, args);
         Ok(())
     }
 

@@ -7,9 +7,9 @@ use trielog::{Database, Program, Relation, Text};
 use super::ancestry::CommitId;
 use super::line::Part;
 use crate::args::Args;
-use crate::batch;
 use crate::console::Console;
 use crate::failure::Failure;
+use crate::{batch, program};
 
 /// Cloning is O(1). A method that fails may leave it half changed, so commands work on a clone.
 #[derive(Clone)]
@@ -47,9 +47,8 @@ impl Version {
     }
 
     /// Moves to the program `file`, with all that was typed and still fits it.
-    pub fn reload(&mut self, file: Text, args: &Args, console: &Console) -> Result<(), Failure> {
-        let mut trial = Database::new(&Program::parse(file.clone())?);
-        console.warn(trial.program().warnings());
+    pub fn reload(&mut self, file: &[Text], args: &Args, console: &Console) -> Result<(), Failure> {
+        let mut trial = Database::new(&program::check(file, args, console)?);
         Arc::make_mut(&mut self.typed).retain(|text| {
             let Err(error) = trial.add(text.clone()) else {
                 return true;
@@ -62,7 +61,7 @@ impl Version {
             ));
             false
         });
-        let (before, parts) = (self.db.program(), [&[file], &self.typed[..]].concat());
+        let (before, parts) = (self.db.program(), [file, &self.typed[..]].concat());
         console.warn(&self.db.replace_program_with_parts(&parts)?);
         self.load_new_inputs(&before, args, console)
     }

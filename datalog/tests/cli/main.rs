@@ -2,11 +2,20 @@
 
 #![cfg(feature = "cli")]
 
-use std::fs;
-use std::process::{Command, Output};
+mod flags;
+mod folder;
+mod formats;
+#[cfg(unix)]
+mod functors;
+mod output;
+mod preprocessor;
+mod records;
+#[cfg(feature = "sqlite")]
+mod sqlite;
 
 use expect_test::expect;
-use tempfile::TempDir;
+
+use crate::folder::{Folder, assert_mentions};
 
 const PATHS: &str = "\
 .decl edge(from: number, to: number)
@@ -19,101 +28,6 @@ path(x, z) :- path(x, y), edge(y, z).
 ";
 const EDGES: &str = "1\t2\n2\t3\n";
 const CLOSURE: [&str; 3] = ["1\t2", "1\t3", "2\t3"];
-
-/// A working directory that holds the program `p.dl` and an empty folder `out`.
-struct Folder(TempDir);
-
-struct Run {
-    status: Option<i32>,
-    stdout: String,
-    stderr: String,
-}
-
-impl Folder {
-    fn new(program: &str) -> Self {
-        let folder = Self(tempfile::tempdir().unwrap());
-        fs::create_dir(folder.0.path().join("out")).unwrap();
-        folder.with("p.dl", program)
-    }
-
-    fn paths() -> Self {
-        Self::new(PATHS).with("edge.facts", EDGES)
-    }
-
-    fn with(self, name: &str, content: impl AsRef<[u8]>) -> Self {
-        let path = self.0.path().join(name);
-        fs::create_dir_all(path.parent().unwrap()).unwrap();
-        fs::write(path, content).unwrap();
-        self
-    }
-
-    fn command(&self, arguments: &str) -> Command {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_trielog"));
-        command.current_dir(&self.0);
-        command.args(arguments.split_whitespace());
-        command
-    }
-
-    fn run(&self, arguments: &str) -> Run {
-        self.command(arguments).output().unwrap().into()
-    }
-
-    /// The sorted lines of a file.
-    fn rows(&self, name: &str) -> Vec<String> {
-        let text = fs::read_to_string(self.0.path().join(name)).unwrap();
-        let mut rows: Vec<String> = text.split_terminator('\n').map(String::from).collect();
-        rows.sort();
-        rows
-    }
-
-    /// The sorted names in `out`, hidden ones included.
-    fn outputs(&self) -> Vec<String> {
-        let entries = fs::read_dir(self.0.path().join("out")).unwrap();
-        let mut names: Vec<String> = entries
-            .map(|entry| entry.unwrap().file_name().into_string().unwrap())
-            .collect();
-        names.sort();
-        names
-    }
-}
-
-impl From<Output> for Run {
-    fn from(output: Output) -> Self {
-        Self {
-            status: output.status.code(),
-            stdout: String::from_utf8(output.stdout).unwrap(),
-            stderr: String::from_utf8(output.stderr).unwrap(),
-        }
-    }
-}
-
-impl Run {
-    /// The standard output of a run that succeeded with nothing on standard error.
-    #[track_caller]
-    fn quiet(self) -> String {
-        assert_eq!((self.status, &*self.stderr), (Some(0), ""));
-        self.stdout
-    }
-
-    /// The standard error of a run that ended with `status` and printed no result.
-    #[track_caller]
-    fn failed(self, status: i32) -> String {
-        assert_eq!(
-            (self.status, &*self.stdout),
-            (Some(status), ""),
-            "{}",
-            self.stderr
-        );
-        self.stderr
-    }
-}
-
-#[track_caller]
-fn assert_mentions(text: &str, parts: &[&str]) {
-    for part in parts {
-        assert!(text.contains(part), "no {part:?} in:\n{text}");
-    }
-}
 
 #[test]
 fn facts_and_outputs_default_to_the_working_directory() {
@@ -258,98 +172,6 @@ fn warnings_leave_the_status_alone_and_can_be_silenced() {
     assert_eq!((run.status, &*run.stdout), (Some(0), "path\t3\n"));
     assert_mentions(&run.stderr, &["warning", "edge.facts:2:5"]);
     assert_eq!(folder.run("p.dl -w").quiet(), "path\t3\n");
-}
-
-#[test]
-fn a_failed_evaluation_leaves_the_outputs_as_they_were() {
-    let program = format!("{PATHS}.decl q(x: number)\n.output q\nq(6 / (x - 2)) :- path(x, _).\n");
-    let folder = Folder::new(&program)
-        .with("edge.facts", EDGES)
-        .with("out/path.csv", "old\n");
-    assert_mentions(&folder.run("p.dl -D out").failed(1), &["zero", "p.dl:10:"]);
-    assert_eq!(folder.outputs(), ["path.csv"]);
-    assert_eq!(folder.rows("out/path.csv"), ["old"]);
-}
-
-#[cfg(unix)]
-#[test]
-fn a_failed_write_leaves_the_outputs_as_they_were() {
-    let edges: String = (0..200).map(|n| format!("{n}\t{}\n", n + 1)).collect();
-    let folder = Folder::new(&format!(
-        ".decl first(x: number)\n.output first\nfirst(1).\n{PATHS}"
-    ))
-    .with("edge.facts", edges)
-    .with("out/first.csv", "old\n");
-    // A limit on file size stands in for a disk that fills up during the second file.
-    let mut limited = Command::new("sh");
-    limited.args(["-c", "trap '' XFSZ; ulimit -f 8; exec \"$0\" p.dl -D out"]);
-    limited
-        .arg(env!("CARGO_BIN_EXE_trielog"))
-        .current_dir(&folder.0);
-    let error = Run::from(limited.output().unwrap()).failed(1);
-    assert_mentions(&error, &["cannot write out/path.csv", "too large"]);
-    assert_eq!(folder.outputs(), ["first.csv"]);
-    assert_eq!(folder.rows("out/first.csv"), ["old"]);
-}
-
-#[test]
-fn the_destination_is_checked_before_any_facts_are_read() {
-    let folder = Folder::new(PATHS).with("out/path.csv/inner", "");
-    for (arguments, cause) in [
-        ("p.dl -D absent", "output directory absent"),
-        ("p.dl -D p.dl", "not a directory"),
-        ("p.dl -D out", "path.csv: is a directory"),
-    ] {
-        assert_mentions(&folder.run(arguments).failed(1), &[cause]);
-    }
-}
-
-#[test]
-fn outputs_get_the_permissions_of_any_new_file() {
-    let folder = Folder::paths();
-    folder.run("p.dl").quiet();
-    let permissions = |name| {
-        fs::metadata(folder.0.path().join(name))
-            .unwrap()
-            .permissions()
-    };
-    assert_eq!(permissions("path.csv"), permissions("edge.facts"));
-}
-
-#[test]
-fn a_closed_pipe_is_quiet_and_loses_no_file() {
-    let folder = Folder::paths();
-    for arguments in ["p.dl -D-", "p.dl -D out"] {
-        let (_, writer) = std::io::pipe().unwrap();
-        Run::from(folder.command(arguments).stdout(writer).output().unwrap()).quiet();
-    }
-    assert_eq!(folder.rows("out/path.csv"), CLOSURE);
-}
-
-#[test]
-fn a_pipe_that_closes_among_the_rows_is_quiet() {
-    use std::io::Read;
-    use std::process::Stdio;
-
-    let edges: String = (0..500).map(|n| format!("{n}\t{}\n", n + 1)).collect();
-    let folder = Folder::new(PATHS).with("edge.facts", edges);
-    let mut command = folder.command("p.dl -D-");
-    let mut child = command
-        .stdout(Stdio::piped())
-        .stderr(Stdio::piped())
-        .spawn()
-        .unwrap();
-    let start = child.stdout.take().unwrap().read_exact(&mut [0; 1000]);
-    Run::from(child.wait_with_output().unwrap()).quiet();
-    start.unwrap();
-}
-
-#[cfg(target_os = "linux")]
-#[test]
-fn a_full_standard_output_is_an_error() {
-    let full = fs::File::options().write(true).open("/dev/full").unwrap();
-    let output = Folder::paths().command("p.dl -D-").stdout(full).output();
-    assert_mentions(&Run::from(output.unwrap()).failed(1), &["standard output"]);
 }
 
 #[test]

@@ -1,0 +1,60 @@
+//! The flags that a program sets for itself.
+
+use std::path::PathBuf;
+
+use crate::foreign;
+
+/// Those that change no result.
+#[rustfmt::skip]
+const HINTS: &[&str] = &[
+    "auto-schedule", "compile", "compile-many", "disable-transformers", "emit-statistics",
+    "index-stats", "inline-exclude", "jobs", "live-profile", "magic-transform",
+    "magic-transform-exclude", "profile-frequency", "RamSIPS", "SIPS", "suppress-warnings",
+    "verbose", "warn", "no-warn-on", "wno",
+];
+
+#[derive(Clone, Debug, Default)]
+pub struct Pragmas {
+    pub fact_dir: Option<PathBuf>,
+    pub output_dir: Option<PathBuf>,
+    pub profile: Option<PathBuf>,
+    pub libraries: Vec<String>,
+    pub library_dirs: Vec<PathBuf>,
+    pub no_warn: bool,
+    pub legacy: bool,
+    pub honour_plans: bool,
+}
+
+impl Pragmas {
+    /// Of two with one key, the later counts. Also returns a warning for each that is ignored.
+    pub fn new(pragmas: impl Iterator<Item = (String, Option<String>)>) -> (Self, Vec<String>) {
+        let (mut set, mut doubts) = (Self::default(), Vec::new());
+        for (key, value) in pragmas {
+            match (key.as_str(), value) {
+                ("fact-dir", Some(dir)) => set.fact_dir = Some(dir.into()),
+                ("output-dir", Some(dir)) => set.output_dir = Some(dir.into()),
+                ("profile", Some(file)) => set.profile = Some(file.into()),
+                ("libraries", Some(names)) => set.libraries.push(names),
+                ("library-dir", Some(dir)) => set.library_dirs.push(dir.into()),
+                ("suppress-warnings", Some(relations)) if relations == "*" => set.no_warn = true,
+                ("no-warn", _) => set.no_warn = true,
+                ("legacy", _) => set.legacy = true,
+                ("honour-plans", _) => set.honour_plans = true,
+                (key, _) if HINTS.contains(&key) => {}
+                (key, _) => {
+                    let why = match key {
+                        "fact-dir" | "output-dir" | "profile" | "libraries" | "library-dir" => {
+                            "it needs a value"
+                        }
+                        "include-dir" | "macro" | "no-preprocessor" => {
+                            "it comes too late for the preprocessor; use the flag"
+                        }
+                        _ => foreign::instead_of(key).unwrap_or("there is no such pragma"),
+                    };
+                    doubts.push(format!("the pragma {key:?} is ignored: {why}"));
+                }
+            }
+        }
+        (set, doubts)
+    }
+}

@@ -1,0 +1,84 @@
+//! Closures that are made to fit the declarations of functors.
+
+use std::fmt;
+use std::sync::Arc;
+
+use super::{Checked, Scope};
+use crate::error::Diagnostic;
+use crate::ir::{HostCall, HostFunction};
+use crate::syntax::{FunctorDeclaration, Item};
+use crate::value::Type;
+
+/// What a `.functor` declares.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Signature {
+    /// The name, without `@`.
+    pub name: String,
+    /// The primitive type of each parameter.
+    pub parameters: Vec<Type>,
+    /// The primitive type of the result.
+    pub result: Type,
+    /// Whether it is declared `stateful`. Only then can it take or return records.
+    pub is_stateful: bool,
+}
+
+type Link = dyn Fn(&Signature) -> Arc<HostCall> + Send + Sync;
+
+#[derive(Clone)]
+pub(crate) struct Linker(Arc<Link>);
+
+impl Linker {
+    pub fn new(link: impl Fn(&Signature) -> Arc<HostCall> + Send + Sync + 'static) -> Self {
+        Self(Arc::new(link))
+    }
+}
+
+impl fmt::Debug for Linker {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("Linker")
+    }
+}
+
+impl Scope {
+    /// Asks the host's linker for each declared functor that has no closure yet.
+    pub(super) fn link_functors(&mut self, items: &[Item<'_>]) -> Vec<Diagnostic> {
+        let link = |item: &Item<'_>| match item {
+            Item::Functor(declaration) => self.link_functor(declaration).err(),
+            _ => None,
+        };
+        items.iter().filter_map(link).collect()
+    }
+
+    fn link_functor(&mut self, declaration: &FunctorDeclaration<'_>) -> Checked<()> {
+        let name = declaration.name;
+        let is_unbound = !self.host.functors.contains_key(name.text);
+        let Some(Linker(link)) = self.host.linker.as_ref().filter(|_| is_unbound) else {
+            return Ok(());
+        };
+        let primitive = |&ty| match self.types.get(ty)?.primitive {
+            Type::Record if !declaration.is_stateful => Err(ty
+                .at
+                .error("only a `stateful` functor can take or return records")),
+            primitive => Ok(primitive),
+        };
+        let signature = Signature {
+            name: name.text.to_owned(),
+            parameters: declaration
+                .parameters
+                .iter()
+                .map(primitive)
+                .collect::<Checked<_>>()?,
+            result: primitive(&declaration.result)?,
+            is_stateful: declaration.is_stateful,
+        };
+        let function = HostFunction {
+            call: link(&signature),
+            name: name.text.into(),
+            parameters: signature.parameters.into(),
+            result: signature.result,
+        };
+        self.host.functors.insert(signature.name, function);
+        Ok(())
+    }
+}

@@ -1,0 +1,167 @@
+//! Records and branches as fact files write them: `[1, [a, nil]]` and `$Leaf(x, 1)`.
+
+use super::fault::quoted;
+use super::number::{self, Misfit};
+use crate::value::{Definition, Form, Record, Shape, Type, Value, deeply};
+
+/// How deep the records of a fact may nest.
+pub const MAX_DEPTH: usize = 1_000_000;
+
+/// Where in a field it stops being a value of its type, and why.
+pub struct Flaw {
+    pub at: usize,
+    pub why: String,
+}
+
+pub fn parse(text: &[u8], shape: &Shape) -> Result<Value, Flaw> {
+    let mut parser = Parser {
+        rest: text,
+        all: &shape.all,
+    };
+    let value = parser.record(shape.definition(), 0).and_then(|value| {
+        parser.skip_blanks();
+        match parser.rest {
+            [] => Ok(value),
+            _ => Err("expected nothing more".to_owned()),
+        }
+    });
+    value.map_err(|why| Flaw {
+        at: text.len() - parser.rest.len(),
+        why,
+    })
+}
+
+/// The length, with both quotes, of the quoted symbol that starts `text`.
+pub fn quoted_length(text: &[u8]) -> Option<usize> {
+    let mut at = 1;
+    while *text.get(at)? != b'"' {
+        at += if text[at] == b'\\' { 2 } else { 1 };
+    }
+    Some(at + 1)
+}
+
+/// Whether a symbol inside a record might not read back unless it is quoted.
+pub fn needs_quotes(symbol: &[u8]) -> bool {
+    symbol
+        .first()
+        .is_some_and(|&first| first == b'"' || first.is_ascii_whitespace())
+        || symbol.iter().any(|byte| b",[]()".contains(byte))
+}
+
+/// Appends a symbol inside a record so that it reads back.
+#[cfg(feature = "sqlite")]
+pub fn print_exactly(symbol: &[u8], out: &mut Vec<u8>) {
+    if !needs_quotes(symbol) {
+        return out.extend_from_slice(symbol);
+    }
+    out.push(b'"');
+    for &byte in symbol {
+        out.extend(b"\"\\".contains(&byte).then_some(b'\\'));
+        out.push(byte);
+    }
+    out.push(b'"');
+}
+
+pub fn too_deep() -> String {
+    format!("records nest deeper than the limit of {MAX_DEPTH}")
+}
+
+struct Parser<'a> {
+    rest: &'a [u8],
+    all: &'a [Definition],
+}
+
+impl Parser<'_> {
+    fn skip_blanks(&mut self) {
+        self.rest = self.rest.trim_ascii_start();
+    }
+
+    fn eat(&mut self, word: &[u8]) -> bool {
+        self.skip_blanks();
+        self.rest
+            .strip_prefix(word)
+            .map(|rest| self.rest = rest)
+            .is_some()
+    }
+
+    fn expect(&mut self, mark: u8) -> Result<(), String> {
+        let missing = || format!("expected `{}`", char::from(mark));
+        self.eat(&[mark]).then_some(()).ok_or_else(missing)
+    }
+
+    fn record(&mut self, definition: &Definition, depth: usize) -> Result<Value, String> {
+        if depth > MAX_DEPTH {
+            return Err(too_deep());
+        } else if let Some(form) = definition.form(None) {
+            if self.eat(b"nil") {
+                return Ok(Value::Nil);
+            }
+            return Ok(Record::new(self.fields(form, *b"[]", depth)?).into());
+        }
+        self.expect(b'$')?;
+        let is_in_name = |byte: &&u8| byte.is_ascii_alphanumeric() || b"_?.".contains(byte);
+        let (name, rest) = self
+            .rest
+            .split_at(self.rest.iter().take_while(is_in_name).count());
+        let name = str::from_utf8(name).unwrap_or_default();
+        let form = (definition.form(Some(name))).ok_or_else(|| {
+            format!(
+                "`{}` has no branch {}",
+                definition.name,
+                quoted(name.as_bytes())
+            )
+        })?;
+        self.rest = rest;
+        let fields = match (&form.fields[..], rest) {
+            ([], [b'(', ..]) => return Err(format!("write `${name}` without brackets")),
+            ([], _) => Vec::new(),
+            _ => self.fields(form, *b"()", depth)?,
+        };
+        Ok(Record::of_branch(name, fields).into())
+    }
+
+    fn fields(
+        &mut self,
+        form: &Form,
+        [open, close]: [u8; 2],
+        depth: usize,
+    ) -> Result<Vec<Value>, String> {
+        self.expect(open)?;
+        let (mut fields, all) = (Vec::with_capacity(form.fields.len()), self.all);
+        for slot in &form.fields {
+            if !fields.is_empty() {
+                self.expect(b',')?;
+            }
+            fields.push(match slot.definition {
+                Some(inner) => deeply(|| self.record(&all[inner], depth + 1))?,
+                None => self.scalar(slot.ty, close)?,
+            });
+        }
+        self.expect(close).map(|()| fields)
+    }
+
+    fn scalar(&mut self, ty: Type, close: u8) -> Result<Value, String> {
+        self.skip_blanks();
+        if ty == Type::Symbol && self.rest.starts_with(b"\"") {
+            let length = quoted_length(self.rest).ok_or("the quote is never closed")?;
+            let (mut bytes, mut symbol) = (self.rest[1..length - 1].iter(), Vec::new());
+            while let Some(byte) = bytes.next() {
+                symbol.extend(if *byte == b'\\' {
+                    bytes.next()
+                } else {
+                    Some(byte)
+                });
+            }
+            self.rest = &self.rest[length..];
+            return Ok(Value::Symbol(symbol.into()));
+        }
+        let length = memchr::memchr2(b',', close, self.rest).unwrap_or(self.rest.len());
+        let (text, rest) = self.rest.split_at(length);
+        let cell = number::parse(text, ty).map_err(|misfit| match misfit {
+            Misfit::Malformed => format!("expected a value of type `{ty}`"),
+            Misfit::OutOfRange => format!("{} is out of range for `{ty}`", quoted(text)),
+        })?;
+        self.rest = rest;
+        Ok(cell.to_value())
+    }
+}

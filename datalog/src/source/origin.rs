@@ -1,0 +1,116 @@
+//! Text that was pieced together from other texts, and the way back to them.
+
+use std::sync::Arc;
+
+use super::{Source, Span};
+
+/// Where the text from `start` up to the next origin comes from.
+#[derive(Debug)]
+pub(super) struct Origin {
+    start: usize,
+    from: Span,
+    /// Whether it is a copy of `from`, and not what a macro there expands to.
+    is_copy: bool,
+}
+
+/// A derived text in the making.
+#[derive(Default)]
+pub(crate) struct Patchwork {
+    text: String,
+    origins: Vec<Origin>,
+}
+
+impl Patchwork {
+    pub fn text(&self) -> &str {
+        &self.text
+    }
+
+    /// Appends some `bytes` of `source`.
+    pub fn copy(&mut self, source: &Arc<Source>, bytes: std::ops::Range<usize>) {
+        let start = self.text.len();
+        self.text.push_str(&source.text[bytes.clone()]);
+        match self.origins.last_mut() {
+            Some(Origin {
+                from,
+                is_copy: true,
+                ..
+            }) if from.bytes.end == bytes.start && Arc::ptr_eq(&from.source, source) => {
+                from.bytes.end = bytes.end;
+            }
+            _ => {
+                let from = Span {
+                    source: source.clone(),
+                    bytes,
+                };
+                self.origins.push(Origin {
+                    start,
+                    from,
+                    is_copy: true,
+                });
+            }
+        }
+    }
+
+    /// Appends `text`, which stands for all of `from`.
+    pub fn replace(&mut self, from: Span, text: &str) {
+        let start = self.text.len();
+        self.origins.push(Origin {
+            start,
+            from,
+            is_copy: false,
+        });
+        self.text.push_str(text);
+    }
+
+    /// The finished text, under the name of `main`.
+    pub fn finish(self, main: &Source) -> Arc<Source> {
+        Arc::new(Source {
+            name: main.name.clone(),
+            path: main.path.clone(),
+            text: self.text,
+            first_line: main.first_line,
+            line_starts: vec![0],
+            origins: self.origins,
+        })
+    }
+}
+
+impl Span {
+    /// The place that a person wrote, and whether a macro there has expanded to this span.
+    pub fn original(&self) -> (Self, bool) {
+        let Some(first) = self.source.origin(self.bytes.start) else {
+            return (self.clone(), false);
+        };
+        let start = first.place_of(self.bytes.start, first.from.bytes.start);
+        let last = self.source.origin(self.bytes.end.saturating_sub(1));
+        let end = match last.filter(|last| Arc::ptr_eq(&last.from.source, &first.from.source)) {
+            Some(last) => last.place_of(self.bytes.end, last.from.bytes.end),
+            None => first.from.bytes.end,
+        };
+        let source = first.from.source.clone();
+        let (span, is_expanded) = Self {
+            source,
+            bytes: start..end.max(start),
+        }
+        .original();
+        (span, is_expanded || !first.is_copy)
+    }
+}
+
+impl Source {
+    fn origin(&self, byte: usize) -> Option<&Origin> {
+        let after = self.origins.partition_point(|origin| origin.start <= byte);
+        self.origins.get(after.checked_sub(1)?)
+    }
+}
+
+impl Origin {
+    /// Where `byte` was copied from, or `edge` if it was not.
+    fn place_of(&self, byte: usize, edge: usize) -> usize {
+        if self.is_copy {
+            (self.from.bytes.start + byte - self.start).min(self.from.bytes.end)
+        } else {
+            edge
+        }
+    }
+}

@@ -1,0 +1,126 @@
+//! Runs the command in a scratch folder.
+
+use std::fs;
+use std::path::PathBuf;
+use std::process::{Command, Output};
+
+use tempfile::TempDir;
+
+use crate::{EDGES, PATHS};
+
+/// A working directory that holds the program `p.dl` and an empty folder `out`.
+pub struct Folder(pub TempDir);
+
+pub struct Run {
+    pub status: Option<i32>,
+    pub stdout: String,
+    pub stderr: String,
+}
+
+impl Folder {
+    pub fn new(program: &str) -> Self {
+        let folder = Self(tempfile::tempdir().unwrap());
+        fs::create_dir(folder.0.path().join("out")).unwrap();
+        folder.with("p.dl", program)
+    }
+
+    pub fn paths() -> Self {
+        Self::new(PATHS).with("edge.facts", EDGES)
+    }
+
+    pub fn with(self, name: &str, content: impl AsRef<[u8]>) -> Self {
+        let path = self.0.path().join(name);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(path, content).unwrap();
+        self
+    }
+
+    pub fn command(&self, arguments: &str) -> Command {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_trielog"));
+        command.current_dir(&self.0);
+        command.args(arguments.split_whitespace());
+        command
+    }
+
+    pub fn run(&self, arguments: &str) -> Run {
+        self.command(arguments).output().unwrap().into()
+    }
+
+    /// Runs with `input` on standard input.
+    pub fn feed(&self, arguments: &str, input: &str) -> Run {
+        fs::write(self.path("stdin"), input).unwrap();
+        let stdin = fs::File::open(self.path("stdin")).unwrap();
+        self.command(arguments)
+            .stdin(stdin)
+            .output()
+            .unwrap()
+            .into()
+    }
+
+    pub fn path(&self, name: &str) -> PathBuf {
+        self.0.path().join(name)
+    }
+
+    /// The sorted lines of a file.
+    pub fn rows(&self, name: &str) -> Vec<String> {
+        let text = fs::read_to_string(self.0.path().join(name)).unwrap();
+        let mut rows: Vec<String> = text.split_terminator('\n').map(String::from).collect();
+        rows.sort();
+        rows
+    }
+
+    /// The sorted names in `out`, hidden ones included.
+    pub fn outputs(&self) -> Vec<String> {
+        let entries = fs::read_dir(self.0.path().join("out")).unwrap();
+        let mut names: Vec<String> = entries
+            .map(|entry| entry.unwrap().file_name().into_string().unwrap())
+            .collect();
+        names.sort();
+        names
+    }
+}
+
+impl From<Output> for Run {
+    fn from(output: Output) -> Self {
+        Self {
+            status: output.status.code(),
+            stdout: String::from_utf8(output.stdout).unwrap(),
+            stderr: String::from_utf8(output.stderr).unwrap(),
+        }
+    }
+}
+
+impl Run {
+    /// The standard output of a run that succeeded with nothing on standard error.
+    #[track_caller]
+    pub fn quiet(self) -> String {
+        assert_eq!((self.status, &*self.stderr), (Some(0), ""));
+        self.stdout
+    }
+
+    /// The standard error of a run that succeeded.
+    #[track_caller]
+    pub fn warned(self) -> String {
+        assert_eq!(self.status, Some(0), "{}", self.stderr);
+        self.stderr
+    }
+
+    /// The standard error of a run that ended with `status` and printed no result.
+    #[track_caller]
+    pub fn failed(self, status: i32) -> String {
+        assert_eq!(
+            (self.status, &*self.stdout),
+            (Some(status), ""),
+            "{}",
+            self.stderr
+        );
+        self.stderr
+    }
+}
+
+#[track_caller]
+pub fn assert_mentions(text: &str, parts: &[&str]) {
+    for part in parts {
+        assert!(text.contains(part), "no {part:?} in:\n{text}");
+    }
+}

@@ -1,0 +1,164 @@
+//! Output that fails or is cut short leaves no truncated result.
+
+use std::fs;
+use std::process::Command;
+
+use crate::folder::{Folder, Run, assert_mentions};
+use crate::{CLOSURE, CUBE, EDGES, PATHS};
+
+#[test]
+fn a_failed_evaluation_leaves_the_outputs_as_they_were() {
+    let program = format!("{PATHS}.decl q(x: number)\n.output q\nq(6 / (x - 2)) :- path(x, _).\n");
+    let folder = Folder::new(&program)
+        .with("edge.facts", EDGES)
+        .with("out/path.csv", "old\n");
+    assert_mentions(&folder.run("p.dl -D out").failed(1), &["zero", "p.dl:10:"]);
+    assert_eq!(folder.outputs(), ["path.csv"]);
+    assert_eq!(folder.rows("out/path.csv"), ["old"]);
+}
+
+#[cfg(unix)]
+#[test]
+fn a_failed_write_leaves_the_outputs_as_they_were() {
+    fill_the_disk("", "path.csv");
+    fill_the_disk("(compress=true)", "path.csv.gz");
+    fill_the_disk("(IO=jsonfile)", "path.json");
+    #[cfg(feature = "sqlite")]
+    fill_the_disk("(IO=sqlite)", "path.sqlite");
+}
+
+#[cfg(unix)]
+fn fill_the_disk(options: &str, file: &str) {
+    let paths = PATHS.replace(".output path", &format!(".output path{options}"));
+    let edges: String = (0..200).map(|n| format!("{n}\t{}\n", n + 1)).collect();
+    let folder = Folder::new(&format!(
+        ".decl first(x: number)\n.output first\nfirst(1).\n{paths}"
+    ))
+    .with("edge.facts", edges)
+    .with("out/first.csv", "old\n");
+    // A limit on file size stands in for a disk that fills up during the second file.
+    let mut limited = Command::new("sh");
+    limited.args(["-c", "trap '' XFSZ; ulimit -f 8; exec \"$0\" p.dl -D out"]);
+    limited
+        .arg(env!("CARGO_BIN_EXE_trielog"))
+        .current_dir(&folder.0);
+    let error = Run::from(limited.output().unwrap()).failed(1);
+    assert_mentions(&error, &[&format!("cannot write out/{file}: ")]);
+    assert_eq!(folder.outputs(), ["first.csv"]);
+    assert_eq!(folder.rows("out/first.csv"), ["old"]);
+}
+
+#[test]
+fn the_destination_is_checked_before_any_facts_are_read() {
+    let folder = Folder::new(PATHS).with("out/path.csv/inner", "");
+    for (arguments, cause) in [
+        ("p.dl -D absent", "output directory absent"),
+        ("p.dl -D p.dl", "not a directory"),
+        ("p.dl -D out", "path.csv: is a directory"),
+    ] {
+        assert_mentions(&folder.run(arguments).failed(1), &[cause]);
+    }
+}
+
+#[test]
+fn outputs_get_the_permissions_of_any_new_file() {
+    let folder = Folder::paths();
+    folder.run("p.dl").quiet();
+    let permissions = |name| {
+        fs::metadata(folder.0.path().join(name))
+            .unwrap()
+            .permissions()
+    };
+    assert_eq!(permissions("path.csv"), permissions("edge.facts"));
+}
+
+#[test]
+fn a_closed_pipe_is_quiet_and_loses_no_file() {
+    let folder = Folder::paths();
+    for arguments in ["p.dl -D-", "p.dl -D out"] {
+        let (_, writer) = std::io::pipe().unwrap();
+        Run::from(folder.command(arguments).stdout(writer).output().unwrap()).quiet();
+    }
+    assert_eq!(folder.rows("out/path.csv"), CLOSURE);
+}
+
+#[test]
+fn a_pipe_that_closes_among_the_rows_is_quiet() {
+    use std::io::Read;
+    use std::process::Stdio;
+
+    let edges: String = (0..500).map(|n| format!("{n}\t{}\n", n + 1)).collect();
+    let folder = Folder::new(PATHS).with("edge.facts", edges);
+    let mut command = folder.command("p.dl -D-");
+    let mut child = command
+        .stdout(Stdio::piped())
+        .stderr(Stdio::piped())
+        .spawn()
+        .unwrap();
+    let start = child.stdout.take().unwrap().read_exact(&mut [0; 1000]);
+    Run::from(child.wait_with_output().unwrap()).quiet();
+    start.unwrap();
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_full_standard_output_is_an_error() {
+    let full = fs::File::options().write(true).open("/dev/full").unwrap();
+    let output = Folder::paths().command("p.dl -D-").stdout(full).output();
+    assert_mentions(&Run::from(output.unwrap()).failed(1), &["standard output"]);
+}
+
+#[test]
+fn a_kill_among_the_rows_leaves_the_outputs_as_they_were() {
+    let folder = Folder::new(&format!("{CUBE}.output n, cube")).with("out/n.csv", "old\n");
+    let mut child = folder.command("p.dl -D out").spawn().unwrap();
+    // The second file has begun once the scratch folder holds two.
+    let scratch_files = || {
+        let dirs = folder
+            .outputs()
+            .into_iter()
+            .filter_map(|name| fs::read_dir(folder.path("out").join(name)).ok());
+        dirs.flatten().count()
+    };
+    while scratch_files() < 2 {
+        assert_eq!(child.try_wait().unwrap(), None);
+        std::thread::sleep(std::time::Duration::from_millis(1));
+    }
+    child.kill().and_then(|()| child.wait()).unwrap();
+    assert!(
+        matches!(&folder.outputs()[..], [scratch, old] if scratch.starts_with('.') && old == "n.csv")
+    );
+    assert_eq!(folder.rows("out/n.csv"), ["old"]);
+}
+
+/// Not even the superuser can make a file in `/proc`.
+#[cfg(target_os = "linux")]
+#[test]
+fn an_unwritable_folder_is_reported_before_any_facts_are_read() {
+    let error = Folder::new(PATHS).run("p.dl -D /proc").failed(1);
+    assert_mentions(&error, &["cannot write /proc/path.csv"]);
+}
+
+#[cfg(unix)]
+#[test]
+fn links_and_devices_are_written_through() {
+    let program = format!("{PATHS}.output edge(filename=\"/dev/stdout\")");
+    let folder = Folder::new(&program)
+        .with("edge.facts", EDGES)
+        .with("kept.csv", "old\n");
+    std::os::unix::fs::symlink("../kept.csv", folder.path("out/path.csv")).unwrap();
+    assert_eq!(
+        folder.run("p.dl -D out").quiet(),
+        format!("{EDGES}path\t3\n")
+    );
+    assert_eq!(folder.rows("kept.csv"), CLOSURE);
+}
+
+#[test]
+fn two_outputs_to_one_file_get_a_warning() {
+    let program = format!("{PATHS}.output edge(filename=\"../out/path.csv\")");
+    let run = Folder::new(&program)
+        .with("edge.facts", EDGES)
+        .run("p.dl -D out");
+    assert_mentions(&run.warned(), &["p.dl:8:", "replaces that of `path`"]);
+}

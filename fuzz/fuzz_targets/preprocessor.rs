@@ -1,0 +1,10 @@
+//! Any text is expanded or refused with a message. Run with `-dict=fuzz/preprocessor.dict`.
+
+#![no_main]
+
+#[path = "../../datalog/tests/readers/preprocessor.rs"]
+mod preprocessor;
+
+libfuzzer_sys::fuzz_target!(|text: &str| {
+    preprocessor::check(text);
+});
