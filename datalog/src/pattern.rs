@@ -27,9 +27,60 @@ pub(crate) fn matches(pattern: &[u8], text: &[u8]) -> Option<bool> {
 }
 
 fn compile(pattern: &str) -> Option<Regex> {
+    let pattern = &translated(pattern)?;
     // Alone first, since the group around it would balance `a)(b`.
     Regex::new(pattern).ok()?;
     Regex::new(&format!(r"\A(?:{pattern})\z")).ok()
+}
+
+/// An ECMAScript pattern in the crate's syntax, which gives more marks a meaning.
+fn translated(pattern: &str) -> Option<String> {
+    let (mut text, mut rest, mut is_in_class) = (String::new(), pattern, false);
+    while let Some(mark) = rest.chars().next() {
+        let mut length = mark.len_utf8();
+        let replacement = match (mark, is_in_class) {
+            ('\\', _) => {
+                let escaped = rest[1..].chars().next()?;
+                length += escaped.len_utf8();
+                match escaped {
+                    '0' => r"\x00",
+                    'b' if is_in_class => r"\x08",
+                    '1'..='9' => &rest[..length],
+                    _ if r"bBdDsSwWfnrtvxu\.+*?()|[]{}^$-&~".contains(escaped) => &rest[..length],
+                    _ => &rest[1..length],
+                }
+            }
+            ('.', false) => r"[^\n\r]",
+            ('{', false) => {
+                length = rest.find('}')? + 1;
+                let (least, most) = rest[1..length - 1]
+                    .split_once(',')
+                    .unwrap_or((&rest[1..length - 1], ""));
+                let is_count = |digits: &str| digits.parse::<u32>().is_ok();
+                (is_count(least) && (most.is_empty() || is_count(most)))
+                    .then_some(&rest[..length])?
+            }
+            ('[', false) if rest.starts_with("[]") || rest.starts_with("[^]") => {
+                length = rest.find(']')? + 1;
+                if length == 2 { "(?!)" } else { r"[\s\S]" }
+            }
+            ('[', true) if rest.starts_with("[:") => {
+                length = rest.find(":]")? + 2;
+                &rest[..length]
+            }
+            ('[', true) => r"\[",
+            ('&', true) => r"\x26",
+            ('~', true) => r"\x7e",
+            ('[' | ']', _) => {
+                is_in_class = mark == '[';
+                &rest[..length]
+            }
+            _ => &rest[..length],
+        };
+        text.push_str(replacement);
+        rest = &rest[length..];
+    }
+    Some(text)
 }
 
 /// One character for each byte. Those beyond ASCII become private ones, which are in no class.

@@ -234,13 +234,18 @@ impl<'a> Expansion<'a> {
                             .iter()
                             .all(|word| word.text != "overridable")
                     };
-                    if declaration(&node).is_some() {
-                        return Err(name.at.error(format!("`{}` is not inherited", name.text)));
+                    let cause = if declaration(&node).is_some() {
+                        "inherited"
                     } else if ancestors.iter().filter_map(declaration).any(is_fixed) {
-                        return Err(name
-                            .at
-                            .error(format!("`{}` is not `overridable`", name.text)));
-                    }
+                        "`overridable`"
+                    } else {
+                        continue;
+                    };
+                    let message = format!(
+                        "this component overrides `{}`, which is not {cause}",
+                        name.text
+                    );
+                    return Err(component.header.name.at.error(message));
                 }
                 _ => {}
             }
@@ -258,7 +263,9 @@ impl<'a> Expansion<'a> {
         depth: usize,
     ) -> Checked<Vec<Item<'a>>> {
         let node = self.resolve(of, scope, bindings)?;
-        let items = self.contents(node, of, bindings, depth)?;
+        let mut nested = Vec::new();
+        let mut items = self.contents(node, of, bindings, depth, &mut nested)?;
+        items.append(&mut nested);
         let (arena, mut prefixed) = (self.arena, AHashMap::new());
         for item in &items {
             declared(item, &mut |kind, own| {
@@ -276,13 +283,15 @@ impl<'a> Expansion<'a> {
         Ok(items.iter().map(|item| renamer.item(item)).collect())
     }
 
-    /// The items of a component and of its bases, with its parameters replaced.
+    /// The items of a component and of its bases, with its parameters replaced. Those of their
+    /// instances go to `nested`, where no `.override` reaches them.
     fn contents(
         &mut self,
         node: usize,
         of: Application<'a>,
         outer: &Bindings<'a>,
         depth: usize,
+        nested: &mut Vec<Item<'a>>,
     ) -> Checked<Vec<Item<'a>>> {
         if depth > MAX_DEPTH {
             return Err(of.name.at.error(format!(
@@ -300,7 +309,7 @@ impl<'a> Expansion<'a> {
             let found = self
                 .resolve(base, parent, &bindings)
                 .or_else(|_| self.resolve(base, Some(node), &bindings))?;
-            items.extend(self.contents(found, base, &bindings, depth + 1)?);
+            items.extend(self.contents(found, base, &bindings, depth + 1, nested)?);
         }
         for item in component.items {
             if let Item::Override(name) = item {
@@ -327,7 +336,7 @@ impl<'a> Expansion<'a> {
             match *item {
                 Item::Component(_) | Item::Override(_) => {}
                 Item::Instance(name, of) => {
-                    items.extend(self.instance(name, of, Some(node), &bindings, depth + 1)?)
+                    nested.extend(self.instance(name, of, Some(node), &bindings, depth + 1)?)
                 }
                 _ if bindings.is_empty() => items.push(*item),
                 _ => items.push(renamer.item(item)),

@@ -28,6 +28,47 @@ pub(super) fn ground(rule: &mut Rule, given: usize) -> Checked<()> {
     }
 }
 
+/// Soufflé refuses two aggregates that each bind a variable which the other only reads.
+pub(super) fn check_siblings(rule: &Rule) -> Checked<()> {
+    let mut earlier: Vec<(Vec<Var>, Vec<Var>)> = Vec::new();
+    for term in &rule.body {
+        let TermKind::Aggregate(aggregate) = &term.kind else {
+            continue;
+        };
+        let mut inside = vec![false; rule.variables.len()];
+        spread_with_witnesses(&aggregate.body, &mut inside);
+        let (binds, reads): (Vec<Var>, Vec<Var>) = aggregate
+            .parameters
+            .iter()
+            .partition(|var| inside[var.0 as usize]);
+        let common = |ours: &[Var], theirs: &[Var]| {
+            ours.iter()
+                .copied()
+                .find(|var| theirs.binary_search(var).is_ok())
+        };
+        let cycle = (earlier.iter()).find_map(|(their_binds, their_reads)| {
+            common(&reads, their_binds).zip(common(&binds, their_reads))
+        });
+        if let Some((read, bound)) = cycle {
+            let [read, bound] = [read, bound].map(|var| {
+                rule.variables[var.0 as usize]
+                    .name
+                    .as_deref()
+                    .unwrap_or("_")
+            });
+            let message = format!(
+                "this aggregate and another depend on each other, through `{read}` and `{bound}`"
+            );
+            let help = format!(
+                "if `{read}` has a value outside both, read it here by another name that is equal to it"
+            );
+            return Err(Diagnostic::at(&term.span, message).help(help));
+        }
+        earlier.push((binds, reads));
+    }
+    Ok(())
+}
+
 struct Grounding<'r> {
     variables: &'r mut Vec<Variable>,
     is_grounded: Vec<bool>,
@@ -40,7 +81,9 @@ impl Grounding<'_> {
             let Some(position) = self.next_with_witnesses(body) else {
                 break;
             };
-            self.extract_witnesses(body, position)?;
+            if !self.lift_inner(body, position) {
+                self.extract_witnesses(body, position)?;
+            }
         }
         for term in body {
             if let TermKind::Aggregate(aggregate) = &mut term.kind
@@ -81,6 +124,38 @@ impl Grounding<'_> {
             .filter(has_witnesses)
             .min_by_key(|(_, aggregate)| aggregate.fold.counts_bindings())
             .map(|(position, _)| position)
+    }
+
+    /// A witness may reach out through a `count`, if it comes from an inner aggregate that reads
+    /// none of the count's own variables. That one moves out. Tells whether there was one.
+    fn lift_inner(&self, body: &mut Vec<Term>, position: usize) -> bool {
+        let TermKind::Aggregate(outer) = &mut body[position].kind else {
+            return false;
+        };
+        let mut inside = self.is_grounded.clone();
+        spread(&outer.body, &mut inside);
+        let can_move = |term: &Term| {
+            matches!(&term.kind, TermKind::Aggregate(inner)
+        if !all_of(&inner.parameters, &inside) && inner.parameters.iter().all(|var| outer.parameters.contains(var)))
+        };
+        let Some(index) = outer
+            .body
+            .iter()
+            .position(can_move)
+            .filter(|_| outer.fold.counts_bindings())
+        else {
+            return false;
+        };
+        let lifted = outer.body.remove(index);
+        let (mut shared, mut is_used) = (
+            [lifted.variables(), std::mem::take(&mut outer.parameters)].concat(),
+            vec![false; inside.len()],
+        );
+        outer.visit_inner_variables(&mut |var| is_used[var.0 as usize] = true);
+        shared.retain(|var| std::mem::take(&mut is_used[var.0 as usize]));
+        outer.parameters = shared;
+        body.push(lifted);
+        true
     }
 
     /// `m = max y : a(x, y)` with the witness `x` becomes `m = max y' : a(x', y'), a(x, y), y = m`.

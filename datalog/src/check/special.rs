@@ -158,13 +158,12 @@ impl Scope {
     }
 }
 
-/// The laws of an `eqrel`, as rules for proofs to cite.
+/// The laws of an `eqrel`, as rules for proofs to cite. Each head starts with `x`.
 pub(super) fn laws(relation: &ir::Relation) -> Vec<ir::Rule> {
     const NAMES: [&str; 3] = ["x", "y", "z"];
-    let laws: [(&str, &[[u32; 2]]); 4] = [
-        ("<symmetry>", &[[1, 0], [0, 1]]),
+    let laws: [(&str, &[[u32; 2]]); 3] = [
+        ("<symmetry>", &[[0, 1], [1, 0]]),
         ("<reflexivity>", &[[0, 0], [0, 1]]),
-        ("<reflexivity>", &[[1, 1], [0, 1]]),
         ("<transitivity>", &[[0, 2], [0, 1], [1, 2]]),
     ];
     let rule = |(law, atoms): (&str, &[[u32; 2]])| {

@@ -23,14 +23,15 @@ pub(super) struct Flows<'a> {
     pub sinks: Vec<Use<'a>>,
     /// The type of each `as` in the head, with that of its column.
     pub casts: Vec<(Name<'a>, &'a Declared)>,
-    pub equations: Vec<(Var, Var)>,
+    /// Two variables that are compared, in any way, have one type.
+    pub comparisons: Vec<(Var, Var)>,
 }
 
 impl Flows<'_> {
     pub fn check(&self, scope: &Scope, variables: usize) -> Checked<()> {
         let types = &scope.types;
         let mut classes = UnionFind::<u32>::new(variables);
-        self.equations
+        self.comparisons
             .iter()
             .for_each(|(a, b)| _ = classes.union(a.0, b.0));
         let mut known = AHashMap::<u32, Declared>::new();

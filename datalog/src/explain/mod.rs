@@ -4,6 +4,7 @@
 //! queries whose parameters are the columns of the head.
 
 mod absence;
+mod links;
 mod opened;
 mod proof;
 mod search;

@@ -6,16 +6,18 @@
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
+use std::collections::hash_map::Entry;
 use std::rc::Rc;
 use std::sync::Arc;
 
 use ahash::{AHashMap, AHashSet};
 
 use super::Inquiry;
+use super::links::Links;
 use super::opened::{Bindings, Matcher, Opened};
 use super::proof::{Derivation, Goal, Graph, Proof, Reason};
 use crate::error::Error;
-use crate::ir::{Argument, RelationId, TermKind};
+use crate::ir::{Argument, Effect, RelationId, TermKind};
 use crate::program::{Compiled, CompiledRule};
 use crate::value::Value;
 
@@ -32,6 +34,7 @@ pub(super) fn prove(
         known: AHashMap::new(),
         tried: AHashSet::new(),
         rules: AHashMap::new(),
+        links: AHashMap::new(),
     };
     let index = prover.goal(relation, values);
     let (mut todo, mut seen) = (vec![index], AHashSet::new());
@@ -63,6 +66,7 @@ struct Prover<'a> {
     /// The goals for which a direct proof has been looked for.
     tried: AHashSet<usize>,
     rules: AHashMap<*const CompiledRule, Rc<(Arc<Opened>, Matcher)>>,
+    links: AHashMap<RelationId, Links>,
 }
 
 /// The derivations that wait for premises.
@@ -140,7 +144,15 @@ impl Prover<'_> {
             merged.extend(replaces.then_some(goal));
             'rules: for rule in &node.recursive_rules {
                 let (opened, matcher) = &*self.open(rule)?;
-                for bindings in self.inquiry.matches(matcher, &values, false)? {
+                let matches: Box<dyn Iterator<Item = Bindings>> = match rule.source.effect {
+                    Effect::Explain => Box::new(
+                        self.links(rule.source.head)?
+                            .matches(&rule.source, &values)
+                            .into_iter(),
+                    ),
+                    _ => Box::new(self.inquiry.matches(matcher, &values, false)?),
+                };
+                for bindings in matches {
                     let (derivation, mut missing) = (self.derivation(opened, bindings), Vec::new());
                     for &premise in &derivation.premises {
                         if self.program[self.goals[premise].relation].stratum == node.stratum
@@ -211,6 +223,13 @@ impl Prover<'_> {
             rule: rule.clone(),
             bindings,
         }
+    }
+
+    fn links(&mut self, relation: RelationId) -> Result<&Links, Error> {
+        Ok(match self.links.entry(relation) {
+            Entry::Occupied(known) => known.into_mut(),
+            Entry::Vacant(place) => place.insert(Links::new(&mut self.inquiry, relation)?),
+        })
     }
 
     fn open(&mut self, rule: &CompiledRule) -> Result<Rc<(Arc<Opened>, Matcher)>, Error> {

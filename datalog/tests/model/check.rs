@@ -52,7 +52,7 @@ pub fn check(case: &Case) -> Result<Verdict, String> {
                     );
                 }
                 verdict = match answer.failure {
-                    Failure::Never => Verdict::Derived(size(&answer.tables) - size(&given)),
+                    Failure::Never => Verdict::Derived(new_rows(&answer.tables, &given)),
                     Failure::Doubtful => Verdict::Inconclusive,
                     Failure::Certain => Verdict::Failed,
                 };
@@ -66,8 +66,12 @@ fn give(tables: &mut Tables, facts: &Facts) {
     tables[facts.relation].extend(facts.rows.iter().cloned());
 }
 
-fn size(tables: &Tables) -> usize {
-    tables.iter().map(BTreeSet::len).sum()
+fn new_rows(tables: &Tables, given: &Tables) -> usize {
+    tables
+        .iter()
+        .zip(given)
+        .map(|(rows, given)| rows.difference(given).count())
+        .sum()
 }
 
 struct Engine {

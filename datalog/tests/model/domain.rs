@@ -6,7 +6,7 @@ use fastrand::Rng;
 use trielog::{Type, Value};
 
 use super::dice::Dice;
-use super::syntax::{Row, integer};
+use super::syntax::{Row, integer, record};
 
 const SIZE: usize = 400;
 const EXTREMES: [i64; 12] = [
@@ -34,8 +34,13 @@ impl Domain {
             Some(&text) => Value::from(text),
             None => Value::from(format!("s{index}").as_str()),
         });
+        let (numbers, mut lists) = (integers(dice, Type::Number), vec![Value::Nil]);
+        for index in 0..SIZE - 1 {
+            lists.push(record(numbers[index % 3].clone(), lists[index / 3].clone()));
+        }
         Self(BTreeMap::from([
-            (Type::Number, integers(dice, Type::Number)),
+            (Type::Number, numbers),
+            (Type::Record, lists),
             (Type::Unsigned, integers(dice, Type::Unsigned)),
             (Type::Symbol, symbols.collect()),
         ]))

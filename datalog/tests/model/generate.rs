@@ -1,20 +1,23 @@
 //! Generates the relations, strata and facts of a case.
 
 use arbitrary::{Arbitrary, Unstructured};
-use trielog::Type::{self, Number, Symbol, Unsigned};
+use trielog::Type::{self, Number, Record, Symbol, Unsigned};
 
 use super::dice::Dice;
 use super::domain::Domain;
 use super::rules::{Context, rule};
-use super::syntax::{Case, Facts, Program, Relation, Step};
+use super::syntax::Comparison::{Eq, Ge, Le};
+use super::syntax::{Case, Facts, Kind, Program, Relation, Step};
 
 /// Most programs keep to few types, so that most columns can be joined.
-const PALETTES: [&[Type]; 7] = [
+const PALETTES: [&[Type]; 9] = [
     &[Number],
     &[Number],
     &[Unsigned],
     &[Symbol],
     &[Number, Symbol],
+    &[Number, Record],
+    &[Number, Record, Record],
     &[Number, Number, Unsigned],
     &[Number, Unsigned, Symbol],
 ];
@@ -30,11 +33,12 @@ impl<'bytes> Arbitrary<'bytes> for Case {
 pub fn case(dice: &mut Dice, domain: &Domain) -> Case {
     let palette = dice.pick(&PALETTES);
     let given = dice.within(1..=4);
-    let mut relations: Vec<Relation> = (0..given).map(|_| relation(dice, palette)).collect();
+    let mut relations: Vec<Relation> = (0..given).map(|_| relation(dice, palette, true)).collect();
     let mut strata = Vec::new();
     for _ in 0..dice.within(1..=3) {
         let settled = relations.len();
-        relations.extend((0..dice.pick(&[1, 1, 2, 3])).map(|_| relation(dice, palette)));
+        let count = dice.pick(&[1, 1, 2, 3]);
+        relations.extend((0..count).map(|_| relation(dice, palette, count == 1)));
         let context = Context {
             domain,
             relations: &relations,
@@ -74,10 +78,26 @@ pub fn case(dice: &mut Dice, domain: &Domain) -> Case {
     case
 }
 
-fn relation(dice: &mut Dice, palette: &[Type]) -> Relation {
+fn relation(dice: &mut Dice, palette: &[Type], is_alone: bool) -> Relation {
     let arity = dice.pick(&[1, 2, 2, 2, 2, 2, 2, 1, 3, 3, 3, 4, 0]);
+    let columns: Vec<Type> = (0..arity).map(|_| dice.pick(palette)).collect();
+    let kind = if matches!(columns[..], [a, b] if a == b) && dice.chance(15) {
+        Kind::Equivalence
+    } else if is_alone && arity > 0 && dice.chance(12) {
+        let order = |&ty: &Type| {
+            if ty == Record {
+                Eq
+            } else {
+                dice.pick(&[Eq, Eq, Le, Ge])
+            }
+        };
+        Kind::Subsumed(columns.iter().map(order).collect())
+    } else {
+        Kind::Set
+    };
     Relation {
-        columns: (0..arity).map(|_| dice.pick(palette)).collect(),
+        columns,
+        kind,
         is_output: !dice.chance(30),
     }
 }

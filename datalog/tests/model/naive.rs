@@ -6,7 +6,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use trielog::Value;
 
 use super::syntax::{
-    Aggregate, Atom, Comparison, Expr, Fold, Operator, Program, Row, Rule, Term, Var, integer,
+    Aggregate, Atom, Comparison, Expr, Fold, Kind, Operator, Program, Row, Rule, Term, Var,
+    integer, record,
 };
 
 /// A unit of work is a row looked at, or a variable copied.
@@ -38,13 +39,43 @@ type Result<T> = std::result::Result<T, TooMuchWork>;
 
 pub fn evaluate(program: &Program, given: &Tables) -> Result<Answer> {
     let mut evaluator = Evaluator::new(given.clone());
+    for (relation, declared) in program.relations.iter().enumerate() {
+        evaluator.normalise(relation, &declared.kind)?;
+    }
     for stratum in &program.strata {
-        let mut has_changed = true;
-        while std::mem::take(&mut has_changed) {
+        let heads: BTreeSet<usize> = stratum
+            .iter()
+            .flat_map(|rule| &rule.heads)
+            .map(|head| head.relation)
+            .collect();
+        // The first round reads nothing of the stratum, not even what is given.
+        let take = |&head: &usize| {
+            std::mem::take(&mut evaluator.tables[head])
+                .into_iter()
+                .map(move |row| (head, row))
+        };
+        let mut rows: Vec<(usize, Row)> = heads.iter().flat_map(take).collect();
+        loop {
             for rule in stratum {
-                for (relation, row) in evaluator.consequences(rule)? {
-                    has_changed |= evaluator.tables[relation].insert(row);
-                }
+                rows.extend(evaluator.consequences(rule)?);
+            }
+            let before: Tables = heads
+                .iter()
+                .map(|&head| evaluator.tables[head].clone())
+                .collect();
+            evaluator.spend(before.iter().map(BTreeSet::len).sum())?;
+            for (relation, row) in rows.drain(..) {
+                evaluator.tables[relation].insert(row);
+            }
+            for &head in &heads {
+                evaluator.normalise(head, &program.relations[head].kind)?;
+            }
+            if heads
+                .iter()
+                .map(|&head| &evaluator.tables[head])
+                .eq(&before)
+            {
+                break;
             }
         }
     }
@@ -105,6 +136,46 @@ impl Evaluator {
                     .collect()
             });
         Ok((matches.collect(), may_fail))
+    }
+
+    /// Closes an equivalence, or drops the rows that others subsume.
+    fn normalise(&mut self, relation: usize, kind: &Kind) -> Result<()> {
+        let rows = &self.tables[relation];
+        self.tables[relation] = match kind {
+            Kind::Set => return Ok(()),
+            Kind::Equivalence => {
+                let mut classes: Vec<BTreeSet<&Value>> = Vec::new();
+                for pair in rows {
+                    self.spend(classes.len())?;
+                    if !classes
+                        .iter()
+                        .any(|class| pair.iter().all(|value| class.contains(value)))
+                    {
+                        let met = classes
+                            .extract_if(.., |class| pair.iter().any(|value| class.contains(value)));
+                        let class = met.flatten().chain(pair).collect();
+                        classes.push(class);
+                    }
+                }
+                self.spend(classes.iter().map(|class| 8 * class.len().pow(2)).sum())?;
+                let mut pairs = BTreeSet::new();
+                for class in &classes {
+                    for &a in class {
+                        pairs.extend(class.iter().map(|&b| vec![a.clone(), b.clone()]));
+                    }
+                }
+                pairs
+            }
+            Kind::Subsumed(order) => {
+                self.spend(rows.len().pow(2) / 8)?;
+                let is_below = |a: &Row, b: &Row| {
+                    (0..a.len()).all(|at| compare(&a[at], order[at], &b[at])) && a != b
+                };
+                let survives = |row: &&Row| !rows.iter().any(|other| is_below(row, other));
+                rows.iter().filter(survives).cloned().collect()
+            }
+        };
+        Ok(())
     }
 
     fn spend(&self, work: usize) -> Result<()> {
@@ -196,6 +267,23 @@ impl Evaluator {
                 binding.values.insert(*var, value);
                 Some(true)
             }
+            Term::Unpack(var, fields) => match binding.values[var].clone() {
+                Some(Value::Record(record)) => {
+                    let mut holds = Some(true);
+                    for (field, value) in fields.iter().zip(record.fields()) {
+                        match field
+                            .map(|var| &*binding.values.entry(var).or_insert(Some(value.clone())))
+                        {
+                            Some(Some(known)) if known != value => return Ok(Vec::new()),
+                            Some(None) => holds = None,
+                            _ => {}
+                        }
+                    }
+                    holds
+                }
+                Some(_) => Some(false),
+                None => return Ok(vec![assume(binding, &term.variables())]),
+            },
             Term::Either(alternatives) => {
                 let mut all = Vec::new();
                 for terms in alternatives {
@@ -270,6 +358,19 @@ impl Evaluator {
                     }
                     None => Outcome::Unknown,
                 });
+            }
+            Expr::Record(fields) => {
+                return Ok(
+                    match (
+                        self.expr(&fields[0], binding)?,
+                        self.expr(&fields[1], binding)?,
+                    ) {
+                        (Outcome::Value(first), Outcome::Value(rest)) => {
+                            Outcome::Value(record(first, rest))
+                        }
+                        _ => Outcome::Unknown,
+                    },
+                );
             }
             Expr::Negate(operand) => (
                 Outcome::Value(Value::Number(0)),

@@ -6,8 +6,8 @@ use fastrand::Rng;
 use trielog::Value;
 
 use super::syntax::{
-    Aggregate, Atom, Case, Comparison, Expr, Facts, Fold, Operator, Program, Relation, Rule, Step,
-    Term,
+    Aggregate, Atom, Case, Comparison, Expr, Facts, Fold, Kind, Operator, Program, Relation, Rule,
+    Step, Term,
 };
 
 /// The order of the terms in every body.
@@ -38,18 +38,59 @@ pub fn program(program: &Program, order: Order) -> String {
 /// Declares the relations from number `first` on.
 pub fn declarations(relations: &[Relation], first: usize) -> Vec<String> {
     let mut lines = Vec::new();
+    if first == 0 && !relations.is_empty() {
+        lines.push(".type record = [first: number, rest: record]".to_owned());
+    }
     for (index, relation) in relations.iter().enumerate().skip(first) {
         let columns = relation
             .columns
             .iter()
             .enumerate()
             .map(|(column, ty)| format!("c{column}: {ty}"));
-        lines.push(format!(".decl {}({})", name(index), list(columns, ", ")));
+        let qualifier = if relation.kind == Kind::Equivalence {
+            " eqrel"
+        } else {
+            ""
+        };
+        lines.push(format!(
+            ".decl {}({}){qualifier}",
+            name(index),
+            list(columns, ", ")
+        ));
+        if let Kind::Subsumed(order) = &relation.kind {
+            lines.push(subsumption(&name(index), order));
+        }
         if relation.is_output {
             lines.push(format!(".output {}", name(index)));
         }
     }
     lines
+}
+
+fn subsumption(name: &str, order: &[Comparison]) -> String {
+    let (mut ours, mut theirs, mut body) = (Vec::new(), Vec::new(), vec!["true".to_owned()]);
+    for (column, &comparison) in order.iter().enumerate() {
+        ours.push(format!("a{column}"));
+        if comparison == Comparison::Eq {
+            theirs.push(format!("a{column}"));
+        } else {
+            theirs.push(format!("b{column}"));
+            body.push(format!("a{column} {} b{column}", sign(comparison)));
+        }
+    }
+    let [ours, theirs, body] = [ours, theirs, body].map(|parts| parts.join(", "));
+    format!("{name}({ours}) <= {name}({theirs}) :- {body}.")
+}
+
+fn sign(comparison: Comparison) -> &'static str {
+    match comparison {
+        Comparison::Eq => "=",
+        Comparison::Ne => "!=",
+        Comparison::Lt => "<",
+        Comparison::Le => "<=",
+        Comparison::Gt => ">",
+        Comparison::Ge => ">=",
+    }
 }
 
 pub fn rule(rule: &Rule) -> String {
@@ -136,18 +177,22 @@ impl Printer {
             Term::Positive(atom) => self.atom(atom),
             Term::Negative(atom) => format!("!{}", self.atom(atom)),
             Term::Compare(left, comparison, right) => {
-                let sign = match comparison {
-                    Comparison::Eq => "=",
-                    Comparison::Ne => "!=",
-                    Comparison::Lt => "<",
-                    Comparison::Le => "<=",
-                    Comparison::Gt => ">",
-                    Comparison::Ge => ">=",
-                };
-                format!("{} {sign} {}", self.expr(left), self.expr(right))
+                format!(
+                    "{} {} {}",
+                    self.expr(left),
+                    sign(*comparison),
+                    self.expr(right)
+                )
             }
             Term::Bind(var, expr) => {
                 let mut sides = [self.expr(&Expr::Var(*var)), self.expr(expr)];
+                self.rng.shuffle(&mut sides);
+                sides.join(" = ")
+            }
+            Term::Unpack(record, fields) => {
+                let [first, rest] = fields
+                    .map(|field| field.map_or("_".to_owned(), |var| self.expr(&Expr::Var(var))));
+                let mut sides = [self.expr(&Expr::Var(*record)), format!("[{first}, {rest}]")];
                 self.rng.shuffle(&mut sides);
                 sides.join(" = ")
             }
@@ -175,6 +220,9 @@ impl Printer {
         match expr {
             Expr::Var(var) => format!("v{}", var.0),
             Expr::Constant(value) => literal(value),
+            Expr::Record(fields) => {
+                format!("[{}, {}]", self.expr(&fields[0]), self.expr(&fields[1]))
+            }
             Expr::Negate(operand) => format!("-({})", self.expr(operand)),
             Expr::Binary(left, operator, right) => {
                 let sign = match operator {

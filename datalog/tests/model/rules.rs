@@ -6,7 +6,7 @@ use super::dice::Dice;
 use super::domain::Domain;
 use super::syntax::Comparison::{Eq, Ge, Gt, Le, Lt, Ne};
 use super::syntax::Operator::{Add, Divide, Multiply, Remainder, Subtract};
-use super::syntax::{Aggregate, Atom, Expr, Fold, Relation, Rule, Term, Var};
+use super::syntax::{Aggregate, Atom, Expr, Fold, Relation, Rule, Term, Var, is_integer};
 
 const MAX_NESTING: usize = 2;
 
@@ -26,6 +26,7 @@ pub fn rule(dice: &mut Dice, context: Context, head: usize, is_recursive: bool) 
         nesting: 0,
         declared: 0,
         scope: Vec::new(),
+        reserved: Vec::new(),
         body: Vec::new(),
     };
     if is_recursive {
@@ -74,6 +75,8 @@ struct Builder<'a, 'dice, 'bytes> {
     nesting: usize,
     declared: usize,
     scope: Vec<Bound>,
+    /// What an aggregate reads but may not bind. No later one sees it, so no two depend on each other.
+    reserved: Vec<Var>,
     body: Vec<Term>,
 }
 
@@ -95,7 +98,10 @@ impl Builder<'_, '_, '_> {
     }
 
     fn visible(&self, keep: impl Fn(&Bound) -> bool) -> Vec<Bound> {
-        let is_visible = |bound: &Bound| self.nesting == 0 || bound.origin != Origin::Witness;
+        let is_visible = |bound: &Bound| {
+            self.nesting == 0
+                || bound.origin != Origin::Witness && !self.reserved.contains(&bound.var)
+        };
         self.scope
             .iter()
             .copied()
@@ -128,6 +134,11 @@ impl Builder<'_, '_, '_> {
     }
 
     fn term(&mut self) {
+        let record =
+            self.variable(|bound| bound.ty == Type::Record && bound.origin != Origin::Witness);
+        if let Some(record) = record.filter(|_| self.dice.chance(35)) {
+            return self.unpack(record);
+        }
         match self.dice.within(0..=11) {
             0..=2 => self.comparison(),
             3 | 4 => self.negative(),
@@ -136,6 +147,16 @@ impl Builder<'_, '_, '_> {
             9 | 10 if self.nesting == 0 && self.declared < 12 => self.either(),
             _ => self.any_positive(),
         }
+    }
+
+    fn unpack(&mut self, record: Bound) {
+        let fields = [Type::Number, Type::Record].map(|ty| {
+            match self.variable(|bound| bound.ty == ty && bound.origin != Origin::Witness) {
+                Some(bound) if self.dice.chance(20) => Some(bound.var),
+                _ => (!self.dice.chance(20)).then(|| self.declare(ty, record.origin)),
+            }
+        });
+        self.body.push(Term::Unpack(record.var, fields));
     }
 
     fn any_positive(&mut self) {
@@ -162,8 +183,7 @@ impl Builder<'_, '_, '_> {
             });
             arguments.push(match shared {
                 Some(bound) if self.dice.chance(if index == joined { 85 } else { 20 }) => {
-                    let is_computable =
-                        bound.var.0 < known && self.nesting == 0 && ty != Type::Symbol;
+                    let is_computable = bound.var.0 < known && self.nesting == 0 && is_integer(ty);
                     Some(if is_computable && self.dice.chance(8) {
                         Expr::binary(
                             Expr::Var(bound.var),
@@ -209,6 +229,9 @@ impl Builder<'_, '_, '_> {
         let mut comparison = self.dice.pick(&[Ne, Ne, Lt, Le, Gt, Ge, Eq]);
         if comparison == Eq && (self.is_witness(&left) || self.is_witness(&right)) {
             comparison = Le;
+        }
+        if ty == Type::Record && comparison != Eq {
+            comparison = Ne;
         }
         self.body.push(Term::Compare(left, comparison, right));
     }
@@ -290,10 +313,14 @@ impl Builder<'_, '_, '_> {
         let (body, (target, mut locals)) = self.scoped(|this| {
             (0..this.dice.pick(&[1, 1, 2])).for_each(|_| this.any_positive());
             (0..this.dice.pick(&[0, 0, 1, 1, 2])).for_each(|_| this.term());
-            let target = this.variable(|bound| is_local(bound) && bound.ty != Type::Symbol);
+            let target = this.variable(|bound| is_local(bound) && is_integer(bound.ty));
             (target, this.visible(is_local))
         });
         self.nesting -= 1;
+        let reads = body
+            .iter()
+            .filter(|term| self.nesting == 0 && !matches!(term, Term::Positive(_)));
+        self.reserved.extend(reads.flat_map(Term::variables));
         let mut aggregate = Aggregate {
             fold: Fold::Count,
             ty: Type::Number,
@@ -327,6 +354,14 @@ impl Builder<'_, '_, '_> {
                 Some(bound) if !self.dice.chance(15) => Expr::Var(bound.var),
                 _ => self.constant(ty),
             };
+        }
+        if ty == Type::Record {
+            // An equation with this record could ground its fields.
+            let fields = [Type::Number, ty].map(|ty| match self.expr(ty, percent / 3) {
+                field if self.is_witness(&field) => self.constant(ty),
+                field => field,
+            });
+            return Expr::Record(Box::new(fields));
         }
         let left = self.expr(ty, percent / 3);
         if ty == Type::Number && self.dice.chance(8) {
@@ -381,6 +416,11 @@ impl Builder<'_, '_, '_> {
 
     /// Keeps an expression within a finite range.
     fn limited(&mut self, expr: Expr, ty: Type) -> Expr {
+        if ty == Type::Record {
+            let first = self.expr(Type::Number, 20);
+            let first = Expr::binary(first, Remainder, Expr::integer(Type::Number, 5));
+            return Expr::Record(Box::new([first, self.constant(ty)]));
+        }
         let limit = Expr::integer(ty, self.dice.pick(&[3, 7, 20, 70]));
         if matches!(expr, Expr::Aggregate(_)) || self.dice.chance(50) {
             return Expr::binary(expr, Remainder, limit);

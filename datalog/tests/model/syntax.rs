@@ -1,6 +1,6 @@
 //! The syntax tree of a generated program, and what is done to its database.
 
-use trielog::{Type, Value};
+use trielog::{Record, Type, Value};
 
 pub type Row = Vec<Value>;
 
@@ -39,6 +39,16 @@ pub struct Program {
 pub struct Relation {
     pub columns: Vec<Type>,
     pub is_output: bool,
+    pub kind: Kind,
+}
+
+#[derive(Clone, PartialEq)]
+pub enum Kind {
+    Set,
+    Equivalence,
+    /// A row goes if each of its columns compares so with that of another. This is a partial order,
+    /// and the relation has a stratum to itself, so the result does not depend on the plan.
+    Subsumed(Vec<Comparison>),
 }
 
 #[derive(Clone)]
@@ -64,6 +74,8 @@ pub enum Term {
     Compare(Expr, Comparison, Expr),
     /// An equation that is the first to mention its variable.
     Bind(Var, Expr),
+    /// Matches a record with a pattern of variables, old or new, and wildcards.
+    Unpack(Var, [Option<Var>; 2]),
     Either(Vec<Vec<Term>>),
 }
 
@@ -75,6 +87,8 @@ pub struct Var(pub usize);
 pub enum Expr {
     Var(Var),
     Constant(Value),
+    /// Of the one record type, a list of numbers.
+    Record(Box<[Expr; 2]>),
     Negate(Box<Expr>),
     Binary(Box<Expr>, Operator, Box<Expr>),
     Aggregate(Box<Aggregate>),
@@ -131,6 +145,11 @@ impl Term {
                 visitor(&Expr::Var(*var));
                 expr.visit(visitor);
             }
+            Self::Unpack(record, fields) => {
+                for var in fields.iter().flatten().chain([record]) {
+                    visitor(&Expr::Var(*var));
+                }
+            }
             Self::Either(alternatives) => {
                 alternatives
                     .iter()
@@ -175,6 +194,7 @@ impl Expr {
         visitor(self);
         match self {
             Self::Var(_) | Self::Constant(_) => {}
+            Self::Record(fields) => fields.iter().for_each(|field| field.visit(visitor)),
             Self::Negate(operand) => operand.visit(visitor),
             Self::Binary(left, _, right) => {
                 left.visit(visitor);
@@ -195,4 +215,12 @@ pub fn integer(ty: Type, bits: u64) -> Value {
         Type::Unsigned => Value::Unsigned(bits),
         _ => unreachable!("{ty} is not an integer type"),
     }
+}
+
+pub fn is_integer(ty: Type) -> bool {
+    matches!(ty, Type::Number | Type::Unsigned)
+}
+
+pub fn record(first: Value, rest: Value) -> Value {
+    Record::new([first, rest]).into()
 }

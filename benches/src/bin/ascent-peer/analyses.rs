@@ -97,3 +97,38 @@ pub fn borrows(facts: &mut Facts) -> Result<Sizes> {
         ("conflict", program.conflict.len()),
     ])
 }
+
+ascent! {
+    struct Contexts;
+    relation address_of(Symbol, Symbol);
+    relation copy(Symbol, Symbol);
+    relation load(Symbol, Symbol);
+    relation store(Symbol, Symbol);
+
+    relation at(Symbol, (Symbol, Symbol), Symbol);
+    at(v, (*v, *v), o) <-- address_of(v, o);
+    at(v, (*w, trail.0), o) <-- copy(w, v), at(w, trail, o);
+    at(v, (*p, *o), t) <-- load(v, p), any(p, o), holds(o, t);
+
+    relation any(Symbol, Symbol);
+    any(v, o) <-- at(v, _, o);
+
+    relation holds(Symbol, Symbol);
+    holds(o, t) <-- store(v, p), any(p, o), any(v, t);
+
+    relation traced(Symbol, (Symbol, Symbol));
+    traced(v, trail) <-- at(v, trail, _);
+}
+
+/// Points-to facts that remember the last two variables they came through.
+pub fn contexts(facts: &mut Facts) -> Result<Sizes> {
+    let mut program = Contexts {
+        address_of: facts.read("address_of")?,
+        copy: facts.read("copy")?,
+        load: facts.read("load")?,
+        store: facts.read("store")?,
+        ..Default::default()
+    };
+    program.run();
+    Ok(vec![("traced", program.traced.len())])
+}

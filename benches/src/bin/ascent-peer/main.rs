@@ -25,9 +25,10 @@ type Sizes = Vec<(&'static str, usize)>;
 
 type Workload = fn(&mut Facts) -> Result<Sizes>;
 
-const WORKLOADS: [(&str, Workload); 9] = [
+const WORKLOADS: [(&str, Workload); 10] = [
     ("borrows", analyses::borrows),
     ("cliques", graphs::cliques),
+    ("contexts", analyses::contexts),
     ("editing", editing::text),
     ("packages", packages::footprints),
     ("pointsto", analyses::points_to),

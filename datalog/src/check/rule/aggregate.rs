@@ -2,12 +2,12 @@
 
 use ahash::AHashSet;
 
-use super::{Walk, positive_atom};
+use super::{Walk, positive_atom, scope};
 use crate::check::Checked;
 use crate::check::infer::{Kinds, Slot};
 use crate::expand;
 use crate::ir::{self, Fold, TermKind, Var};
-use crate::syntax::{Aggregate, Expr, ExprKind, Literal, Place};
+use crate::syntax::{Aggregate, Expr, ExprKind, Literal, Name, Place};
 
 impl<'a> Walk<'a, '_> {
     /// Adds the aggregate as a term, and returns the variable of its result. Until the rule is
@@ -34,7 +34,8 @@ impl<'a> Walk<'a, '_> {
         });
         let result = self.variable(None, slot, at);
         let (outer_names, outer_terms) = (self.names.clone(), std::mem::take(&mut self.terms));
-        self.hide_target_variables(aggregate, body);
+        let outer_count = self.surroundings.len();
+        self.hide_target_variables(aggregate, body, fold);
         self.introduce(
             body.iter()
                 .flat_map(Literal::operands)
@@ -47,6 +48,7 @@ impl<'a> Walk<'a, '_> {
             .map(|target| self.target(target, slot))
             .transpose()?;
         self.names = outer_names;
+        self.surroundings.truncate(outer_count);
         let body = std::mem::replace(&mut self.terms, outer_terms);
 
         let mut aggregate = ir::Aggregate {
@@ -66,16 +68,29 @@ impl<'a> Walk<'a, '_> {
     }
 
     /// A variable that the body binds for the target is local, even if the name occurs outside.
-    fn hide_target_variables(&mut self, aggregate: &Aggregate<'a>, body: &[Literal<'a>]) {
+    /// But if nothing there gives it a value, it is a witness.
+    fn hide_target_variables(
+        &mut self,
+        aggregate: &Aggregate<'a>,
+        body: &[Literal<'a>],
+        fold: Fold,
+    ) {
         let mut in_body = AHashSet::new();
         for operand in body.iter().flat_map(Literal::operands) {
             operand.for_each_variable(&mut |name| _ = in_body.insert(name.text));
         }
+        let mut outside = None;
         if let Some(target) = &aggregate.target {
-            target.for_each_variable(&mut |name| {
-                _ = in_body
-                    .contains(name.text)
-                    .then(|| self.names.remove(name.text))
+            target.for_each_variable(&mut |Name { text, .. }| {
+                if in_body.contains(text)
+                    && self.names.contains_key(text)
+                    && (fold.counts_bindings()
+                        || outside
+                            .get_or_insert_with(|| scope::grounded(&self.surroundings, self.given))
+                            .contains(text))
+                {
+                    self.names.remove(text);
+                }
             });
         }
     }

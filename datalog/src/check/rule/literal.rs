@@ -19,6 +19,7 @@ impl<'a> Walk<'a, '_> {
         names_wildcards: bool,
     ) -> Checked<()> {
         let start = self.terms.len();
+        self.surroundings.extend(body);
         for (literal, atom) in body
             .iter()
             .filter_map(|literal| Some((literal, positive_atom(literal)?)))
@@ -209,7 +210,9 @@ impl<'a> Walk<'a, '_> {
         at: Place<'_>,
     ) -> Checked<()> {
         let mut side = |side: &Expr<'a>, other: &Expr<'a>| match (side.kind, other.kind) {
-            (ExprKind::Wildcard, ExprKind::Aggregate(_)) if comparison == Comparison::Eq => {
+            (ExprKind::Wildcard, ExprKind::Aggregate(_) | ExprKind::Record(_))
+                if comparison == Comparison::Eq =>
+            {
                 let slot = self.inference.slot(Kinds::ANY);
                 Ok((ir::Expr::Var(self.variable(None, slot, side.at)), slot))
             }
@@ -232,10 +235,10 @@ impl<'a> Walk<'a, '_> {
                 noun(theirs)
             )));
         }
+        if let (ExprKind::Variable(x), ExprKind::Variable(y)) = (left.kind, right.kind) {
+            self.flows.comparisons.push((self.names[x], self.names[y]));
+        }
         if comparison == Comparison::Eq {
-            if let (ExprKind::Variable(x), ExprKind::Variable(y)) = (left.kind, right.kind) {
-                self.flows.equations.push((self.names[x], self.names[y]));
-            }
             Term::equate(a, b, &at.span(), &mut self.terms);
             return Ok(());
         } else if comparison != Comparison::Ne && !self.inference.narrow(a_slot, Kinds::ORDERED) {

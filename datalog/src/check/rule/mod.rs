@@ -6,6 +6,7 @@ mod functor;
 mod literal;
 mod query;
 mod record;
+mod scope;
 mod subsumption;
 
 use ahash::AHashMap;
@@ -14,7 +15,7 @@ pub(super) use self::query::check_query;
 use super::infer::{Inference, Kinds, Slot};
 use super::subtype::Flows;
 use super::types::Declared;
-use super::{Checked, Scope};
+use super::{Checked, Scope, ground};
 use crate::ir::{self, RelationId, Term, TermKind, Var};
 use crate::syntax::{Atom, Clause, Expr, ExprKind, Literal, LiteralKind, Name, Place};
 
@@ -66,6 +67,7 @@ fn walk_twice<'a>(
     let mut walk = Walk::new(scope, &mut inference);
     let rule = visit(&mut walk)?;
     walk.flows.check(scope, rule.variables.len())?;
+    ground::check_siblings(&rule)?;
     Ok(rule)
 }
 
@@ -91,6 +93,9 @@ struct Walk<'a, 'i> {
     names: AHashMap<&'a str, Var>,
     /// The terms of the innermost body being walked.
     terms: Vec<Term>,
+    /// The terms of the bodies around it, as written, and the parameters of a query.
+    surroundings: Vec<Literal<'a>>,
+    given: &'a [&'a str],
     flows: Flows<'a>,
     wildcards: usize,
 }
@@ -103,6 +108,8 @@ impl<'a, 'i> Walk<'a, 'i> {
             variables: Vec::new(),
             names: AHashMap::new(),
             terms: Vec::new(),
+            surroundings: Vec::new(),
+            given: &[],
             flows: Flows::default(),
             wildcards: 0,
         }

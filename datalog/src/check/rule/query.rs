@@ -13,7 +13,7 @@ const MAX_COLUMNS: usize = 256;
 
 pub(in crate::check) fn check_query<'a>(
     clause: &Clause<'a>,
-    parameters: &[&'a str],
+    parameters: &'a [&'a str],
     bodies: &[Conjunction<'a>],
     scope: &'a Scope,
 ) -> Checked<Vec<ir::Rule>> {
@@ -46,6 +46,7 @@ pub(in crate::check) fn check_query<'a>(
                 .iter()
                 .map(|&name| ir::Expr::Var(walk.named(name)))
                 .collect();
+            walk.given = parameters;
             walk.conjunction(body, false)?;
             walk.finish(clause, RelationId::NONE, arguments, body)
         })

@@ -4,7 +4,7 @@ use super::{Role, Walk};
 use crate::check::Checked;
 use crate::check::infer::Kinds;
 use crate::ir::{self, Argument, Comparison, Functor, TermKind};
-use crate::syntax::{Atom, Clause, Literal};
+use crate::syntax::{Atom, Clause, Literal, LiteralKind};
 
 impl<'a> Walk<'a, '_> {
     /// `victim <= dominant :- body` finds each `victim` for which another fact is `dominant`.
@@ -42,6 +42,11 @@ impl<'a> Walk<'a, '_> {
             let atom = self.atom(written, Role::Positive, true)?;
             columns.extend(atom.arguments.iter().filter_map(Argument::to_expr));
             self.push(TermKind::Positive(atom), written.at);
+            self.surroundings.push(Literal {
+                kind: LiteralKind::Atom(*written),
+                is_negated: false,
+                at: written.at,
+            });
         }
         self.conjunction(body, false)?;
         // A column that is one variable on both sides cannot differ, and may keep its encoding.

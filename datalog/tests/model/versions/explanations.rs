@@ -8,7 +8,7 @@ use super::version::Version;
 use super::{Checked, Event, ensure, number};
 use crate::model::naive::{Evaluator, Match, Tables};
 use crate::model::print;
-use crate::model::syntax::{Row, Term, Var};
+use crate::model::syntax::{Kind, Row, Term, Var};
 
 pub fn check_proof(version: &mut Version, relation: usize, row: Row) -> Checked<Option<Event>> {
     let outcome = version
@@ -48,6 +48,19 @@ fn check_step(
     let rule = version
         .rules()
         .find(|rule| proof.rule() == Some(&print::rule(rule)));
+    match version.kind(relation) {
+        // Its premises may have been subsumed since.
+        Kind::Subsumed(_) if proof.rule().is_none() => {
+            return ensure(tables[relation].contains(&row), || {
+                format!("it does not hold: {proof}")
+            });
+        }
+        Kind::Equivalence if rule.is_none() => {
+            ensure(is_law(proof), || format!("no law of equivalence: {proof}"))?;
+            return check_premises(version, tables, proof, is_proved);
+        }
+        _ => {}
+    }
     ensure(rule.is_some(), || {
         format!("no such rule: {:?} in {proof}", proof.rule())
     })?;
@@ -84,6 +97,32 @@ fn check_step(
         })?;
     }
 
+    check_premises(version, tables, proof, is_proved)
+}
+
+/// Whether the step is one of reflexivity, symmetry or transitivity.
+fn is_law(proof: &Proof) -> bool {
+    let (relation, pair) = fact(proof);
+    let (relations, premises): (Vec<usize>, Vec<Row>) =
+        proof.premises().map(|premise| fact(&premise)).unzip();
+    relations.iter().all(|&other| other == relation)
+        && match &premises[..] {
+            [only] => {
+                (only.contains(&pair[0]) && pair[0] == pair[1]) || only.iter().rev().eq(&pair)
+            }
+            [first, second] => {
+                [&first[0], &first[1], &second[1]] == [&pair[0], &second[0], &pair[1]]
+            }
+            _ => false,
+        }
+}
+
+fn check_premises(
+    version: &Version,
+    tables: &Tables,
+    proof: &Proof,
+    is_proved: &mut BTreeMap<(usize, Row), bool>,
+) -> Checked {
     is_proved.insert(fact(proof), false);
     for premise in proof.premises() {
         check_step(version, tables, &premise, is_proved)?;
@@ -134,7 +173,8 @@ pub fn check_absence(version: &mut Version, relation: usize, row: &Row) -> Check
     })?;
     let mut event = None;
     for attempt in absence.attempts() {
-        ensure(!attempt.failed().is_empty(), || {
+        let may_be_subsumed = matches!(version.kind(relation), Kind::Subsumed(_));
+        ensure(may_be_subsumed || !attempt.failed().is_empty(), || {
             format!("nothing fails: {absence}")
         })?;
         for term in attempt.matched() {
@@ -175,11 +215,16 @@ fn judge(term: &str, tables: &Tables) -> Option<bool> {
     })
 }
 
-/// No generated symbol has a comma.
+/// No generated symbol has a comma or a bracket.
 fn fits(arguments: &str, row: &[Value]) -> bool {
-    let mut variables = BTreeMap::new();
+    let (mut variables, mut depth) = (BTreeMap::new(), 0);
+    let is_separator = |mark| {
+        depth += i32::from(mark == '[') - i32::from(mark == ']');
+        mark == ',' && depth == 0
+    };
     arguments
-        .split(", ")
+        .split(is_separator)
+        .map(str::trim_start)
         .zip(row)
         .all(|(argument, value)| match argument {
             "_" => true,

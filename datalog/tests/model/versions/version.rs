@@ -9,7 +9,7 @@ use super::history::{History, Source};
 use super::{Checked, ensure};
 use crate::model::naive::{self, Answer, Failure, Tables};
 use crate::model::print;
-use crate::model::syntax::{self, Facts, Row, Rule};
+use crate::model::syntax::{self, Facts, Kind, Row, Rule};
 
 #[derive(Clone)]
 pub struct Version<'a> {
@@ -44,6 +44,10 @@ impl<'a> Version<'a> {
         Ok(self.database.program().relation(&print::name(relation))?)
     }
 
+    pub fn kind(&self, relation: usize) -> &'a Kind {
+        &self.history.relations[relation].kind
+    }
+
     pub fn rules(&self) -> impl Iterator<Item = &'a Rule> {
         self.rules
             .iter()
@@ -61,7 +65,7 @@ impl<'a> Version<'a> {
             strata[offered.stratum].push(offered.rule.clone());
         }
         let program = syntax::Program {
-            relations: Vec::new(),
+            relations: self.history.relations.clone(),
             facts: Vec::new(),
             strata,
         };

@@ -1,0 +1,59 @@
+//! Relations that are replaced by their rules.
+
+use crate::{assert_derives, assert_refused};
+
+const NUMBERS: &str = ".decl n, r(x: number) n(range(0, 6)).";
+
+#[test]
+fn uses_ground_the_variables() {
+    let outside =
+        ".decl outside(x: number, a: number, b: number) inline outside(x, a, b) :- x < a; x > b.";
+    assert_derives(
+        &format!("{NUMBERS} {outside} r(x) :- n(x), outside(x, 2, 4)."),
+        "0 1 5",
+    );
+    assert_derives(
+        &format!("{NUMBERS} {outside} r(x) :- n(x), !outside(x, 2, 4)."),
+        "2 3 4",
+    );
+    assert_refused(
+        &format!("{NUMBERS} {outside} r(x) :- outside(x, 2, 4)."),
+        "nothing gives",
+    );
+}
+
+#[test]
+fn heads_may_compute_and_match() {
+    assert_derives(
+        &format!(
+            "{NUMBERS} .type P = [a: number, b: number]
+             .decl sum_of(p: P, s: number) inline sum_of([a, b], a + b) :- a < b.
+             r(s) :- n(x), sum_of([x, 2], s)."
+        ),
+        "2 3",
+    );
+}
+
+#[test]
+fn what_cannot_be_replaced_is_refused() {
+    for (text, words) in [
+        (".output i", "cannot be read or written"),
+        ("i(x) :- i(x + 1).", "depends on itself"),
+        ("r(c) :- c = count : i(_).", "in an aggregate"),
+        (
+            "i(x) :- n(y), x < y. r(x) :- n(x), !i(x).",
+            "variables of its own",
+        ),
+        ("r(1) :- !i(_).", "cannot take `_`"),
+    ] {
+        assert_refused(
+            &format!("{NUMBERS} .decl i(x: number) inline {text}"),
+            words,
+        );
+    }
+    let uses = vec!["i(x)"; 40].join(", ");
+    assert_refused(
+        &format!("{NUMBERS} .decl i(x: number) inline i(x) :- x < 1; x > 2. r(x) :- n(x), {uses}."),
+        "limit",
+    );
+}

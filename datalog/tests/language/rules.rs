@@ -1,0 +1,120 @@
+//! Guards, warnings, plans and messages.
+
+use trielog::{Database, Program};
+
+use crate::{assert_derives, assert_refused, derive};
+
+#[test]
+fn a_guard_protects_a_division_written_before_it() {
+    let program = ".decl a, r(x: number) a(0). a(2). a(20).";
+    assert_derives(&format!("{program} r(x) :- a(x), 10 / x > 1, x != 0."), "2");
+    let error = derive(&format!("{program} r(x) :- a(x), 10 / x > 1.")).unwrap_err();
+    assert!(error.to_string().contains("zero"), "{error}");
+}
+
+#[test]
+fn wildcards_count_only_in_a_lone_atom() {
+    assert_derives(
+        ".decl a(x: number, y: number) a(1, 10). a(2, 10). a(2, 5).
+         .decl b(x: number) b(1). b(2).
+         .decl r(rows: number, named: number)
+         r(m, n) :- m = count : a(_, _), n = count : { a(x, _), b(x) }.",
+        "3,2",
+    );
+}
+
+#[test]
+fn an_earlier_witness_does_not_hide_a_division_by_zero() {
+    let error = derive(".decl a(x: number) a(-2). a(0). .decl r() r() :- a(x), x / x > 0.");
+    assert!(error.unwrap_err().to_string().contains("zero"));
+}
+
+#[test]
+fn a_misspelt_name_gets_a_suggestion() {
+    assert_refused(".decl edge(x: number) egde(1).", "did you mean `edge`?");
+    assert_refused(".decl r(x: numbr)", "did you mean `number`?");
+    assert_refused(".comp Graph {} .init g = Grahp", "did you mean `Graph`?");
+}
+
+#[test]
+fn bad_recursion_shows_its_cycle() {
+    assert_refused(
+        ".decl r, a, b, c() r() :- !a(). a() :- b(), c(). b() :- r().",
+        "r -> a -> b -> r",
+    );
+}
+
+#[test]
+fn a_bad_directive_does_not_hide_the_next_clause() {
+    for directive in [
+        ".decl a(x number)\n",
+        ".decl a(x: number\n",
+        ".type T = [x]",
+        ".output 1\n",
+    ] {
+        let error = Program::parse(format!("{directive} a(1) :- b(1) b(2).")).unwrap_err();
+        assert_eq!(error.diagnostics().len(), 2, "{error}");
+    }
+}
+
+#[test]
+fn likely_mistakes_get_warnings() {
+    let warnings = |rules: &str| {
+        let program =
+            Program::parse(format!(".decl a(x: number, y: number) a(1, 2). {rules}")).unwrap();
+        Vec::from_iter(
+            program
+                .warnings()
+                .iter()
+                .map(|warning| warning.message().to_owned()),
+        )
+    };
+    assert_eq!(
+        warnings(".comp C { a(x, x) :- a(x, y). } .init c = C .init d = C"),
+        ["`y` is used only once"]
+    );
+    assert_eq!(
+        warnings(".decl b() a(1, 1) :- b()."),
+        ["`b` has no facts, rules or `.input`"]
+    );
+    assert!(warnings(r#"a(1, 1) :- match("(", "a")."#)[0].contains("malformed"));
+    assert!(warnings(".decl n(x: number) n(c) :- a(_x, _), c = count : a(x, y).").is_empty());
+}
+
+#[test]
+fn legacy_programs_may_fill_a_narrower_column() {
+    let text = ".type A <: number .decl r(x: A) .decl n(x: number) n(1). r(x) :- n(x).";
+    assert_refused(text, "not a subtype");
+    assert_derives(&format!(r#".pragma "legacy" {text}"#), "1");
+}
+
+#[test]
+fn a_plan_binds_only_on_request() {
+    let steps = |pragma: &str, order: &str| {
+        let text = format!(
+            "{pragma} .decl e(x: number, y: number) e(x, x + 1) :- x = range(0, 200).
+             .decl r(x: number) .output r
+             r(0). r(z) :- r(x), e(x, y), e(y, z). .plan 0: ({order})"
+        );
+        let mut database = Database::new(&Program::parse(text).unwrap());
+        let steps = database.evaluate().unwrap().steps();
+        assert_eq!(
+            database
+                .len(&database.program().relation("r").unwrap())
+                .unwrap(),
+            101
+        );
+        steps
+    };
+    let honour = r#".pragma "honour-plans""#;
+    assert_eq!(steps("", "3, 2, 1"), steps("", "1, 2, 3"));
+    assert!(steps(honour, "3, 2, 1") > 5 * steps(honour, "1, 2, 3"));
+}
+
+#[test]
+fn sibling_types_cannot_be_compared() {
+    assert_refused(
+        ".type A <: number .type B <: number .decl r(a: A, b: B) r(a, b) :- r(a, b), a < b.",
+        "cannot be both",
+    );
+}
