@@ -51,12 +51,7 @@ impl Scope {
         let declared: Vec<Type> = declared
             .map(|&ty| Ok(self.types.get(ty)?.primitive))
             .collect::<Checked<_>>()?;
-        if declared.contains(&Type::Record) && !declaration.is_stateful {
-            return Err(declaration
-                .name
-                .at
-                .error("a functor that takes or returns a record must be `stateful`"));
-        }
+
         // One that nothing calls needs no code.
         let Some(HostFunction {
             parameters, result, ..
