@@ -15,6 +15,7 @@ pub(crate) struct Host {
     pub functors: BTreeMap<String, HostFunction>,
     /// By the name of their relation.
     pub merges: BTreeMap<String, HostFunction>,
+    pub linker: Option<super::Linker>,
 }
 
 impl Scope {
@@ -50,6 +51,7 @@ impl Scope {
         let declared: Vec<Type> = declared
             .map(|&ty| Ok(self.types.get(ty)?.primitive))
             .collect::<Checked<_>>()?;
+
         // One that nothing calls needs no code.
         let Some(HostFunction {
             parameters, result, ..
