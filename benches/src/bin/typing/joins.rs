@@ -130,22 +130,27 @@ pub fn by_size() -> Result<()> {
     Ok(())
 }
 
+/// Each size joins as many branches in all, in groups. If a small join were repeated on the same
+/// branches instead, it alone would find them in the cache. That time is shown as well.
 pub fn by_branches() -> Result<()> {
+    const BRANCHES: usize = 1000;
     let fork = Fork::new(10_000)?;
-    for count in [2, 10, 100, 1000] {
-        let (branches, repeats) = (fork.branches(count)?, 1000 / count as u32);
-        let (join, fold) = (
-            || fork.env.join(branches.iter().cloned()),
-            || fork.fold(&branches),
-        );
-        fork.check(&join(), count as i64)?;
-        fork.check(&fold(), count as i64)?;
+    let join = |group: &Vec<Branch>| fork.env.join(group.iter().cloned());
+    for count in [2, 10, 100, BRANCHES] {
+        let groups = (0..BRANCHES / count).map(|_| fork.branches(count));
+        let groups = groups.collect::<Result<Vec<_>>>()?;
+        let (joined, folded) = (join(&groups[0]), fork.fold(&groups[0]));
+        fork.check(&joined, count as i64)?;
+        fork.check(&folded, count as i64)?;
+        let repeats = groups.len() as u32;
+        let mut turns = groups.iter().cycle();
         println!(
-            "{count:>5} branches: {:.2?}, {} steps; as a fold {:.2?}, {} steps",
-            best(repeats, join),
-            join().steps,
-            best(repeats, fold),
-            fold().steps
+            "{count:>5} branches: {:.2?} ({:.2?} if repeated), {} steps; as a fold {:.2?}, {} steps",
+            best(repeats, || turns.next().map(join)),
+            best(repeats, || join(&groups[0])),
+            joined.steps,
+            best(repeats, || turns.next().map(|group| fork.fold(group))),
+            folded.steps
         );
     }
     Ok(())
