@@ -348,6 +348,16 @@ impl Compiler<'_> {
             steps.pop();
         }
         steps.push(last);
+        // Keys come in order, so the first target that passes is the least.
+        let scans_target =
+            |step: &Step| matches!(step, Step::Scan { reg, .. } if Some(*reg) == aggregate.target);
+        if aggregate.fold == Fold::Min
+            && !self.model.query.can_fail(id)
+            && let Some(scan) = steps.iter().position(scans_target)
+        {
+            let search = steps.drain(scan..).chain([Step::Found]).collect();
+            steps.push(Step::Exists(search));
+        }
         let result = aggregate.result;
         let is_check = std::mem::replace(&mut self.is_bound[result.0], true);
         Step::Aggregate {

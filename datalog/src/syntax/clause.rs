@@ -23,7 +23,7 @@ impl<'a> Parser<'a> {
             });
         }
         if !self.eat(":-") {
-            return Err(self.expected(if heads.len() == 1 {
+            return Err(self.expected(if heads.len() == 1 && dominant.is_none() {
                 "`.` or `:-`"
             } else {
                 "`:-`"

@@ -1,7 +1,7 @@
 //! `eqrel`, `choice-domain`, subsumption, `.limitsize` and lattices.
 
-use trielog::Database;
 use trielog::build::Builder;
+use trielog::{Database, Limits};
 
 use crate::{assert_derives, assert_refused, database, derive, rows};
 
@@ -27,11 +27,14 @@ fn an_equivalence_is_closed_inside_a_recursion() {
 #[test]
 fn a_class_costs_its_members_and_not_its_pairs() {
     let mut database = database(
-        ".decl same(a: number, b: number) eqrel .output same
-         same(x, x + 1) :- x = range(1, 100000).",
+        ".decl same(a: number, b: number) eqrel
+         same(x, x + 1) :- x = range(1, 100000).
+         .decl r(least: number, size: number) .output r
+         r(min y : same(x, y), count : same(x, _)) :- same(x, _).",
     )
     .unwrap();
-    assert!(database.evaluate().unwrap().steps() < 1_000_000);
+    database.set_limits(Limits::new().fuel(2_000_000));
+    assert_eq!(rows(&database).unwrap(), "1,100000");
     let same = database.program().relation("same").unwrap();
     assert_eq!(database.len(&same).unwrap(), 10_000_000_000);
 }

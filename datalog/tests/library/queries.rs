@@ -16,7 +16,7 @@ fn a_prepared_query_serves_every_version() {
     fork.add("edge(0, 2) :- edge(0, 1).").unwrap();
     assert_eq!(sorted(base.ask(&far, 0)), [2, 3]);
     assert_eq!(sorted(fork.ask(&far, 0)), [3, 1 << 50]);
-    assert_eq!(sorted(base.ask(&far, -77)), []);
+    assert!(sorted(base.ask(&far, -77)).is_empty());
     assert_fails(
         closure([]).0.ask(&far, 0),
         ErrorKind::Program,

@@ -83,8 +83,7 @@ impl<'a, W: Write> JsonWriter<'a, W> {
             (Cell::Record(parts), Some(shape)) => {
                 let slots = shape.definition().forms[0].fields.iter();
                 let slots = slots.map(|slot| (slot.name.as_str(), shape.of(slot)));
-                let fields = parts.fields().map(|field| -> Cell<'_> { field });
-                deeply(|| self.members(slots.zip(fields)))
+                deeply(|| self.members(slots.zip(parts.fields())))
             }
             (Cell::Nil | Cell::Record(_), _) => self.out.write_all(b"null"),
         }
