@@ -127,13 +127,12 @@ impl Outputs {
         for (relation, options, path) in self.files.iter().filter(|file| file.1.is_table()) {
             let mut write = || {
                 let target = target(options, path)?;
-                let transaction = match transactions.entry(target.clone().unwrap_or(path.clone())) {
+                let (transaction, _) = match transactions.entry(target.clone().unwrap_or(path.clone())) {
                     Entry::Occupied(entry) => entry.into_mut(),
                     Entry::Vacant(entry) => {
-                        entry.insert(match target.filter(|file| !file.exists()) {
-                            Some(new) => Transaction::begin(&staging.scratch_for(new)?)?,
-                            None => Transaction::begin(path)?,
-                        })
+                        let new = target.filter(|file| !file.exists());
+                        let scratch = new.map(|new| staging.scratch_for(new)).transpose()?;
+                        entry.insert((Transaction::begin(scratch.as_ref().unwrap_or(path))?, path))
                     }
                 };
                 let mut table = transaction.table(&options.name, relation.declaration())?;
@@ -141,10 +140,7 @@ impl Outputs {
             };
             write().map_err(|stop| stop.blame(path.display()))?;
         }
-        let commit = |(path, transaction): (PathBuf, Transaction)| {
-            transaction.commit().map_err(unwritable(&path))
-        };
-        transactions.into_iter().try_for_each(commit)
+        (transactions.into_values()).try_for_each(|(transaction, path)| transaction.commit().map_err(unwritable(path)))
     }
 }
 

@@ -131,6 +131,8 @@ fn program_errors_come_together_with_carets() {
           |
         8 | path(x, y) :- egde(x, y).
           |               ^^^^
+          |
+          = help: did you mean `edge`?
 
         error: nothing gives `z` a value
           --> p.dl:9:9

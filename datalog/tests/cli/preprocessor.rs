@@ -130,7 +130,21 @@ fn a_dot_include_needs_no_preprocessor_and_gets_none() {
 fn messages_point_into_the_original_file() {
     let folder = Folder::new("#define TEXT \\\n  \"a\"\n#include \"a.dl\"\nr(TEXT).")
         .with("a.dl", format!("/*\n*/{R}r(1) :- \\\n  q(1)."));
-    expect![].assert_eq(&folder.run("p.dl -w").failed(1));
+    expect![[r#"
+        error: relation `q` is not declared
+          --> a.dl:4:3
+          |
+        4 |   q(1).
+          |   ^
+
+        error: column `x` of `r` has type `number`, but this is a symbol
+          --> p.dl:4:3
+          |
+        4 | r(TEXT).
+          |   ^^^^
+          |
+          = help: a macro here expands to `"a"`
+    "#]].assert_eq(&folder.run("p.dl -w").failed(1));
 }
 
 #[test]
