@@ -197,6 +197,13 @@ impl Error {
         })
     }
 
+    /// Adds the warnings that came before it, which may name its cause.
+    pub(crate) fn with_warnings(mut self, warnings: &[Diagnostic]) -> Self {
+        let room = MAX_DIAGNOSTICS - self.diagnostics.len();
+        self.diagnostics.extend(warnings.iter().take(room).cloned());
+        self
+    }
+
     /// What kind of thing went wrong.
     pub fn kind(&self) -> ErrorKind {
         self.kind

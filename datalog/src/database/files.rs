@@ -173,10 +173,11 @@ impl Database {
                 warnings,
                 proceed: &mut || guard.check_while("reading", relation.name()),
             };
-            match path {
-                Some(path) => input.read_file(path, &mut add)?,
-                None => input.read_stream(stdin, &mut add)?,
-            }
+            let outcome = match path {
+                Some(path) => input.read_file(path, &mut add),
+                None => input.read_stream(stdin, &mut add),
+            };
+            outcome.map_err(|error| error.with_warnings(warnings))?;
         }
         drop(codes);
         version.give(relation.id(), &builder.finish());

@@ -127,7 +127,9 @@ impl Outputs {
         for (relation, options, path) in self.files.iter().filter(|file| file.1.is_table()) {
             let mut write = || {
                 let target = target(options, path)?;
-                let (transaction, _) = match transactions.entry(target.clone().unwrap_or(path.clone())) {
+                let (transaction, _) = match transactions
+                    .entry(target.clone().unwrap_or(path.clone()))
+                {
                     Entry::Occupied(entry) => entry.into_mut(),
                     Entry::Vacant(entry) => {
                         let new = target.filter(|file| !file.exists());
@@ -140,7 +142,8 @@ impl Outputs {
             };
             write().map_err(|stop| stop.blame(path.display()))?;
         }
-        (transactions.into_values()).try_for_each(|(transaction, path)| transaction.commit().map_err(unwritable(path)))
+        (transactions.into_values())
+            .try_for_each(|(transaction, path)| transaction.commit().map_err(unwritable(path)))
     }
 }
 

@@ -96,6 +96,19 @@ impl Line<'_> {
             && fields.all(<[u8]>::is_empty)
     }
 
+    /// Whether this is the row with which a spreadsheet sums up its numbers.
+    pub fn is_total(&self) -> bool {
+        let delimiter = self.options.delimiter.as_bytes();
+        let first = memchr::memmem::find(self.text, delimiter).map(|end| &self.text[..end]);
+        let ([b'"', label @ .., b'"'] | label) = first.unwrap_or_default();
+        matches!(label, b"Total" | b"TOTAL" | b"Totals" | b"Grand Total")
+            && self
+                .relation
+                .columns
+                .iter()
+                .any(|column| column.ty != Type::Symbol)
+    }
+
     fn is_comment(&self) -> bool {
         matches!(self.text, [b'#' | b'%', ..] | [b'/', b'/', ..])
     }
@@ -114,7 +127,7 @@ impl Line<'_> {
 
 /// Whether the text is digits with the marks that people put among them.
 fn is_numeric(text: &[u8]) -> bool {
-    let is_mark = |c| "+-−.,'’_eE \u{a0}\u{202f}".contains(c);
+    let is_mark = |c| "+-−－.．,，'’_eE \u{a0}\u{202f}".contains(c);
     let text = String::from_utf8_lossy(text);
     text.contains(char::is_numeric) && text.chars().all(|c| c.is_numeric() || is_mark(c))
 }
@@ -142,7 +155,7 @@ fn misspelled_number(field: &[u8], ty: Type) -> Option<&'static str> {
             "fact files have no missing values; give a number or remove the line"
         }
         _ if !is_numeric(field) => return None,
-        _ if !field.is_ascii() => "write a number with only the ASCII digits and `-`",
+        _ if !field.is_ascii() => "write a number with only the ASCII digits, `-` and `.`",
         _ if ty == Type::Float && field.contains(&b',') => {
             "the comma may be a decimal comma or group thousands; write `1234.5`, with a point"
         }

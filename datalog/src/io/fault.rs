@@ -202,6 +202,14 @@ impl<'a> Line<'a> {
         self.warning(0, message, self.header_advice())
     }
 
+    pub fn total_as_tuple(&self) -> Diagnostic {
+        let message = format!(
+            "this line looks like a sum of the others, but is a tuple of `{}`",
+            self.relation.name
+        );
+        self.warning(0, message, "remove it unless it is meant")
+    }
+
     pub fn misordered_header(&self, help: &str) -> Diagnostic {
         let message = format!(
             "the header has the columns of `{}` in other places",

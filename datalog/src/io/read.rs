@@ -31,6 +31,7 @@ pub(super) fn read(
         awaits_header: options.has_header,
         past_first_row: false,
         doubts: Vec::new(),
+        total: None,
     };
     let (mut blocks, mut number, mut fast) = (Blocks::new(stream), 0, None);
     loop {
@@ -49,7 +50,7 @@ pub(super) fn read(
         if number == 0 {
             text = reader.start(text)?;
         }
-        let mut cells = vec![Cell::Number(0); types.len()];
+        let (block, mut cells) = (text, vec![Cell::Number(0); types.len()]);
         while !text.is_empty() {
             number += 1;
             if let Some(dialect) = fast
@@ -65,7 +66,9 @@ pub(super) fn read(
             let is_between_rows = quoted.as_ref().is_none_or(csv::Row::is_complete);
             fast = dialect.filter(|_| reader.past_first_row && is_between_rows);
         }
+        reader.check_end(block, number);
     }
+    reader.input.warnings.extend(reader.total.take());
     match quoted.filter(|row| !row.is_complete()) {
         Some(row) => Err(reader
             .line(row.text(), &[])
@@ -105,6 +108,8 @@ struct Reader<'a> {
     awaits_header: bool,
     past_first_row: bool,
     doubts: Vec<Doubt>,
+    /// A warning about the last row so far.
+    total: Option<Diagnostic>,
 }
 
 impl<'a> Reader<'a> {
@@ -145,6 +150,23 @@ impl<'a> Reader<'a> {
         match memchr::memchr(b'\r', first) {
             Some(at) if rest.trim_ascii().is_empty() => Err(self.line(&first[..at], &[]).bare_cr()),
             _ => Ok(text),
+        }
+    }
+
+    /// Looks at the last row of a block that ends with line `number`.
+    fn check_end(&mut self, block: &[u8], number: usize) {
+        let (rows, blanks) = block.split_at(block.trim_ascii_end().len());
+        if let Some(text) = rows
+            .rsplit(|&byte| byte == b'\n')
+            .next()
+            .filter(|text| !text.is_empty())
+        {
+            let number = number + 1 - memchr::memchr_iter(b'\n', blanks).count();
+            let line = Line {
+                number,
+                ..self.line(text, &[])
+            };
+            self.total = line.is_total().then(|| line.total_as_tuple());
         }
     }
 

@@ -9,7 +9,9 @@ use crate::ir::Comparison;
 impl<'a> Parser<'a> {
     pub(super) fn clause(&mut self) -> Parsed<Clause<'a>> {
         let start = self.peek().at;
-        let heads = self.separated(",", Self::atom)?;
+        let heads = self.separated(",", |parser| {
+            parser.annotations().and_then(|()| parser.atom())
+        })?;
         let dominant = (heads.len() == 1 && self.eat("<="))
             .then(|| self.atom())
             .transpose()?;

@@ -86,6 +86,25 @@ fn each_format_is_written_as_souffle_writes_it() {
 }
 
 #[test]
+fn only_a_last_row_can_look_like_a_total() {
+    let text = "Total\t1\n".repeat(20_000) + "a\t1\n";
+    assert_eq!(copied(PAIR, "", "", text), "Total\t1\na\t1\n");
+}
+
+#[test]
+fn symbols_that_would_move_a_delimiter_get_a_warning() {
+    for (options, text) in [
+        ("delimiter=\",\"", "a[\t1\n"),
+        ("delimiter=\"::\"", "a:\t1\n"),
+    ] {
+        assert_mentions(
+            &copier(PAIR, "", options, text).run("p.dl").warned(),
+            &["may not read back"],
+        );
+    }
+}
+
+#[test]
 fn quotes_hold_line_breaks_and_quotes() {
     let json = copied(
         PAIR,
@@ -241,6 +260,13 @@ fn a_bad_file_is_named_with_its_line_and_its_fix() {
             "in:2:",
             "strict JSON",
         ),
+        (
+            PAIR,
+            "headers=true",
+            "n\ts\n1\ta\n",
+            "in:2:3",
+            "columns=\"1:0\"",
+        ),
         (PAIR, "IO=xml", "", "p.dl:1:", "`jsonfile`"),
         (PAIR, "delimiter=\"\"", "", "p.dl:1:", "empty"),
         (PAIR, "columns=\"a\"", "", "p.dl:1:", "2:0"),
@@ -272,6 +298,7 @@ fn what_may_be_a_misreading_gets_a_warning() {
             "\"a\",1\n",
             "`rfc4180=true` takes them off",
         ),
+        ("rfc4180=true", "a,1\n\"Total\",1\r\n\n", "in:2:1"),
         ("header=true", "a\t1\n", "`header` means nothing"),
         ("headers=yes", "a\t1\n", "counts as `false`"),
         ("IO=jsonfile", "[[\"a\", 1, 2]]", "ignored"),

@@ -110,7 +110,8 @@ fn a_full_standard_output_is_an_error() {
 
 #[test]
 fn a_kill_among_the_rows_leaves_the_outputs_as_they_were() {
-    let folder = Folder::new(&format!("{}.output n, cube", CUBE.replace("999", "199"))).with("out/n.csv", "old\n");
+    let folder = Folder::new(&format!("{}.output n, cube", CUBE.replace("999", "199")))
+        .with("out/n.csv", "old\n");
     let mut child = folder.command("p.dl -D out").spawn().unwrap();
     // The second file has begun once the scratch folder holds two.
     let scratch_files = || {

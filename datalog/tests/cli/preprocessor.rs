@@ -144,7 +144,8 @@ fn messages_point_into_the_original_file() {
           |   ^^^^
           |
           = help: a macro here expands to `"a"`
-    "#]].assert_eq(&folder.run("p.dl -w").failed(1));
+    "#]]
+    .assert_eq(&folder.run("p.dl -w").failed(1));
 }
 
 #[test]
