@@ -128,7 +128,7 @@ impl Machine<'_> {
                 Instr::SetField { a, index, b } => {
                     *check!(heap.field(get!(a), index as usize)) = get!(b)
                 }
-                Instr::Length { to, a } => set!(to, of_int(check!(heap.length(get!(a))) as i64)),
+                Instr::Length { to, a } => set!(to, of_int(check!(heap.size(get!(a))) as i64)),
                 Instr::Get { to, a, b } => set!(to, *check!(heap.field(get!(a), index(get!(b))))),
                 Instr::Set { a, b, c } => *check!(heap.field(get!(a), index(get!(b)))) = get!(c),
                 Instr::GetAny { to, a, b } => {

@@ -225,6 +225,16 @@ impl Heap {
         }
     }
 
+    /// The same, or the words that OCaml would give a string or a box.
+    #[inline(always)]
+    pub fn size(&self, value: u64) -> Step<usize> {
+        self.length(value).or_else(|stop| match self.shape(value) {
+            Some(Shape::Bytes) => Ok(self.bytes(value)?.len() / 8 + 1),
+            Some(Shape::Boxed(boxed)) => Ok(if boxed == Boxed::Float { 1 } else { 2 }),
+            _ => Err(stop),
+        })
+    }
+
     /// The items of an array of either sort, as a range of the words.
     pub fn items(&self, value: u64) -> Step<std::ops::Range<usize>> {
         let length = self.length(value)?;

@@ -164,7 +164,7 @@ impl Runtime<'_> {
         Ok(FIRST_FILE + self.channels.files.len() as i64 - 1)
     }
 
-    fn output(&mut self, id: &Native, bytes: &[u8]) -> Step<()> {
+    pub(super) fn output(&mut self, id: &Native, bytes: &[u8]) -> Step<()> {
         let channel = self.channels.get(id)?;
         channel.buffer.extend(bytes);
         if channel.buffer.len() >= BUFFER_SIZE || channel.descriptor == CLOSED {
@@ -210,7 +210,7 @@ impl Runtime<'_> {
         Ok(count > 0)
     }
 
-    fn input_byte(&mut self, id: &Native) -> Step<u8> {
+    pub(super) fn input_byte(&mut self, id: &Native) -> Step<u8> {
         loop {
             if let Some(byte) = self.channels.get(id)?.buffer.pop_front() {
                 return Ok(byte);

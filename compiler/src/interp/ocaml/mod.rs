@@ -3,10 +3,12 @@
 #[macro_use]
 mod external;
 mod arrays;
+mod automata;
 mod channels;
 mod compare;
 mod gc;
 mod hash;
+mod marshal;
 mod numbers;
 mod numerals;
 mod objects;
@@ -27,10 +29,12 @@ pub(super) fn external(name: &str) -> Option<&'static External> {
     let name = name.strip_prefix("caml_")?;
     let tables = [
         arrays::EXTERNALS,
+        automata::EXTERNALS,
         channels::EXTERNALS,
         compare::EXTERNALS,
         gc::EXTERNALS,
         hash::EXTERNALS,
+        marshal::EXTERNALS,
         numbers::EXTERNALS,
         numerals::EXTERNALS,
         objects::EXTERNALS,

@@ -53,7 +53,7 @@ externals! { rt;
 }
 
 impl Runtime<'_> {
-    fn fresh_id(&mut self) -> i64 {
+    pub(super) fn fresh_id(&mut self) -> i64 {
         self.next_object_id += 1;
         self.next_object_id - 1
     }

@@ -55,7 +55,7 @@ externals! { rt;
     "backtrace_status"(_: ()) => rt.records_backtraces;
     "get_exception_raw_backtrace" | "get_current_callstack"(_: ()) => rt.roots[EMPTY_ARRAY];
     "restore_raw_backtrace"(_: Value, _: Value) => ();
-    "convert_raw_backtrace"(_: Value) => rt.fail::<()>("No debug information")?;
+    "convert_raw_backtrace"(_: Value) => rt.roots[EMPTY_ARRAY];
     "ml_debug_info_status"(_: ()) => 0i64;
 }
 
