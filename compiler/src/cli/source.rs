@@ -32,6 +32,12 @@ impl Source {
             .map(|file| form(file))
             .collect::<Result<Vec<_>, _>>()?;
         if forms.iter().all(|&form| form == Some(Form::Ocaml)) {
+            if files.iter().any(|file| is_stdin(file)) {
+                return Err(Error::new(
+                    None,
+                    "OCaml is read only from files, whose names are those of its modules",
+                ));
+            }
             return Ok(Self {
                 program: ocaml::compile(files)?,
                 form: Form::Ocaml,

@@ -16,6 +16,7 @@ use crate::Error;
 use crate::ir::{Name, Program};
 use lambda::Unit;
 use library::Library;
+use ocamlc::File;
 
 /// The unit that runs last, and flushes the output.
 const EXIT: &str = "Std_exit";
@@ -26,10 +27,7 @@ const EXIT: &str = "Std_exit";
 pub fn compile(files: &[PathBuf]) -> Result<Program, Error> {
     let files = sources::gather(files)?;
     let library = Library::find()?;
-    let args: Vec<String> = files
-        .iter()
-        .map(|file| format!("./{}", file.name))
-        .collect();
+    let args: Vec<String> = files.iter().map(File::argument).collect();
     let own = read_dump(&ocamlc::dump(&files, &args)?)?;
     let mut needed: Vec<Name> = vec!["Stdlib".into()];
     for (place, unit) in own.iter().enumerate() {

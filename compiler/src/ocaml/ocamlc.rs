@@ -17,6 +17,14 @@ pub(super) struct File {
     pub text: Vec<u8>,
 }
 
+impl File {
+    /// Its name, in a form that is not taken for a flag.
+    pub fn argument(&self) -> String {
+        let folder = if self.name.starts_with('-') { "./" } else { "" };
+        format!("{folder}{}", self.name)
+    }
+}
+
 /// The folder of the standard library. Fails unless the right `ocamlc` is installed.
 pub(super) fn find_library() -> Result<PathBuf, Error> {
     let config = run(Command::new("ocamlc").arg("-config"))?.stdout;

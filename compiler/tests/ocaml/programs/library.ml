@@ -63,7 +63,8 @@ let () =
   printf "%d %b %b\n" (Gc.get ()).space_overhead ((Gc.stat ()).minor_words >= before) (Gc.allocated_bytes () > 0.);
   let block = Obj.new_block 3 2 in
   Obj.set_field block 1 (Obj.repr "s");
-  ints Obj.[ tag block; size (dup block); tag (field block 1); tag (repr 1); tag (repr 1.); tag (repr ints) ];
+  ints Obj.[ tag block; size (dup block); tag (field block 1); tag (repr 1); tag (repr 1.); tag (repr ints); size (repr "8 bytes."); size (repr 1.) ];
+  print_string (Printexc.get_backtrace ());
   let key = ref 1 and weak = Weak.create 1 in
   Weak.set weak 0 (Some key);
   printf "%b %d %b\n" (Weak.check weak 0) !key (Sys.getenv_opt "NO_SUCH_VARIABLE" = None);

@@ -41,6 +41,13 @@ let () =
   ignore (a#next, b#next);
   printf "%d %d\n" a#next b#next
 
+(* A local class is built once, and gets its surroundings each time. *)
+let scaled k =
+  let module M = struct class c = object inherit square 1. as super method! area = k *. super#area end end in
+  (new M.c)#area
+
+let () = printf "%g %g\n" (scaled 2.) (scaled 3.)
+
 module rec Tree : sig
   type t = Leaf of int | Node of Forest.t
   val compare : t -> t -> int

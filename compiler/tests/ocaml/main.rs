@@ -1,0 +1,166 @@
+//! OCaml programs through `trielogc`, judged by OCaml's own bytecode.
+//!
+//! A test that needs `ocamlc` 4.13.1 says so and passes if there is none.
+
+mod errors;
+mod sandbox;
+mod translation;
+
+use std::fs;
+use std::path::Path;
+
+use sandbox::{Sandbox, stderr, stdout};
+
+/// Each of `programs/` prints the same and ends the same, before and after it is optimised.
+#[test]
+fn programs_behave_as_in_bytecode() {
+    let Some(sandbox) = Sandbox::with_ocaml() else {
+        return;
+    };
+    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/ocaml/programs");
+    let programs: Vec<_> = fs::read_dir(folder).unwrap().map(Result::unwrap).collect();
+    assert!(!programs.is_empty());
+    for program in programs {
+        let name = program.file_name().into_string().unwrap();
+        sandbox.write(&name, fs::read(program.path()).unwrap());
+        sandbox.compare(&[&name], &["-O0", "-O2"]);
+    }
+}
+
+#[test]
+fn generated_lexers_and_parsers_behave_as_in_bytecode() {
+    let Some(sandbox) = Sandbox::with_ocaml() else {
+        return;
+    };
+    sandbox.write("parser.mly", include_str!("calculator/parser.mly"));
+    sandbox.write("lexer.mll", include_str!("calculator/lexer.mll"));
+    sandbox.tool("ocamlyacc", &["parser.mly"]);
+    sandbox.tool("ocamllex", &["lexer.mll"]);
+    sandbox.compare(&["parser.mli", "parser.ml", "lexer.ml"], &["-O0"]);
+}
+
+#[test]
+fn units_run_in_order_behind_their_interfaces() {
+    let Some(sandbox) = Sandbox::with_ocaml() else {
+        return;
+    };
+    // This one hides the library's `List`, and has a byte-order mark and CRLF.
+    sandbox.write(
+        "list.ml",
+        "\u{feff}let hidden = 1\r\nlet () = print_string \"list \"\r\nlet shown = hidden + 1\r\n",
+    );
+    sandbox.write("list.mli", "val shown : int");
+    sandbox.write("my main.ml", "module type S = sig val shown : int end\nlet whole = (module List : S)\nlet () = let module L = (val whole) in Printf.printf \"%d %s %s\" L.shown __FILE__ Sys.argv.(1)");
+    for files in [
+        &["list.ml", "my main.ml"][..],
+        &["list.mli", "list.ml", "my main.ml"],
+    ] {
+        let output = sandbox.trielogc(&[&["run"], files, &["--", "arg"]].concat());
+        assert_eq!(
+            stdout(&output),
+            "list 2 my main.ml arg",
+            "{}",
+            stderr(&output)
+        );
+    }
+    assert_eq!(
+        fs::read_dir(sandbox.path("")).unwrap().count(),
+        3,
+        "nothing is left beside the sources"
+    );
+}
+
+#[test]
+fn a_compiled_program_runs_without_ocaml() {
+    let Some(sandbox) = Sandbox::with_ocaml() else {
+        return;
+    };
+    sandbox.write(
+        "a.ml",
+        r#"let () = Printf.printf "%s %.1f\n" "hello" 2.5; failwith "end""#,
+    );
+    for (form, file) in [("ir-json", "a.ir.json"), ("ir", "a.ir")] {
+        let compiled = sandbox.trielogc(&["opt", "a.ml", "--emit", form, "-o", file]);
+        assert!(compiled.status.success(), "{}", stderr(&compiled));
+        let output = sandbox
+            .command(&["run", "-O0", file])
+            .env("PATH", "")
+            .output()
+            .unwrap();
+        assert_eq!(stdout(&output), "hello 2.5\n");
+        assert_eq!(stderr(&output), "Fatal error: exception Failure(\"end\")\n");
+        assert_eq!(output.status.code(), Some(2));
+    }
+}
+
+#[test]
+fn long_and_deep_programs_run() {
+    let Some(sandbox) = Sandbox::with_ocaml() else {
+        return;
+    };
+    let items: Vec<String> = (0..13_000).map(|n| n.to_string()).collect();
+    let steps: String = (0..1500)
+        .map(|n| format!("let x = f x {n};; r := !r + x;;\n"))
+        .collect();
+    let source = format!(
+        "let list () = [{}]\nlet f a b = (a + b) land 255 and x = 0 and r = ref 0\n{steps}\
+         let sum = {}x{}\n\
+         let () = List.iter print_int [List.length (list ()); !r; sum; Bool.to_int (list () == list ())]",
+        items.join(";"),
+        "f 1 (".repeat(1500),
+        ")".repeat(1500),
+    );
+    sandbox.write("a.ml", source);
+    sandbox.compare(&["a.ml"], &["-O0"]);
+    // The library has no large stack of its own, as the command has.
+    let files = [sandbox.path("a.ml")];
+    let thread = std::thread::Builder::new().stack_size(1 << 20);
+    thread
+        .spawn(move || {
+            trielog_compiler::ocaml::compile(&files)
+                .unwrap()
+                .verify()
+                .unwrap()
+        })
+        .unwrap()
+        .join()
+        .unwrap();
+}
+
+/// Only there is the cache moved by a variable.
+#[cfg(target_os = "linux")]
+#[test]
+fn the_cache_survives_races_and_damage() {
+    let Some(sandbox) = Sandbox::with_ocaml() else {
+        return;
+    };
+    sandbox.write("a.ml", "let () = print_int (Bool.to_int true + Int.succ 1)");
+    let run = |cache: &str| {
+        let output = sandbox
+            .command(&["run", "-O0", "a.ml"])
+            .env("XDG_CACHE_HOME", sandbox.path(cache))
+            .output()
+            .unwrap();
+        assert_eq!(stdout(&output), "3", "{}", stderr(&output));
+    };
+    std::thread::scope(|scope| (0..4).for_each(|_| drop(scope.spawn(|| run("cache")))));
+    let folder = fs::read_dir(sandbox.path("cache/trielog"))
+        .unwrap()
+        .next()
+        .unwrap()
+        .unwrap()
+        .path();
+    let entry = folder.join("Stdlib");
+    let whole = fs::read(&entry).unwrap();
+    for damaged in [
+        &whole[..whole.len() / 2],
+        &[],
+        &fs::read(folder.join("Std_exit")).unwrap(),
+    ] {
+        fs::write(&entry, damaged).unwrap();
+        run("cache");
+        assert!(fs::read(&entry).unwrap() == whole);
+    }
+    // No folder can be made inside a file.
+    run("a.ml");
+}
