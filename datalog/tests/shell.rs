@@ -180,6 +180,8 @@ fn errors_name_their_line_and_the_shell_goes_on() {
           |
         3 |    egde(x, _).
           |    ^^^^
+          |
+          = help: did you mean `edge`?
 
         error: relation `egde` is not declared
           --> <stdin>:4:7
@@ -316,7 +318,7 @@ fn files_are_loaded_and_written_whole_or_not_at_all() {
     run(&dir, "p.dl", script).is(
         1,
         "edge\t3\n",
-        &["bad:2", "<stdin>:3", "no/file", "regular file"],
+        &["bad:2", "<stdin>:3", "no/file", "is a directory"],
     );
     let script = ".decl r(x: number)\nr(1 / (x - 1)) :- edge(x, _).\n:write r edge.facts";
     run(&dir, "p.dl", script).is(1, "", &["<stdin>:3"]);
