@@ -31,13 +31,29 @@ fn limits_are_stated_and_safe_to_approach() {
         (0..count).map(part).collect::<Vec<_>>().join(", ")
     }
     type Shape = fn(usize) -> String;
-    let shapes: [(Shape, usize, usize); 7] = [
+    let shapes: [(Shape, usize, usize); 9] = [
         (
             |n| format!("r({}1{}).", "(".repeat(n), ")".repeat(n)),
             190,
             100_000,
         ),
         (|n| format!("r(1{}).", " * 1".repeat(n)), 190, 100_000),
+        (
+            |n| format!("r(x) :- a(x), {}x{} != nil.", "[".repeat(n), "]".repeat(n)),
+            190,
+            100_000,
+        ),
+        (
+            |n| {
+                format!(
+                    "{} r(1). {}",
+                    ".comp C { ".repeat(n),
+                    "} .init c = C ".repeat(n)
+                )
+            },
+            100,
+            100_000,
+        ),
         (|n| format!("r(1) :- {}a(1).", "!!".repeat(n)), 90, 100_000),
         (
             |n| format!("r(1) :- {}.", list(n, |_| "(a(1); a(2))".into())),

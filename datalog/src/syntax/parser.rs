@@ -5,6 +5,7 @@ use bumpalo::Bump;
 use super::lexer::{DIRECTIVES, Kind, Token};
 use super::{Atom, Body, Clause, Item, Name, Place};
 use crate::error::{Diagnostic, Error, ErrorKind, MAX_DIAGNOSTICS};
+use crate::value::deeply;
 
 /// How deep expressions, bodies and components may nest. Later stages recurse on the tree.
 const MAX_DEPTH: usize = 200;
@@ -247,7 +248,7 @@ impl<'a> Parser<'a> {
     pub fn nested<T>(&mut self, parse: impl FnOnce(&mut Self) -> Parsed<T>) -> Parsed<T> {
         self.depth += 1;
         self.reach(0)?;
-        let parsed = parse(self)?;
+        let parsed = deeply(|| parse(self))?;
         self.depth -= 1;
         Ok(parsed)
     }

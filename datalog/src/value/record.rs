@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use super::{Cell, Parts, Value};
 
-/// Runs one level of a recursion over a value, which may be a list of any length.
+/// Runs one level of a recursion that may need more stack than the thread has.
 #[inline]
 pub(crate) fn deeply<T>(level: impl FnOnce() -> T) -> T {
     stacker::maybe_grow(64 << 10, 4 << 20, level)

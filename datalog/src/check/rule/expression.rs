@@ -5,13 +5,13 @@ use crate::check::Checked;
 use crate::check::infer::{Kinds, Slot};
 use crate::ir::{self, Functor};
 use crate::syntax::{Expr, ExprKind, Name, Place};
-use crate::value::{Type, Value};
+use crate::value::{Type, Value, deeply};
 
 pub(super) type Typed = (ir::Expr, Slot);
 
 impl<'a> Walk<'a, '_> {
     pub(super) fn expression(&mut self, expr: &Expr<'a>) -> Checked<Typed> {
-        self.expression_as(expr, Role::Other)
+        deeply(|| self.expression_as(expr, Role::Other))
     }
 
     /// `role` is that of the atom whose argument it is, or is a field of.

@@ -7,7 +7,7 @@ use crate::check::infer::Kinds;
 use crate::codec;
 use crate::ir::{self, Functor};
 use crate::syntax::{Expr, ExprKind, Name, Place};
-use crate::value::{Record, Value};
+use crate::value::{Record, Value, deeply};
 
 impl<'a> Walk<'a, '_> {
     pub(super) fn record(
@@ -24,7 +24,7 @@ impl<'a> Walk<'a, '_> {
                     let slot = self.inference.slot(Kinds::ANY);
                     (ir::Expr::Var(self.variable(None, slot, field.at)), slot)
                 }
-                _ => self.expression_as(field, role)?,
+                _ => deeply(|| self.expression_as(field, role))?,
             };
             arguments.push(argument);
             slots.push(slot);
