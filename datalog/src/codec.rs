@@ -119,7 +119,7 @@ impl Codes {
     }
 
     /// The key of `cell` in a column, unless it has none yet and so is in no fact.
-    #[inline]
+    #[inline(always)]
     pub fn find(&self, cell: Cell<'_>, encoding: Encoding) -> Option<u64> {
         match (cell, encoding.is_coded) {
             (Cell::Number(n), false) => Some(number_key(n)),
@@ -129,17 +129,12 @@ impl Codes {
             (Cell::Float(x), _) => Some(float_key(x)),
             (Cell::Nil, _) => Some(NIL),
             (Cell::Record(parts), _) => self.find_record(parts),
-            (Cell::Symbol(text), _) => {
-                let is_match = |&code: &usize| slice(&self.text, &self.ends, code) == text;
-                let code = self
-                    .symbol_codes
-                    .find(self.hasher.hash_one(text), is_match)?;
-                Some(*code as u64)
-            }
+            (Cell::Symbol(text), _) => self.find_symbol(text),
         }
     }
 
-    #[inline]
+    // A cell that is returned through memory stalls the copy that follows.
+    #[inline(always)]
     pub fn decode(&self, key: u64, encoding: Encoding) -> Cell<'_> {
         let coded = || match key_number(key) {
             n if n < SMALL => n,
@@ -239,6 +234,14 @@ impl Codes {
             _ => self.encode(field, Encoding::plain(field.ty())),
         }));
         self.pack(&words)
+    }
+
+    fn find_symbol(&self, text: &[u8]) -> Option<u64> {
+        let is_match = |&code: &usize| slice(&self.text, &self.ends, code) == text;
+        let code = self
+            .symbol_codes
+            .find(self.hasher.hash_one(text), is_match)?;
+        Some(*code as u64)
     }
 
     #[inline]
