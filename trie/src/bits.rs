@@ -19,6 +19,28 @@ pub fn count(mask: u64) -> usize {
     mask.count_ones() as usize
 }
 
+/// Runs `work` with the vector and bit instructions of x86-64-v3, if the processor has them. That
+/// reaches only the code that is inlined into it, which should count bits with `count_ones`.
+#[inline(always)]
+#[allow(unsafe_code)]
+pub fn accelerated<R>(work: impl FnOnce() -> R) -> R {
+    #[cfg(all(target_arch = "x86_64", not(target_feature = "avx2"), not(miri)))]
+    {
+        use std::arch::is_x86_feature_detected as has;
+
+        #[target_feature(enable = "avx2,bmi1,bmi2,lzcnt,popcnt")]
+        fn with_v3<R>(work: impl FnOnce() -> R) -> R {
+            work()
+        }
+
+        if has!("avx2") && has!("bmi1") && has!("bmi2") && has!("lzcnt") && has!("popcnt") {
+            // SAFETY: the processor has these instructions.
+            return unsafe { with_v3(work) };
+        }
+    }
+    work()
+}
+
 /// The mask of `digit` alone. Only its low six bits count.
 #[inline(always)]
 pub fn bit(digit: u64) -> u64 {

@@ -59,56 +59,59 @@ impl Absorb for Word {
         self.0 & !other.0 == 0
     }
 
-    /// Dense closures spend their time here, so the loops have no branch that depends on the data.
+    #[inline]
     fn absorb_entries<const REPORT: bool>(
         ours: &mut Editor<'_, Head, Self>,
-        (mask, theirs): (u64, &[Self]),
+        theirs: (u64, &[Self]),
     ) -> (u64, Option<Block<Head, Self>>) {
-        let before = *ours.head();
-        let union = before.mask | mask;
-        if union != before.mask {
-            widen(ours, before.mask, union);
-        }
-        let mut fresh = [Self(0); 64];
-        let (mut fresh_mask, mut fresh_count, mut added) = (0, 0, 0);
-        let mut absorb_word = |digit: u64, word: &mut Self, other: Self| {
-            let new = other.0 & !word.0;
-            word.0 |= new;
-            added += Self(new).weight();
-            if REPORT {
-                fresh[fresh_count & 63] = Self(new);
-                fresh_count += usize::from(new != 0);
-                fresh_mask |= u64::from(new != 0) << digit;
-            }
-        };
-        let words = ours.items();
-        if mask != union {
-            for (digit, &other) in bits::digits(mask).zip(theirs) {
-                absorb_word(digit, &mut words[bits::rank(union, digit)], other);
-            }
-        } else if words
-            .iter()
-            .zip(theirs)
-            .fold(0, |new, (word, other)| new | other.0 & !word.0)
-            != 0
-        {
-            for ((word, &other), digit) in words.iter_mut().zip(theirs).zip(bits::digits(mask)) {
-                absorb_word(digit, word, other);
-            }
-        }
-        ours.head().weight += added;
-        let mut head = Head::new(before.prefix(), 0);
-        (head.mask, head.weight) = (fresh_mask, added);
-        let fresh = &fresh[..fresh_count];
-        (
-            added,
-            (fresh_count > 0)
-                .then(|| Block::build(head, fresh_count, |leaf| leaf.insert_slice(0, fresh))),
+        bits::accelerated(
+            #[inline(always)]
+            || absorb_words::<REPORT>(ours, theirs),
         )
     }
 }
 
+/// Dense closures spend their time here, so the loops have no branch that depends on the data.
+#[inline(always)]
+fn absorb_words<const REPORT: bool>(
+    ours: &mut Editor<'_, Head, Word>,
+    (mask, theirs): (u64, &[Word]),
+) -> (u64, Option<Block<Head, Word>>) {
+    let before = *ours.head();
+    let union = before.mask | mask;
+    if union != before.mask {
+        widen(ours, before.mask, union);
+    }
+    let words = ours.items();
+    let pairs = words.iter().zip(theirs);
+    if mask == union && pairs.fold(0, |new, (word, other)| new | other.0 & !word.0) == 0 {
+        return (0, None);
+    }
+    let mut fresh = [Word(0); 64];
+    let (mut fresh_mask, mut fresh_count, mut added) = (0, 0, 0);
+    for (digit, other) in bits::digits(mask).zip(theirs) {
+        let word = &mut words[(union & (bits::bit(digit) - 1)).count_ones() as usize];
+        let new = other.0 & !word.0;
+        word.0 |= new;
+        added += u64::from(new.count_ones());
+        if REPORT {
+            fresh[fresh_count & 63] = Word(new);
+            fresh_count += usize::from(new != 0);
+            fresh_mask |= u64::from(new != 0) << digit;
+        }
+    }
+    ours.head().weight += added;
+    let mut head = Head::new(before.prefix(), 0);
+    (head.mask, head.weight) = (fresh_mask, added);
+    let fill = |leaf: &mut Editor<'_, Head, Word>| leaf.insert_slice(0, &fresh[..fresh_count]);
+    (
+        added,
+        (fresh_count > 0).then(|| Block::build(head, fresh_count, fill)),
+    )
+}
+
 /// Spreads a leaf's words over the larger mask `to`, with empty words in the gaps.
+#[inline(always)]
 fn widen(leaf: &mut Editor<'_, Head, Word>, from: u64, mut to: u64) {
     let mut source = leaf.items().len();
     leaf.insert_slice(source, &[Word(0); 64][..bits::count(to & !from)]);

@@ -10,6 +10,7 @@ mod members;
 mod merge;
 mod node;
 mod search;
+mod slice;
 mod update;
 mod validate;
 

@@ -1,10 +1,6 @@
 //! Building a set in bulk.
 
-use std::convert::Infallible;
-use std::ops::ControlFlow;
-
-use super::view::Shape;
-use super::{Repr, TupleSet, View, run, sort};
+use super::{Repr, TupleSet, run, sort};
 use crate::bits;
 use crate::block::Block;
 use crate::tree::{self, Builder};
@@ -58,112 +54,6 @@ impl TupleBuilder {
                 .add_all(&[], &from_sorted(&self.cells, self.arity, 0));
             self.cells.clear();
         }
-    }
-}
-
-impl TupleSet {
-    /// The same tuples with their columns in another order: column `i` of the result is column
-    /// `order[i]` of this set. If the last column stays last, its subtries are shared.
-    ///
-    /// # Panics
-    ///
-    /// If `order` names a column that the tuples lack.
-    #[must_use]
-    pub fn permuted(&self, order: &[usize]) -> Self {
-        let Ok(set) = self.try_permuted(order, &mut || Ok::<(), Infallible>(()));
-        set
-    }
-
-    /// Like [`TupleSet::permuted`], but now and then asks `proceed` whether to go on. A set whose
-    /// subtries are shared can take far more time and memory in another order.
-    pub fn try_permuted<E>(
-        &self,
-        order: &[usize],
-        proceed: &mut dyn FnMut() -> Result<(), E>,
-    ) -> Result<Self, E> {
-        if self.is_empty() || order.iter().copied().eq(0..self.arity()) {
-            return Ok(self.clone());
-        }
-        let last = self.arity().saturating_sub(1);
-        let keeps_last =
-            order.iter().position(|&column| column == last) == Some(order.len().wrapping_sub(1));
-        let mut walk = Permute {
-            order,
-            keeps_last,
-            tuple: vec![0; self.arity()],
-            moved: vec![0; order.len()],
-            builder: TupleBuilder::new(),
-            proceed,
-            visited: 0,
-        };
-        walk.visit(self.view(), 0)
-            .break_value()
-            .map_or(Ok(()), Err)?;
-        Ok(walk.builder.finish())
-    }
-}
-
-/// The keys that a reordering visits between two calls of `proceed`.
-const POLL_KEYS: u64 = 4096;
-
-struct Permute<'a, E> {
-    order: &'a [usize],
-    keeps_last: bool,
-    tuple: Vec<u64>,
-    moved: Vec<u64>,
-    builder: TupleBuilder,
-    proceed: &'a mut dyn FnMut() -> Result<(), E>,
-    visited: u64,
-}
-
-impl<E> Permute<'_, E> {
-    fn visit(&mut self, view: View<'_>, column: usize) -> ControlFlow<E> {
-        match view.0 {
-            Shape::Run(run) => {
-                for row in run.iter() {
-                    self.tuple[column..]
-                        .iter_mut()
-                        .zip(row)
-                        .for_each(|(cell, &value)| *cell = value);
-                    self.push();
-                }
-            }
-            Shape::Bits(_) if self.keeps_last => {
-                self.reorder();
-                self.builder
-                    .push_all(&self.moved[..self.moved.len() - 1], &view.to_set());
-            }
-            _ => {
-                view.try_for_each_child(|key, child| {
-                    self.visited += 1;
-                    if self.visited.is_multiple_of(POLL_KEYS) {
-                        (self.proceed)().map_or_else(ControlFlow::Break, ControlFlow::Continue)?;
-                    }
-                    self.tuple[column] = key;
-                    if child.arity() == 0 {
-                        self.push()
-                    } else {
-                        self.visit(child, column + 1)?
-                    }
-                    ControlFlow::Continue(())
-                })?;
-            }
-        }
-        ControlFlow::Continue(())
-    }
-
-    #[inline]
-    fn reorder(&mut self) {
-        self.moved
-            .iter_mut()
-            .zip(self.order)
-            .for_each(|(cell, &column)| *cell = self.tuple[column]);
-    }
-
-    #[inline]
-    fn push(&mut self) {
-        self.reorder();
-        self.builder.push(&self.moved);
     }
 }
 

@@ -3,6 +3,7 @@
 use std::convert::Infallible;
 use std::ops::{ControlFlow, RangeInclusive};
 
+use super::run::Run;
 use super::view::Shape;
 use super::{ColumnCursor, TupleSet, View, build, run};
 use crate::bits;
@@ -184,17 +185,19 @@ impl Gather {
         };
         let is_excluded = |key| none.iter().any(|view| view.child(key).is_some());
         if let Shape::Run(run) = smallest.0 {
-            let others = || all.iter().filter(|view| !std::ptr::eq(*view, smallest));
-            for key in (0..if run.arity > 0 { run.rows } else { 0 }).map(|row| run.key(row)) {
-                if range.contains(&key)
-                    && others().all(|view| view.child(key).is_some())
-                    && !is_excluded(key)
-                {
-                    self.add_key(key);
-                }
+            let mut rows = run.choose(|row| row.first().is_some_and(|key| range.contains(key)));
+            for view in all.iter().filter(|view| !std::ptr::eq(*view, smallest)) {
+                rows = rows_in(run, rows, view);
             }
+            for view in none {
+                rows &= !rows_in(run, rows, view);
+            }
+            bits::digits(rows).for_each(|row| self.add_key(run.key(row as u16)));
         } else if all.len() <= INLINE && all.iter().all(|view| matches!(view.0, Shape::Bits(_))) {
-            self.add_common_bits(all, none, &range);
+            bits::accelerated(
+                #[inline(always)]
+                || self.add_common_bits(all, none, &range),
+            );
         } else {
             let mut cursors: Vec<_> = all.iter().map(View::cursor).collect();
             let mut from = Some(*range.start());
@@ -211,6 +214,7 @@ impl Gather {
     }
 
     /// Leapfrogs over whole leaves, then meets the words that all of them have.
+    #[inline(always)]
     fn add_common_bits(
         &mut self,
         all: &[View<'_>],
@@ -352,6 +356,34 @@ impl std::fmt::Debug for Gather {
         f.debug_tuple("Gather")
             .field(&self.clone().finish())
             .finish()
+    }
+}
+
+/// Of the rows of `run` whose bits are set, those whose key `view` has. With no branch on the
+/// outcomes, the lookups overlap.
+#[inline]
+fn rows_in(run: Run<'_>, rows: u64, view: &View<'_>) -> u64 {
+    #[inline(always)]
+    fn select(run: Run<'_>, rows: u64, has: impl Fn(u64) -> bool) -> u64 {
+        bits::digits(rows).fold(0, |kept, row| {
+            kept | u64::from(has(run.key(row as u16))) << row
+        })
+    }
+    match view.0 {
+        _ if rows == 0 => 0,
+        Shape::Run(other) if other.is_one_column() => bits::accelerated(
+            #[inline(always)]
+            || {
+                select(
+                    run,
+                    rows,
+                    #[inline(always)]
+                    |key| other.has_cell(key),
+                )
+            },
+        ),
+        Shape::Bits(node) => select(run, rows, |key| node.has_member(key)),
+        _ => select(run, rows, |key| view.child(key).is_some()),
     }
 }
 

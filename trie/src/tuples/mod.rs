@@ -4,8 +4,12 @@ mod build;
 mod combine;
 mod cursor;
 mod gather;
+mod meet;
+mod permute;
 mod run;
+mod slice;
 mod sort;
+mod transpose;
 mod update;
 mod view;
 

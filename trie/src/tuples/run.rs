@@ -1,6 +1,7 @@
 //! Flat sorted runs: the form of a subtrie that has few tuples.
 
 use std::cmp::Ordering;
+use std::hint::select_unpredictable;
 
 use super::{Repr, TupleSet};
 use crate::bits;
@@ -70,12 +71,50 @@ impl<'a> Run<'a> {
     /// The first row from `start` on whose key is at least `key`. There must be a column.
     #[inline]
     pub fn lower_bound(&self, start: u16, key: u64) -> Option<u16> {
-        (start..self.rows).find(|&index| self.key(index) >= key)
+        let (mut base, mut len) = (start, self.rows.checked_sub(start).filter(|&len| len > 0)?);
+        // Where a key lies is hard to predict, so the search has no branch that depends on it.
+        while len > 1 {
+            let half = len / 2;
+            base = select_unpredictable(self.key(base + half - 1) < key, base + half, base);
+            len -= half;
+        }
+        Some(base + u16::from(self.key(base) < key)).filter(|&index| index < self.rows)
+    }
+
+    /// Whether the rows are single keys with nothing in between.
+    #[inline]
+    pub fn is_one_column(&self) -> bool {
+        self.stride == 1
+    }
+
+    /// Whether a run of one column has `key`. Comparing all at once beats a search.
+    #[inline]
+    pub fn has_cell(&self, key: u64) -> bool {
+        let cells = self.cells[..self.rows.into()].iter();
+        cells.fold(false, |has, &cell| has | (cell == key))
+    }
+
+    /// The next rows of both runs that have one key, from the rows `from` on.
+    #[inline]
+    pub fn next_common(&self, other: &Self, from: (u16, u16)) -> Option<(u16, u16)> {
+        let (mut ours, mut theirs) = from;
+        while ours < self.rows && theirs < other.rows {
+            let (a, b) = (self.key(ours), other.key(theirs));
+            if a == b {
+                return Some((ours, theirs));
+            }
+            ours += u16::from(a < b);
+            theirs += u16::from(b < a);
+        }
+        None
     }
 
     /// The remaining columns of the rows that share the key of row `start`, their first.
     #[inline]
     pub fn group(&self, start: u16) -> Self {
+        if self.arity == 1 {
+            return Self::UNIT;
+        }
         let key = self.key(start);
         let end = (start + 1..self.rows)
             .find(|&index| self.key(index) != key)
@@ -92,11 +131,12 @@ impl<'a> Run<'a> {
     /// Where `row` is, or where it belongs.
     #[inline]
     pub fn search(&self, row: &[u64]) -> Result<usize, usize> {
-        for (index, other) in self.iter().enumerate() {
-            match other.cmp(row) {
+        let start = self.lower_bound(0, row[0]).unwrap_or(self.rows);
+        for index in start..self.rows {
+            match self.row(index).cmp(row) {
                 Ordering::Less => {}
-                Ordering::Equal => return Ok(index),
-                Ordering::Greater => return Err(index),
+                Ordering::Equal => return Ok(index.into()),
+                Ordering::Greater => return Err(index.into()),
             }
         }
         Err(self.rows.into())

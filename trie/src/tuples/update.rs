@@ -4,7 +4,7 @@ use super::run::{self, Run};
 use super::{Repr, TupleSet, build};
 use crate::bits;
 use crate::block::Block;
-use crate::tree::{self, Absorb, Item, Node};
+use crate::tree::{self, Absorb, Node};
 
 impl TupleSet {
     /// Adds a tuple, and tells whether it is new. If it is not, nothing is copied. O(depth).
@@ -189,40 +189,6 @@ impl TupleSet {
                 }
             }),
         )
-    }
-
-    /// Takes out and returns some neighbouring keys with all their tuples: the least key of at
-    /// least `from` (or, unless `ascending`, the greatest of at most `from`), and perhaps those
-    /// around it if they have few tuples. A set of one column, or a small one, is taken whole.
-    ///
-    /// Also returns the key that was found. A work list that sweeps with this keeps large subtries
-    /// together, yet does not pay for a step per tuple on sparse data.
-    pub fn take_batch(&mut self, from: u64, ascending: bool) -> Option<(u64, Self)> {
-        const SPARSE_LEAF: u64 = 256;
-        let Repr::Nested(arity, node) = &self.0 else {
-            return (!self.is_empty()).then(|| (from, std::mem::take(self)));
-        };
-        let arity = *arity;
-        let (key, _) = if ascending {
-            tree::Finger::new(node).seek(from)
-        } else {
-            node.last_until(from)
-        }?;
-        let is_sparse = node
-            .leaf_at(key)
-            .is_some_and(|(leaf, _)| leaf.weight() <= SPARSE_LEAF);
-        let Repr::Nested(_, node) = std::mem::take(&mut self.0) else {
-            unreachable!("matched above")
-        };
-        let mut children = Some(node);
-        let batch = if is_sparse {
-            tree::detach_leaf(&mut children, key)
-        } else {
-            tree::remove(&mut children, key, |child| child.len())
-                .map(|child| Node::singleton(key, child))
-        };
-        *self = Self::from_children(arity, children);
-        Some((key, Self::from_children(arity, batch)))
     }
 }
 

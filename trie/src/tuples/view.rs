@@ -71,6 +71,7 @@ impl<'a> View<'a> {
     pub fn child(&self, key: u64) -> Option<Self> {
         match self.0 {
             Shape::Run(Run { arity: 0, .. }) => None,
+            Shape::Run(run) if run.is_one_column() => run.has_cell(key).then_some(Self::UNIT),
             Shape::Run(run) => {
                 let start = run
                     .lower_bound(0, key)

@@ -93,11 +93,13 @@ pub enum Op {
         reports: bool,
     },
     TakeBatch(Probe, bool),
+    TakeSlice(Probe, Probe),
     Permute([u8; MAX_ARITY]),
     Project(u8, [u8; MAX_ARITY]),
     Read(Part, [Probe; 6]),
     Unshared(Slot, Slot, u8, Row, Probe),
     Leapfrog([Part; 3], u8),
+    Common([Part; 2]),
     Gather([Addition; 3], u8),
 }
 
@@ -204,6 +206,13 @@ impl Version for Tuples {
                 let from = from.among(keys(model).into_iter());
                 self.take_batch(from, ascending);
             }
+            Op::TakeSlice(first, last) => {
+                let bound = |probe: Probe| probe.among(keys(model).into_iter());
+                let range = bound(first)..=bound(last);
+                let is_within = |row: &Vec<u64>| row.first().is_some_and(|key| range.contains(key));
+                let taken = model.extract_if(.., is_within).collect();
+                assert_holds(&set.take_slice(range), &taken);
+            }
             Op::Permute(ranks) => {
                 let mut order = Vec::from_iter(0..arity);
                 order.sort_by_key(|&column| ranks[column]);
@@ -228,6 +237,7 @@ impl Version for Tuples {
                 let parts = parts.map(|part| part.of(pool, arity));
                 leapfrog(&parts[..usize::from(count % 4)]);
             }
+            Op::Common(parts) => common(&parts.map(|part| part.of(pool, arity))),
             Op::Gather(additions, count) => {
                 let additions = additions[..usize::from(count % 3) + 1].iter();
                 let keys = additions.flat_map(|add| add.to(&mut setting.gather, pool, arity));
@@ -351,6 +361,7 @@ fn read(view: View<'_>, model: &Rows) {
         let mut nth = Vec::new();
         assert!(view.nth(position, &mut nth));
         assert_eq!(&nth, row);
+        assert_eq!(view.key_at(position).as_ref(), row.first());
         assert_eq!(tuples.advance(), Some(&row[..]));
     }
     assert!(!view.nth(view.len(), &mut Vec::new()));
@@ -413,4 +424,16 @@ fn leapfrog(parts: &[(View<'_>, Rows)]) {
         from = next;
     }
     assert_eq!(ColumnCursor::leapfrog(&mut cursors, from), None);
+}
+
+fn common(parts: &[(View<'_>, Rows); 2]) {
+    let [(left, left_model), (right, right_model)] = parts;
+    let mut expected = common_keys(parts).into_iter();
+    _ = left.try_for_each_common(right, |key, left, right| {
+        assert_eq!(Some(key), expected.next());
+        assert_holds(&left.to_set(), &under(left_model, &[key]));
+        assert_holds(&right.to_set(), &under(right_model, &[key]));
+        ControlFlow::<()>::Continue(())
+    });
+    assert_eq!(expected.next(), None);
 }

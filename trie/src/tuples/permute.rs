@@ -1,0 +1,138 @@
+//! Storing a set with its columns in another order.
+
+use std::convert::Infallible;
+use std::ops::ControlFlow;
+
+use super::view::Shape;
+use super::{TupleBuilder, TupleSet, View, transpose};
+
+impl TupleSet {
+    /// The same tuples with their columns in another order: column `i` of the result is column
+    /// `order[i]` of this set. If the last column stays last, its subtries are shared.
+    ///
+    /// # Panics
+    ///
+    /// If `order` names a column that the tuples lack.
+    #[must_use]
+    pub fn permuted(&self, order: &[usize]) -> Self {
+        let Ok(set) = self.try_permuted(order, &mut || Ok::<(), Infallible>(()));
+        set
+    }
+
+    /// Like [`TupleSet::permuted`], but now and then asks `proceed` whether to go on. A set whose
+    /// subtries are shared can take far more time and memory in another order.
+    pub fn try_permuted<E>(
+        &self,
+        order: &[usize],
+        proceed: &mut dyn FnMut() -> Result<(), E>,
+    ) -> Result<Self, E> {
+        if self.is_empty() || order.iter().copied().eq(0..self.arity()) {
+            return Ok(self.clone());
+        }
+        let last = self.arity().saturating_sub(1);
+        let keeps_last =
+            order.iter().position(|&column| column == last) == Some(order.len().wrapping_sub(1));
+        let is_permutation =
+            order.len() == self.arity() && (0..=last).all(|at| order.contains(&at));
+        if is_permutation && !keeps_last && transpose::is_dense(self.view()) {
+            return self.permuted_by_words(order, proceed);
+        }
+        let mut walk = Permute {
+            order,
+            keeps_last,
+            tuple: vec![0; self.arity()],
+            moved: vec![0; order.len()],
+            builder: TupleBuilder::new(),
+            proceed,
+            visited: 0,
+        };
+        walk.visit(self.view(), 0)
+            .break_value()
+            .map_or(Ok(()), Err)?;
+        Ok(walk.builder.finish())
+    }
+
+    /// Brings the column that is to be last next to the one that is, swaps the two a word at a time,
+    /// and then puts the others in order. The first and the third step move whole sets.
+    fn permuted_by_words<E>(
+        &self,
+        order: &[usize],
+        proceed: &mut dyn FnMut() -> Result<(), E>,
+    ) -> Result<Self, E> {
+        let (last, new_last) = (order.len() - 1, order[order.len() - 1]);
+        let others = order[..last]
+            .iter()
+            .copied()
+            .filter(|&column| column != last);
+        let mut columns: Vec<usize> = others.chain([new_last, last]).collect();
+        let paired = self.try_permuted(&columns, proceed)?;
+        let swapped = transpose::swap_last_two(paired.view(), proceed)?;
+        columns.swap(last - 1, last);
+        let position = |column| columns.iter().position(|other| other == column);
+        swapped.try_permuted(&Vec::from_iter(order.iter().filter_map(position)), proceed)
+    }
+}
+
+/// The keys that a reordering visits between two calls of `proceed`.
+const POLL_KEYS: u64 = 4096;
+
+struct Permute<'a, E> {
+    order: &'a [usize],
+    keeps_last: bool,
+    tuple: Vec<u64>,
+    moved: Vec<u64>,
+    builder: TupleBuilder,
+    proceed: &'a mut dyn FnMut() -> Result<(), E>,
+    visited: u64,
+}
+
+impl<E> Permute<'_, E> {
+    fn visit(&mut self, view: View<'_>, column: usize) -> ControlFlow<E> {
+        match view.0 {
+            Shape::Run(run) => {
+                for row in run.iter() {
+                    self.tuple[column..]
+                        .iter_mut()
+                        .zip(row)
+                        .for_each(|(cell, &value)| *cell = value);
+                    self.push();
+                }
+            }
+            Shape::Bits(_) if self.keeps_last => {
+                self.reorder();
+                self.builder
+                    .push_all(&self.moved[..self.moved.len() - 1], &view.to_set());
+            }
+            _ => {
+                view.try_for_each_child(|key, child| {
+                    self.visited += 1;
+                    if self.visited.is_multiple_of(POLL_KEYS) {
+                        (self.proceed)().map_or_else(ControlFlow::Break, ControlFlow::Continue)?;
+                    }
+                    self.tuple[column] = key;
+                    if child.arity() == 0 {
+                        self.push()
+                    } else {
+                        self.visit(child, column + 1)?
+                    }
+                    ControlFlow::Continue(())
+                })?;
+            }
+        }
+        ControlFlow::Continue(())
+    }
+
+    #[inline]
+    fn reorder(&mut self) {
+        self.moved
+            .iter_mut()
+            .zip(self.order)
+            .for_each(|(cell, &column)| *cell = self.tuple[column]);
+    }
+
+    #[inline]
+    fn push(&mut self) {
+        self.reorder();
+        self.builder.push(&self.moved);
+    }
+}

@@ -1,0 +1,96 @@
+//! Cutting a set by its first column.
+
+use std::ops::RangeInclusive;
+
+use super::view::Shape;
+use super::{Repr, TupleSet, View, run};
+use crate::bits;
+use crate::tree::{self, Finger, Item, Node, Word};
+
+impl View<'_> {
+    /// The tuples whose first column is within `keys`, in shared storage. O(depth).
+    pub fn slice(&self, keys: RangeInclusive<u64>) -> TupleSet {
+        let (first, last) = (*keys.start(), *keys.end());
+        match self.0 {
+            _ if keys.is_empty() => TupleSet::new(),
+            Shape::Run(run) => {
+                run.select(run.choose(|row| row.first().is_some_and(|key| keys.contains(key))))
+            }
+            Shape::Bits(node) => {
+                let trim = |index: u64, word: &Word| {
+                    let within = bits::at_least(first.saturating_sub(index << 6))
+                        & bits::at_most(last - (index << 6));
+                    Some(Word(word.0 & within)).filter(|word| word.0 != 0)
+                };
+                TupleSet::from_words(node.slice(first >> 6, last >> 6, &trim))
+            }
+            Shape::Nested(arity, node) => {
+                let children = node.slice(first, last, &|_, child| Some(child.clone()));
+                TupleSet::from_children(arity, children)
+            }
+        }
+    }
+
+    /// The first column of the tuple at `position`. O(depth).
+    pub fn key_at(&self, position: u64) -> Option<u64> {
+        match self.0 {
+            Shape::Nested(_, node) => node.by_weight(position).map(|(key, ..)| key),
+            _ => {
+                let mut tuple = Vec::new();
+                self.nth(position, &mut tuple);
+                tuple.first().copied()
+            }
+        }
+    }
+}
+
+impl TupleSet {
+    /// Takes out and returns the tuples whose first column is within `keys`. O(depth).
+    pub fn take_slice(&mut self, keys: RangeInclusive<u64>) -> Self {
+        let taken = self.view().slice(keys.clone());
+        if !taken.is_empty() {
+            let before = keys.start().checked_sub(1).map(|last| 0..=last);
+            let after = keys.end().checked_add(1).map(|first| first..=u64::MAX);
+            let whole = std::mem::take(self);
+            for rest in before.into_iter().chain(after) {
+                self.add_all(&[], &whole.view().slice(rest));
+            }
+        }
+        taken
+    }
+
+    /// Takes out and returns some neighbouring keys with all their tuples: the least key of at
+    /// least `from` (or, unless `ascending`, the greatest of at most `from`), and perhaps those
+    /// around it if they have few tuples. A set of one column, or a small one, is taken whole.
+    ///
+    /// Also returns the key that was found. A work list that sweeps with this keeps large subtries
+    /// together, yet does not pay for a step per tuple on sparse data.
+    pub fn take_batch(&mut self, from: u64, ascending: bool) -> Option<(u64, Self)> {
+        const SPARSE_LEAF: u64 = 256;
+        // The choice must not depend on how the tuples happen to be stored.
+        let (arity, node) = match &self.0 {
+            Repr::Nested(arity, node) if self.len() > run::capacity(2) as u64 => (*arity, node),
+            _ => return (!self.is_empty()).then(|| (from, std::mem::take(self))),
+        };
+        let (key, _) = if ascending {
+            Finger::new(node).seek(from)
+        } else {
+            node.last_until(from)
+        }?;
+        let is_sparse = node
+            .leaf_at(key)
+            .is_some_and(|(leaf, _)| leaf.weight() <= SPARSE_LEAF);
+        let Repr::Nested(_, node) = std::mem::take(&mut self.0) else {
+            unreachable!("matched above")
+        };
+        let mut children = Some(node);
+        let batch = if is_sparse {
+            tree::detach_leaf(&mut children, key)
+        } else {
+            tree::remove(&mut children, key, |child| child.len())
+                .map(|child| Node::singleton(key, child))
+        };
+        *self = Self::from_children(arity, children);
+        Some((key, Self::from_children(arity, batch)))
+    }
+}
