@@ -15,7 +15,8 @@ use crate::value::{Shape, Type, Value};
 pub(crate) struct RelationId(pub u32);
 
 impl RelationId {
-    /// Stands for the answers or the parameters of a query, which have no table.
+    /// Stands for the answers or the parameters of a query, which have no table, and for the facts
+    /// that a transitive closure starts with, which have one while it runs.
     pub const NONE: Self = Self(u32::MAX);
 }
 

@@ -34,6 +34,7 @@ struct Manual;
 pub mod build;
 mod check;
 mod codec;
+mod crew;
 mod database;
 mod error;
 mod eval;

@@ -5,14 +5,16 @@ use std::io::{self, Read, Write};
 use std::ops::ControlFlow;
 use std::path::Path;
 
-use trielog_trie::TupleBuilder;
+use trielog_trie::TupleSet;
 
 use super::Database;
+use crate::codec::Codes;
 use crate::error::{Diagnostic, Error, ErrorKind};
 use crate::eval::Guard;
 use crate::io::{Format, Input, JsonWriter, Options, RowWriter};
 use crate::ir::DirectiveKind;
 use crate::program::Relation;
+use crate::store::{Loader, bulk};
 use crate::value::Cell;
 
 /// The rows that are written between two looks at the limits.
@@ -156,12 +158,12 @@ impl Database {
         warnings: &mut Vec<Diagnostic>,
     ) -> Result<(), Error> {
         let version = self.version_mut();
-        let (mut builder, mut keys) = (TupleBuilder::new(), Vec::new());
-        let mut guard = Guard::new(&version.limits);
+        let (guard, crew) = (Guard::new(&version.limits), version.limits.crew());
+        let (mut loader, mut keys) = (Loader::new(&crew), Vec::new());
         let mut codes = relation.interner().write();
         let mut add = |row: &[Cell<'_>]| {
             relation.encode(row, &mut codes, &mut keys);
-            builder.push(&keys);
+            loader.push(&keys);
         };
         for (options, path) in sources {
             let input = Input {
@@ -180,7 +182,7 @@ impl Database {
             outcome.map_err(|error| error.with_warnings(warnings))?;
         }
         drop(codes);
-        version.give(relation.id(), &builder.finish());
+        version.give(relation.id(), &loader.finish());
         Ok(())
     }
 
@@ -210,33 +212,75 @@ impl Database {
         if is_framed {
             writer.line(ROWS_EDGE);
         }
-        self.for_each_row(relation, |row| writer.row(row))?;
+        self.write_rows(relation, &mut writer)?;
         if is_framed {
             writer.line(ROWS_EDGE);
         }
         Ok(writer.finish(warnings)?)
     }
 
+    /// Has the threads each print some rows, and writes those in order.
+    fn write_rows(
+        &self,
+        relation: &Relation,
+        writer: &mut RowWriter<'_, impl Write>,
+    ) -> Result<(), Stop> {
+        let limits = self.version().limits.clone();
+        let (guard, crew) = (Guard::new(&limits), limits.crew());
+        let facts = self.facts(relation).map_err(Stop::Engine)?;
+        let codes = relation.interner().read();
+        if !crew.shares(facts.len()) {
+            return decode(relation, &facts, &codes, &guard, |row| writer.row(row));
+        }
+        let mut chunks = bulk::chunks(&facts, crew.grain().saturating_mul(4))
+            .into_iter()
+            .enumerate();
+        while chunks.len() > 0 {
+            let wave = chunks.by_ref().take(crew.pieces());
+            let jobs = wave
+                .map(|(at, chunk)| (chunk, writer.part(at == 0)))
+                .collect();
+            let parts = crew.map(jobs, |(chunk, mut part)| {
+                decode(relation, &chunk, &codes, &guard, |row| part.row(row)).map(|()| part)
+            });
+            for part in parts {
+                writer.append(part?)?;
+            }
+        }
+        Ok(())
+    }
+
     pub(super) fn for_each_row(
         &self,
         relation: &Relation,
-        mut write: impl FnMut(&[Cell<'_>]) -> io::Result<()>,
+        write: impl FnMut(&[Cell<'_>]) -> io::Result<()>,
     ) -> Result<(), Stop> {
-        let mut guard = Guard::new(&self.version().limits);
+        let guard = Guard::new(&self.version().limits);
         let facts = self.facts(relation).map_err(Stop::Engine)?;
-        let (codes, mut row, mut count) = (relation.interner().read(), Vec::new(), 0);
-        let stopped = facts.view().try_for_each(|keys| {
-            count += 1;
-            if count % POLL_ROWS == 0
-                && let Err(error) = guard.check_while("writing", relation.name())
-            {
-                return ControlFlow::Break(Stop::Engine(error));
-            }
-            relation.decode(keys, &codes, &mut row);
-            write(&row)
-                .map_err(Stop::Sink)
-                .map_or_else(ControlFlow::Break, ControlFlow::Continue)
-        });
-        stopped.break_value().map_or(Ok(()), Err)
+        decode(relation, &facts, &relation.interner().read(), &guard, write)
     }
+}
+
+/// Hands each of `facts` to `write` as a row of values.
+fn decode(
+    relation: &Relation,
+    facts: &TupleSet,
+    codes: &Codes,
+    guard: &Guard,
+    mut write: impl FnMut(&[Cell<'_>]) -> io::Result<()>,
+) -> Result<(), Stop> {
+    let (mut row, mut count) = (Vec::new(), 0);
+    let stopped = facts.view().try_for_each(|keys| {
+        count += 1;
+        if count % POLL_ROWS == 0
+            && let Err(error) = guard.check_while("writing", relation.name())
+        {
+            return ControlFlow::Break(Stop::Engine(error));
+        }
+        relation.decode(keys, codes, &mut row);
+        write(&row)
+            .map_err(Stop::Sink)
+            .map_or_else(ControlFlow::Break, ControlFlow::Continue)
+    });
+    stopped.break_value().map_or(Ok(()), Err)
 }

@@ -1,16 +1,15 @@
 //! Running one join against the tables: planning, indexes and deferred errors.
 
 use std::cell::Cell;
-use std::ops::ControlFlow;
 use std::sync::Arc;
 
 use bumpalo::Bump;
-use smallvec::SmallVec;
 use trielog_trie::{Gather, TupleSet, View};
 
-use super::machine::{Leave, Machine};
+use super::machine::Task;
 use super::monitor::Monitor;
 use super::sink::Sink;
+use super::split::Split;
 use crate::codec::Interner;
 use crate::error::Error;
 use crate::ir::RelationId;
@@ -46,8 +45,20 @@ pub(crate) struct Engine<'a> {
 #[derive(Default)]
 pub(super) struct Scratch {
     pub sink: Sink,
-    gather: Gather,
+    pub gather: Gather,
     arena: Bump,
+}
+
+impl Scratch {
+    /// The buffers of this thread, or new ones if those are in use.
+    pub fn borrow() -> Box<Self> {
+        SCRATCH.take().unwrap_or_default()
+    }
+
+    /// Keeps the buffers, which must be empty, for the next borrower.
+    pub fn give_back(self: Box<Self>) {
+        SCRATCH.set(Some(self));
+    }
 }
 
 thread_local! {
@@ -74,12 +85,11 @@ static NO_TUPLES: TupleSet = TupleSet::new();
 
 impl<'a> Engine<'a> {
     pub fn new(interner: &'a Interner, tables: &'a mut Tables, monitor: Monitor<'a>) -> Self {
-        let scratch = SCRATCH.take().unwrap_or_default();
         Self {
             interner,
             tables,
             monitor,
-            scratch,
+            scratch: Scratch::borrow(),
             ignores_faults: false,
             wants_one: false,
             round: 0,
@@ -90,13 +100,17 @@ impl<'a> Engine<'a> {
 
     /// Ends an evaluation that has not failed.
     pub fn finish(self) {
-        SCRATCH.set(Some(self.scratch));
+        self.scratch.give_back();
     }
 
     /// Runs a join, and returns its answers.
     pub fn answers(&mut self, join: &Join, delta: Delta<'_>) -> Result<TupleSet, Error> {
         self.join(join, delta)?;
-        Ok(self.scratch.sink.take())
+        Ok(self.take_answers())
+    }
+
+    pub(super) fn take_answers(&mut self) -> TupleSet {
+        self.scratch.sink.take(self.monitor.crew())
     }
 
     /// Runs a plan that has no functors and was made for tables of any size. It stops after `steps`,
@@ -113,7 +127,7 @@ impl<'a> Engine<'a> {
             let outcome = self.try_run(plan, delta, |_, _| false);
             let is_cut = self.monitor.end_budget();
             if is_cut || outcome?.is_some() {
-                return Ok((self.scratch.sink.take(), !is_cut));
+                return Ok((self.take_answers(), !is_cut));
             }
             self.add_indexes(plan)?;
         }
@@ -185,44 +199,39 @@ impl<'a> Engine<'a> {
                 Some(order) => {
                     *self.monitor.allowance() -= (delta.len() * INDEX_STEPS) as i64;
                     reordered
-                        .insert(delta.try_permuted(order, &mut || self.monitor.poll())?)
+                        .insert(self.monitor.permuted(delta, order)?)
                         .view()
                 }
             };
         }
-        let mut memories: SmallVec<[TupleSet; 2]> =
-            std::iter::repeat_n(TupleSet::new(), plan.memories).collect();
-        let mut machine = Machine {
-            registers: arena.alloc_slice_copy(&plan.registers),
-            slots,
-            memories: &mut memories,
+        let task = Task {
+            plan,
             interner: self.interner,
-            sink,
-            gather,
-            wants_one: self.wants_one,
             round: self.round,
+            wants_one: self.wants_one,
             is_thrifty: self.is_thrifty,
-            allowance: *self.monitor.allowance(),
-            meter: &mut self.monitor,
-            tail: None,
-            accumulator: None,
-            failed: Vec::new(),
-            fault: None,
         };
-        let flow = machine.run(&plan.steps);
-        let Machine {
-            allowance,
-            failed,
-            fault,
-            sink,
-            ..
-        } = machine;
-        let fault = fault.filter(|_| !sink.is_empty()).map(Error::from);
-        *self.monitor.allowance() = allowance;
-        if let ControlFlow::Break(Leave::Halt) = flow {
+        if self.monitor.can_split()
+            && !self.wants_one
+            && let Some(split) = Split::of(plan, slots, self.monitor.crew())
+        {
+            let (parts, failed) = split.run(task, slots, &mut self.monitor)?;
+            sink.add_parts(parts);
+            return Ok(Some(failed));
+        }
+        let (registers, allowance) = (
+            arena.alloc_slice_copy(&plan.registers),
+            *self.monitor.allowance(),
+        );
+        let outcome = task.run(registers, slots, sink, gather, &mut self.monitor, allowance);
+        *self.monitor.allowance() = outcome.allowance;
+        if outcome.is_halted {
             return Err(self.monitor.halt_error());
         }
-        fault.map_or(Ok(Some(failed)), Err)
+        match outcome.fault {
+            Some(fault) if !sink.is_empty() => Err(fault.into()),
+            _ => Ok(Some(outcome.failed)),
+        }
     }
 
     /// Plans again if need be, and builds what the plan reads. `None` if the join has no answers.
@@ -264,7 +273,8 @@ impl<'a> Engine<'a> {
                     table.add_index_credit(credit);
                     self.unindexed = Some(source.relation);
                 })?;
-                self.tables[source.relation].try_add_index(order, &mut || self.monitor.poll())?;
+                self.tables[source.relation]
+                    .try_add_index(order, |facts| self.monitor.permuted(facts, order))?;
             }
         }
         Ok(())

@@ -2,10 +2,8 @@
 //!
 //! There are no rounds. New facts go into their relation at once and wait in its `pending` set,
 //! from which they are handed in batches to the rules that read it. Each combination of facts is
-//! found when the last of them is handed over. Batches are taken in sweeps over the first column,
-//! up and down in turn, so a fact often reaches its key before the sweep does and joins the batch
-//! that is already waiting there. Rules for the stratum's other relations wait until the sweeps
-//! end, and get all of it as one batch.
+//! found when the last of them is handed over. Rules for the stratum's other relations wait until
+//! none are pending, and get all of it as one batch.
 
 use std::collections::{BTreeSet, VecDeque};
 
@@ -14,11 +12,12 @@ use trielog_trie::TupleSet;
 use super::engine::{Delta, Engine};
 use super::merge;
 use super::monitor::Monitor;
+use super::sweep::Sweep;
 use crate::error::Error;
 use crate::ir::RelationId;
 use crate::plan::{Catalogue, Join};
 use crate::program::{Compiled, CompiledRule, Stratum, StratumId};
-use crate::store::{Table, Tables};
+use crate::store::{Table, Tables, bulk};
 
 /// Runs the rules of a program on the tables of one version.
 pub(crate) struct Evaluator<'a> {
@@ -91,7 +90,26 @@ impl<'a> Evaluator<'a> {
                 queue.push_back(relation);
             }
         }
+        if let [relation] = stratum.relations[..]
+            && let [rule] = &self.program[relation].recursive_rules[..]
+            && let Some(join) = rule.linearised().filter(|_| !stratum.has_merge)
+        {
+            return self.close_transitively(rule, join);
+        }
         self.saturate(queue)
+    }
+
+    fn close_transitively(
+        &mut self,
+        rule: &'a CompiledRule,
+        linearised: &Join,
+    ) -> Result<(), Error> {
+        let mut start = Table::default();
+        start.full = self.engine.tables[rule.head.id()].full.clone();
+        self.engine.tables.insert(RelationId::NONE, start);
+        let outcome = self.sweep(rule.head.id(), [(rule, linearised)].into_iter());
+        self.engine.tables.remove(RelationId::NONE);
+        outcome.map(drop)
     }
 
     /// Fills a relation with its given facts and the answers of its base rules.
@@ -136,31 +154,44 @@ impl<'a> Evaluator<'a> {
         if node.own_readers.is_empty() {
             let table = target(&mut self.doomed, self.engine.tables, relation);
             let fresh = std::mem::take(&mut table.pending);
-            table.index_batch(&fresh);
+            table.index_batch(&fresh, self.engine.monitor.crew());
             return Ok(fresh);
         }
-        let (mut fresh, mut position, mut ascending) = (TupleSet::new(), 0, true);
+        let readers = node.own_readers.iter();
+        self.sweep(
+            relation,
+            readers.map(|(rule, term)| (&**rule, &rule.variant(*term).answers)),
+        )
+    }
+
+    /// Like [`Evaluator::close`], with the joins to run on each batch.
+    fn sweep<'j>(
+        &mut self,
+        relation: RelationId,
+        joins: impl Iterator<Item = (&'a CompiledRule, &'j Join)> + Clone,
+    ) -> Result<TupleSet, Error> {
+        let is_awaited = !self.program[relation].mutual_readers.is_empty();
+        let (mut fresh, mut sweep) = (
+            TupleSet::new(),
+            Sweep::new(self.engine.monitor.crew().grain()),
+        );
         loop {
             let table = target(&mut self.doomed, self.engine.tables, relation);
-            if table.pending.is_empty() {
+            let Some(batch) = sweep.take(&mut table.pending) else {
                 return Ok(fresh);
-            }
-            let Some((key, batch)) = table.pending.take_batch(position, ascending) else {
-                ascending = !ascending;
-                continue;
             };
-            position = key;
-            table.index_batch(&batch);
+            table.index_batch(&batch, self.engine.monitor.crew());
             let delta = Delta {
                 tuples: &batch,
                 waiting: table.pending.len(),
             };
-            for (rule, term) in &node.own_readers {
-                self.fire(rule, &rule.variant(*term).answers, delta)?;
+            for (rule, join) in joins.clone() {
+                self.fire(rule, join, delta)?;
             }
-            if !node.mutual_readers.is_empty() {
+            if is_awaited {
                 fresh.add_all(&[], &batch);
             }
+            bulk::discard(self.engine.monitor.crew(), batch);
         }
     }
 
@@ -181,11 +212,11 @@ impl<'a> Evaluator<'a> {
         }
         let is_deriving = self.doomed.is_none();
         let table = target(&mut self.doomed, self.engine.tables, rule.head.id());
-        let waiting = table.pending.len();
+        let (waiting, crew) = (table.pending.len(), self.engine.monitor.crew());
         if rule.head.declaration().merge.is_some() {
-            merge::merge_into(table, &rule.head, &sink.take())?;
+            merge::merge_into(table, &rule.head, &sink.take(crew))?;
         } else {
-            sink.absorb_into(&mut table.full, &mut table.pending);
+            sink.absorb_into(&mut table.full, &mut table.pending, crew);
         }
         self.engine.monitor.finish(if is_deriving {
             table.pending.len() - waiting

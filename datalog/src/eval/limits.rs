@@ -1,13 +1,17 @@
 //! When an evaluation must stop.
 
+use std::num::{NonZeroU64, NonZeroUsize};
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::time::{Duration, Instant};
 
+use crate::crew::Crew;
 use crate::error::{Error, ErrorKind};
 
 /// Asking the system for the size of the process takes some microseconds.
-const MEMORY_INTERVAL: Duration = Duration::from_millis(2);
+const MEMORY_INTERVAL_MS: u64 = 2;
+/// Sorting or joining this many facts takes far longer than waking a thread.
+const GRAIN: u64 = 8192;
 
 /// Bounds on each call that evaluates, loads or writes. A call that passes one fails, names the rule that was
 /// running, and leaves its database as it was.
@@ -28,10 +32,12 @@ pub struct Limits {
     memory: Option<u64>,
     fuel: Option<u64>,
     cancel: Option<Cancel>,
+    threads: Option<NonZeroUsize>,
+    grain: Option<NonZeroU64>,
 }
 
 impl Limits {
-    /// No limits.
+    /// One thread, and no other limit.
     pub fn new() -> Self {
         Self::default()
     }
@@ -69,6 +75,29 @@ impl Limits {
     pub fn cancel(mut self, cancel: &Cancel) -> Self {
         self.cancel = Some(cancel.clone());
         self
+    }
+
+    /// The most threads, the caller's included. No result depends on their number, and neither does
+    /// the order of rows or the count of steps.
+    ///
+    /// A call starts its threads when it first has enough work for them. One that comes from a
+    /// thread of a rayon pool starts none.
+    #[must_use]
+    pub fn threads(mut self, threads: NonZeroUsize) -> Self {
+        self.threads = Some(threads);
+        self
+    }
+
+    /// The fewest facts on which threads share a job. The default is 8,192.
+    #[must_use]
+    pub fn grain(mut self, facts: NonZeroU64) -> Self {
+        self.grain = Some(facts);
+        self
+    }
+
+    pub(crate) fn crew(&self) -> Crew {
+        let threads = self.threads.map_or(1, NonZeroUsize::get);
+        Crew::new(threads, self.grain.map_or(GRAIN, NonZeroU64::get))
     }
 
     /// Fails if the deadline has passed, memory is over its limit or the flag is raised. It lets
@@ -134,7 +163,8 @@ pub(crate) struct Guard {
     limits: Limits,
     /// Absent unless a limit needs the clock.
     started: Option<Instant>,
-    next_memory_check: Duration,
+    /// In milliseconds from the start.
+    next_memory_check: AtomicU64,
 }
 
 impl Guard {
@@ -143,7 +173,7 @@ impl Guard {
         Self {
             started: (is_timed || limits.memory.is_some()).then(Instant::now),
             limits: limits.clone(),
-            next_memory_check: Duration::ZERO,
+            next_memory_check: AtomicU64::new(0),
         }
     }
 
@@ -152,14 +182,14 @@ impl Guard {
     }
 
     /// Checks the limits during work on a relation that runs no rule, such as `reading` it.
-    pub fn check_while(&mut self, doing: &str, relation: &str) -> Result<(), Error> {
+    pub fn check_while(&self, doing: &str, relation: &str) -> Result<(), Error> {
         self.check(0).map_err(|stop| {
             let (kind, cause) = stop.cause();
             Error::plain(kind, format!("{cause} while {doing} `{relation}`"))
         })
     }
 
-    pub(super) fn check(&mut self, steps: u64) -> Result<(), Stop> {
+    pub(super) fn check(&self, steps: u64) -> Result<(), Stop> {
         let elapsed = self
             .started
             .map_or(Duration::ZERO, |started| started.elapsed());
@@ -179,9 +209,11 @@ impl Guard {
             return Err(Stop::Time);
         }
         if let Some(most) = self.limits.memory
-            && elapsed >= self.next_memory_check
+            && let now = elapsed.as_millis() as u64
+            && now >= self.next_memory_check.load(Ordering::Relaxed)
         {
-            self.next_memory_check = elapsed + MEMORY_INTERVAL;
+            self.next_memory_check
+                .store(now + MEMORY_INTERVAL_MS, Ordering::Relaxed);
             if memory_stats::memory_stats().is_some_and(|used| used.physical_mem as u64 > most) {
                 return Err(Stop::Memory);
             }

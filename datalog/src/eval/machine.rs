@@ -13,10 +13,10 @@ use super::monitor::Meter;
 use super::sink::Sink;
 use crate::codec::{Interner, number_key};
 use crate::ir::Comparison;
-use crate::plan::{Bounds, Reg, Step, TermId};
+use crate::plan::{Bounds, Plan, Reg, Step, TermId};
 
 /// Why loops end early.
-pub(super) enum Leave {
+enum Leave {
     /// A witness was found.
     Found,
     /// The tail is empty, so nothing under it can emit.
@@ -27,41 +27,87 @@ pub(super) enum Leave {
     Answered,
 }
 
-/// Looking up each of this many keys is cheaper than setting up a leapfrog.
-const FEW: u64 = 32;
-
 /// How many members of a set move in the time of one step.
 const MEMBERS_PER_STEP: u64 = 32;
 
 type Flow = ControlFlow<Leave>;
 
-/// The state of one run of a plan.
-pub(super) struct Machine<'a, 'm> {
-    pub registers: &'m mut [u64],
-    pub slots: &'m mut [View<'a>],
-    pub memories: &'m mut [TupleSet],
+/// A plan, and how to run it.
+#[derive(Clone, Copy)]
+pub(super) struct Task<'a> {
+    pub plan: &'a Plan,
     pub interner: &'a Interner,
-    pub sink: &'m mut Sink,
-    pub gather: &'m mut Gather,
-    pub meter: &'m mut dyn Meter,
-    /// The steps that may be taken before the meter is asked again.
-    pub allowance: i64,
-    /// Whether the join may end once it has an answer.
-    pub wants_one: bool,
     /// The round of the fixpoint, if it has rounds.
     pub round: u64,
+    /// Whether the join may end once it has an answer.
+    pub wants_one: bool,
     /// Whether a set is paid for by the member, before it is gathered.
     pub is_thrifty: bool,
-    pub tail: Option<TupleSet>,
-    pub accumulator: Option<Accumulator>,
+}
+
+pub(super) struct Outcome<'a> {
+    pub is_halted: bool,
+    /// The steps that may be taken before the meter is asked again.
+    pub allowance: i64,
     /// The terms at which a functor had no value.
     pub failed: Vec<TermId>,
     /// The last fault that a [`Step::Fails`] found.
     pub fault: Option<Fault<'a>>,
 }
 
+impl<'a> Task<'a> {
+    /// Runs the plan on the sources in `slots`, and adds its answers to `sink`.
+    #[inline]
+    pub fn run(
+        self,
+        registers: &mut [u64],
+        slots: &mut [View<'a>],
+        sink: &mut Sink,
+        gather: &mut Gather,
+        meter: &mut dyn Meter,
+        allowance: i64,
+    ) -> Outcome<'a> {
+        let mut machine = Machine {
+            task: self,
+            registers,
+            slots,
+            memories: vec![TupleSet::new(); self.plan.memories],
+            sink,
+            gather,
+            meter,
+            allowance,
+            tail: None,
+            accumulator: None,
+            failed: Vec::new(),
+            fault: None,
+        };
+        Outcome {
+            is_halted: matches!(machine.run(&self.plan.steps), Break(Leave::Halt)),
+            allowance: machine.allowance,
+            failed: machine.failed,
+            fault: machine.fault,
+        }
+    }
+}
+
+/// The state of one run of a plan.
+struct Machine<'a, 'm> {
+    task: Task<'a>,
+    registers: &'m mut [u64],
+    slots: &'m mut [View<'a>],
+    memories: Vec<TupleSet>,
+    sink: &'m mut Sink,
+    gather: &'m mut Gather,
+    meter: &'m mut dyn Meter,
+    allowance: i64,
+    tail: Option<TupleSet>,
+    accumulator: Option<Accumulator>,
+    failed: Vec<TermId>,
+    fault: Option<Fault<'a>>,
+}
+
 impl<'a> Machine<'a, '_> {
-    pub fn run(&mut self, mut steps: &'a [Step]) -> Flow {
+    fn run(&mut self, mut steps: &'a [Step]) -> Flow {
         while let Some((step, rest)) = steps.split_first() {
             steps = rest;
             match step {
@@ -78,7 +124,7 @@ impl<'a> Machine<'a, '_> {
                         *ty,
                         self.registers[left.0],
                         self.registers[right.0],
-                        self.interner,
+                        self.task.interner,
                     ) {
                         break;
                     }
@@ -92,7 +138,7 @@ impl<'a> Machine<'a, '_> {
                 }
                 Step::Range { .. } => return self.count_through(step, rest),
                 Step::Found => return Break(Leave::Found),
-                Step::Gather { all, .. } if self.is_thrifty && self.prepay(all).is_break() => {
+                Step::Gather { all, .. } if self.task.is_thrifty && self.prepay(all).is_break() => {
                     return Break(Leave::Halt);
                 }
                 Step::GatherOne(reg) => self.gather.add_key(self.registers[reg.0]),
@@ -135,7 +181,7 @@ impl<'a> Machine<'a, '_> {
                 reg,
                 expr,
                 is_check,
-            } => match functor::evaluate(expr, self.registers, self.interner) {
+            } => match functor::evaluate(expr, self.registers, self.task.interner) {
                 Ok(key) => self.assign(*reg, key, *is_check),
                 Err(_) => {
                     if !self.failed.contains(term) {
@@ -145,17 +191,17 @@ impl<'a> Machine<'a, '_> {
                 }
             },
             Step::Unpack(record, parts) => {
-                let codes = self.interner.read();
+                let codes = self.task.interner.read();
                 let words = codes.record(self.registers[record.0]);
                 words.len() == parts.len()
                     && (parts.iter().zip(words))
                         .all(|(&(reg, is_check), &key)| self.assign(reg, key, is_check))
             }
             Step::Round { reg, is_check } => {
-                self.assign(*reg, number_key(self.round as i64), *is_check)
+                self.assign(*reg, number_key(self.task.round as i64), *is_check)
             }
             Step::Fails(expr) => {
-                let fault = functor::evaluate(expr, self.registers, self.interner).err();
+                let fault = functor::evaluate(expr, self.registers, self.task.interner).err();
                 fault.map(|fault| self.fault = Some(fault)).is_some()
             }
             Step::Aggregate {
@@ -164,11 +210,15 @@ impl<'a> Machine<'a, '_> {
                 fold,
                 ty,
                 steps,
+                memo,
             } => {
-                let outer = self.accumulator.replace(Accumulator::new(*fold, *ty));
-                self.run(steps)?;
-                let value =
-                    std::mem::replace(&mut self.accumulator, outer).and_then(Accumulator::finish);
+                let empty = Accumulator::new(*fold, *ty);
+                let value = match memo {
+                    Some((memory, parameters)) => {
+                        self.fold_once(empty, steps, *memory, parameters)?
+                    }
+                    None => self.fold(empty, steps)?,
+                };
                 value.is_some_and(|key| self.assign(*result, key, *is_check))
             }
             Step::Fold(target) => {
@@ -200,6 +250,32 @@ impl<'a> Machine<'a, '_> {
             }
             _ => unreachable!("`run` takes the other steps"),
         })
+    }
+
+    fn fold(&mut self, empty: Accumulator, steps: &'a [Step]) -> ControlFlow<Leave, Option<u64>> {
+        let outer = self.accumulator.replace(empty);
+        self.run(steps)?;
+        Continue(std::mem::replace(&mut self.accumulator, outer).and_then(Accumulator::finish))
+    }
+
+    /// Folds unless the memory has the group. It holds the parameters, a flag and the value if any.
+    fn fold_once(
+        &mut self,
+        empty: Accumulator,
+        steps: &'a [Step],
+        memory: usize,
+        parameters: &[Reg],
+    ) -> ControlFlow<Leave, Option<u64>> {
+        let mut row: SmallVec<[u64; 6]> =
+            parameters.iter().map(|reg| self.registers[reg.0]).collect();
+        let known = self.memories[memory].view().under(&row);
+        if !known.is_empty() {
+            return Continue(known.child(1).and_then(|value| value.cursor().seek(0)));
+        }
+        let value = self.fold(empty, steps)?;
+        row.extend([value.is_some().into(), value.unwrap_or(0)]);
+        self.memories[memory].insert(&row);
+        Continue(value)
     }
 
     #[inline(never)]
@@ -248,17 +324,23 @@ impl<'a> Machine<'a, '_> {
     /// Binds a register to a key of a scan, and runs the rest of the join.
     #[inline(always)]
     fn visit(&mut self, reg: Reg, key: u64, rest: &'a [Step]) -> Flow {
-        self.allowance -= 1;
-        if self.allowance < 0 {
-            self.renew()?;
-        }
+        self.step()?;
         self.registers[reg.0] = key;
         self.run(rest)
     }
 
+    #[inline(always)]
+    fn step(&mut self) -> Flow {
+        self.allowance -= 1;
+        if self.allowance < 0 {
+            self.renew()?;
+        }
+        Continue(())
+    }
+
     #[cold]
     fn renew(&mut self) -> Flow {
-        if self.wants_one && !self.sink.is_empty() {
+        if self.task.wants_one && !self.sink.is_empty() {
             return Break(Leave::Answered);
         }
         self.allowance = self
@@ -295,20 +377,21 @@ impl<'a> Machine<'a, '_> {
                     self.visit(reg, key, rest)
                 })
             }
-            &[a, b] if bounds.is_empty() && self.slots[a].len().min(self.slots[b].len()) <= FEW => {
-                let [few, many] = if self.slots[a].len() <= self.slots[b].len() {
-                    [a, b]
-                } else {
-                    [b, a]
-                };
-                let (leader, other) = (self.slots[few], self.slots[many]);
-                leader.try_for_each_child(|key, child| {
-                    let Some(other) = other.child(key) else {
-                        return Continue(());
-                    };
-                    (self.slots[few + 1], self.slots[many + 1]) = (child, other);
-                    self.visit(reg, key, rest)
-                })
+            &[a, b] if bounds.is_empty() => {
+                let (left, right) = (self.slots[a], self.slots[b]);
+                match rest {
+                    // The innermost loop of most recursions, which is worth running without steps.
+                    [step] if step.gathered_whole() == Some(a + 1) && !self.task.is_thrifty => {
+                        self.gather_image(right, left)
+                    }
+                    [step] if step.gathered_whole() == Some(b + 1) && !self.task.is_thrifty => {
+                        self.gather_image(left, right)
+                    }
+                    _ => left.try_for_each_common(&right, |key, left, right| {
+                        (self.slots[a + 1], self.slots[b + 1]) = (left, right);
+                        self.visit(reg, key, rest)
+                    }),
+                }
             }
             [a, b] => self.leapfrog(reg, slots, &mut [cursor(a), cursor(b)], bounds, rest),
             _ => {
@@ -316,6 +399,17 @@ impl<'a> Machine<'a, '_> {
                 self.leapfrog(reg, slots, &mut cursors, bounds, rest)
             }
         }
+    }
+
+    /// Gathers the sets under `keys`.
+    #[inline(never)]
+    fn gather_image(&mut self, keys: View<'a>, sets: View<'a>) -> Flow {
+        keys.try_for_each_common(&sets, |_, _, set| {
+            self.step()?;
+            self.charge_set(set.len());
+            self.gather.add(set);
+            Continue(())
+        })
     }
 
     #[inline(always)]
@@ -397,7 +491,8 @@ impl<'a> Machine<'a, '_> {
         match &self.tail {
             Some(tail) if !tail.is_empty() => {
                 self.sink.add_shared(prefix, self.registers, tail);
-                self.charge_set(tail.len());
+                // Without a prefix the set is emitted once, and gathering it has been paid for.
+                self.charge_set(if prefix.is_empty() { 0 } else { tail.len() });
                 Continue(())
             }
             _ => Break(Leave::NoTail),

@@ -16,6 +16,8 @@ mod repair;
 mod report;
 mod rounds;
 mod sink;
+mod split;
+mod sweep;
 
 pub(crate) use engine::{Delta, Engine};
 pub(crate) use fixpoint::Evaluator;

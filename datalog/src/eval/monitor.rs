@@ -5,11 +5,15 @@
 
 use std::time::{Duration, Instant};
 
+use trielog_trie::TupleSet;
+
 use super::limits::{Guard, Limits, Stop};
 use super::options::{Options, Progress};
 use super::report::{Report, RuleReport};
+use crate::crew::Crew;
 use crate::error::{Diagnostic, Error};
 use crate::program::CompiledRule;
+use crate::store::bulk;
 
 /// The steps between two looks at the limits.
 const POLL_STEPS: u64 = 4096;
@@ -24,6 +28,7 @@ pub(crate) struct Run<'o> {
 struct Ledger {
     report: Report,
     guard: Guard,
+    crew: Crew,
     last_progress: Option<Instant>,
     /// The steps allowed so far, and how many of them are left.
     granted: u64,
@@ -35,6 +40,7 @@ impl<'o> Run<'o> {
         let ledger = Ledger {
             report: Report::default(),
             guard: Guard::new(limits),
+            crew: limits.crew(),
             last_progress: None,
             granted: 0,
             allowance: 0,
@@ -131,10 +137,26 @@ impl<'a> Monitor<'a> {
         Ok(())
     }
 
-    /// Looks at the limits during long work that has been charged already.
-    pub fn poll(&mut self) -> Result<(), Error> {
-        self.stop = self.ledger.guard.check(0).err();
-        self.stop.map_or(Ok(()), |_| Err(self.halt_error()))
+    #[inline]
+    pub(super) fn crew(&self) -> &Crew {
+        &self.ledger.crew
+    }
+
+    pub(super) fn guard(&self) -> &Guard {
+        &self.ledger.guard
+    }
+
+    /// Whether a join may run on several threads. It may not if it has to stop at a certain step.
+    #[inline]
+    pub(super) fn can_split(&self) -> bool {
+        self.crew().threads() > 1 && self.budget.min(self.guard().fuel()) == u64::MAX
+    }
+
+    /// Reorders facts within the limits. The work has been charged already.
+    pub(super) fn permuted(&self, facts: &TupleSet, order: &[usize]) -> Result<TupleSet, Error> {
+        let guard = self.guard();
+        bulk::permuted(self.crew(), facts, order, || guard.check(0))
+            .map_err(|stop| self.error(stop))
     }
 
     /// Halts the evaluation after `steps` more.
@@ -164,7 +186,12 @@ impl<'a> Monitor<'a> {
 
     #[cold]
     pub(super) fn halt_error(&self) -> Error {
-        let (kind, cause) = self.stop.unwrap_or(Stop::Fuel).cause();
+        self.error(self.stop.unwrap_or(Stop::Fuel))
+    }
+
+    #[cold]
+    pub(super) fn error(&self, stop: Stop) -> Error {
+        let (kind, cause) = stop.cause();
         let diagnostic = match self.rule {
             Some(rule) if rule.head.is_declared() => {
                 let message = format!(
@@ -191,6 +218,37 @@ impl<'a> Monitor<'a> {
                 derived: self.ledger.report.derived,
             });
         }
+    }
+}
+
+/// Counts the steps of one thread's piece of a join.
+pub(super) struct Watch<'a> {
+    guard: &'a Guard,
+    granted: u64,
+    stop: Option<Stop>,
+}
+
+impl<'a> Watch<'a> {
+    pub fn new(guard: &'a Guard) -> Self {
+        Self {
+            guard,
+            granted: 0,
+            stop: None,
+        }
+    }
+
+    /// The steps taken, given those that are `left`.
+    pub fn finish(self, left: i64) -> Result<u64, Stop> {
+        self.stop
+            .map_or(Ok(self.granted.wrapping_add_signed(-left)), Err)
+    }
+}
+
+impl Meter for Watch<'_> {
+    fn renew(&mut self, left: i64) -> Option<i64> {
+        self.granted = self.granted.wrapping_add_signed(-left) + POLL_STEPS;
+        self.stop = self.guard.check(0).err();
+        self.stop.is_none().then_some(POLL_STEPS as i64)
     }
 }
 

@@ -112,7 +112,7 @@ impl<'a> Evaluator<'a> {
                 self.engine.monitor.report().repaired_strata += 1;
                 return outcome.map(|()| touched.into_iter().collect());
             }
-            self.engine.scratch.sink.take();
+            self.engine.take_answers();
             if let Some(relation) = self.engine.unindexed.take() {
                 old[relation].add_index_credit(old[first].cost / 2 + LEAST_BUDGET);
             }

@@ -114,7 +114,7 @@ impl<'a> Evaluator<'a> {
         } else {
             table.full.absorb(&[], candidates)
         };
-        table.index_batch(&added);
+        table.index_batch(&added, self.engine.monitor.crew());
         Ok(added)
     }
 

@@ -5,7 +5,9 @@ use std::ops::ControlFlow;
 
 use trielog_trie::{TupleBuilder, TupleSet, View};
 
+use crate::crew::Crew;
 use crate::plan::Reg;
+use crate::store::bulk;
 
 /// Up to this many cells or sets are added to the relation one by one. More are first built into
 /// a trie of their own, which removes repeats and is faster in bulk.
@@ -21,6 +23,8 @@ pub(super) struct Sink {
     sets: Vec<TupleSet>,
     bulk: TupleBuilder,
     has_bulk: bool,
+    /// What other threads have derived.
+    parts: Vec<TupleSet>,
 }
 
 impl Sink {
@@ -72,6 +76,11 @@ impl Sink {
         }
     }
 
+    pub fn add_parts(&mut self, parts: Vec<TupleSet>) {
+        self.parts
+            .extend(parts.into_iter().filter(|part| !part.is_empty()));
+    }
+
     fn spill(&mut self) {
         let mut bulk = std::mem::take(&mut self.bulk);
         self.drain_rows(|row| bulk.push(row));
@@ -102,25 +111,35 @@ impl Sink {
 
     #[inline]
     pub fn is_empty(&self) -> bool {
-        self.rows.is_empty() && self.sets.is_empty() && !self.has_bulk
+        self.rows.is_empty() && self.sets.is_empty() && !self.has_bulk && self.parts.is_empty()
     }
 
     /// Takes everything out as one set.
-    pub fn take(&mut self) -> TupleSet {
-        if self.is_empty() {
-            return TupleSet::new();
+    pub fn take(&mut self, crew: &Crew) -> TupleSet {
+        match self.is_empty() {
+            true => TupleSet::new(),
+            false if self.parts.is_empty() => self.take_own(),
+            false => bulk::unite(crew, self.take_parts()),
         }
+    }
+
+    fn take_own(&mut self) -> TupleSet {
         self.spill();
         self.has_bulk = false;
         self.bulk.finish()
     }
 
+    fn take_parts(&mut self) -> Vec<TupleSet> {
+        let own = self.take_own();
+        self.parts.push(own);
+        std::mem::take(&mut self.parts)
+    }
+
     /// Moves everything into `full`, and what was not there yet into `pending` as well.
     #[inline]
-    pub fn absorb_into(&mut self, full: &mut TupleSet, pending: &mut TupleSet) {
-        if self.has_bulk {
-            pending.add_all(&[], &full.absorb(&[], &self.take()));
-            return;
+    pub fn absorb_into(&mut self, full: &mut TupleSet, pending: &mut TupleSet, crew: &Crew) {
+        if self.has_bulk || !self.parts.is_empty() {
+            return bulk::absorb(crew, self.take_parts(), full, pending);
         }
         self.drain_rows(|row| _ = full.insert(row) && pending.insert(row));
         self.drain_sets(|prefix, suffixes| {

@@ -75,6 +75,28 @@ impl<'a, W: Write> RowWriter<'a, W> {
         Ok(())
     }
 
+    /// A writer for a later stretch of the rows, which another thread can fill.
+    pub fn part(&self, has_first_row: bool) -> RowWriter<'a, Vec<u8>> {
+        RowWriter {
+            out: Vec::new(),
+            buffer: Vec::with_capacity(2 * BLOCK),
+            relation: self.relation,
+            delimiter: self.delimiter,
+            is_csv: self.is_csv,
+            keeps_brackets: self.keeps_brackets,
+            is_first_row: has_first_row,
+            unreadable: None,
+        }
+    }
+
+    /// Adds the rows of a [part](Self::part).
+    pub fn append(&mut self, part: RowWriter<'a, Vec<u8>>) -> io::Result<()> {
+        self.unreadable = self.unreadable.take().or(part.unreadable);
+        self.out
+            .write_all(&std::mem::replace(&mut self.buffer, part.buffer))?;
+        self.out.write_all(&part.out)
+    }
+
     /// Writes and flushes the remaining rows, and warns if they would not all read back.
     pub fn finish(mut self, warnings: &mut Vec<Diagnostic>) -> io::Result<()> {
         if let Some((symbol, why)) = &self.unreadable {

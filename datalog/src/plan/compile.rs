@@ -29,6 +29,7 @@ pub(super) fn compile(model: &Model<'_>, outline: &[Move]) -> Plan {
         is_bound,
         walks: vec![Walk::default(); query.terms.len()],
         memories: 0,
+        loops: Vec::new(),
         tail: None,
     };
     let (mut sources, mut slots) = (Vec::new(), 0);
@@ -175,12 +176,14 @@ struct Compiler<'a> {
     is_bound: Vec<bool>,
     walks: Vec<Walk>,
     memories: usize,
+    /// The registers of the scans around the next step.
+    loops: Vec<Reg>,
     tail: Option<Vec<Step>>,
 }
 
 impl Compiler<'_> {
     fn steps(&mut self, outline: &[Move]) -> Vec<Step> {
-        let mut steps = Vec::new();
+        let (mut steps, outer_loops) = (Vec::new(), self.loops.len());
         for step in outline {
             match step {
                 Move::Scan {
@@ -203,6 +206,7 @@ impl Compiler<'_> {
                             bounds: self.bounds(reg, bounds),
                         });
                         self.is_bound[reg.0] = true;
+                        self.loops.push(reg);
                         atoms.iter().for_each(|&id| self.probe(id, &mut steps));
                     }
                 }
@@ -243,6 +247,7 @@ impl Compiler<'_> {
                 Move::GatherOne(reg) => steps.push(Step::GatherOne(*reg)),
             }
         }
+        self.loops.truncate(outer_loops);
         steps
     }
 
@@ -348,6 +353,13 @@ impl Compiler<'_> {
             steps.pop();
         }
         steps.push(last);
+        let has_loop = steps.iter().any(|step| matches!(step, Step::Scan { .. }));
+        let may_repeat = self
+            .loops
+            .iter()
+            .any(|reg| !aggregate.parameters.contains(reg));
+        let memo = (has_loop && may_repeat).then(|| (self.memories, aggregate.parameters.clone()));
+        self.memories += usize::from(memo.is_some());
         // Keys come in order, so the first target that passes is the least.
         let scans_target =
             |step: &Step| matches!(step, Step::Scan { reg, .. } if Some(*reg) == aggregate.target);
@@ -366,6 +378,7 @@ impl Compiler<'_> {
             fold: aggregate.fold,
             ty: self.model.query.registers[result.0].encoding.ty,
             steps,
+            memo,
         }
     }
 

@@ -4,6 +4,7 @@
 //! [`Query`] on keys. At run time, with the sizes of the moment, [`search`] finds the cheapest
 //! outline of a join and [`compile`] turns it into a [`Plan`].
 
+mod closure;
 mod compile;
 mod cost;
 mod describe;

@@ -19,7 +19,7 @@ pub(crate) struct Plan {
     /// The registers as they are at the start.
     pub registers: Vec<u64>,
     pub slots: usize,
-    /// The number of sets that [`Step::Distinct`] keeps.
+    /// The number of sets that [`Step::Distinct`] and [`Step::Aggregate`] keep.
     pub memories: usize,
 }
 
@@ -79,6 +79,8 @@ pub(crate) enum Step {
         fold: Fold,
         ty: Type,
         steps: Vec<Step>,
+        /// If a group may come up again: the memory for the values, and the group's registers.
+        memo: Option<(usize, Vec<Reg>)>,
     },
     Exists(Vec<Step>),
     /// Empties a memory.
@@ -108,4 +110,21 @@ pub(crate) enum Step {
     EmitSlot(Vec<Reg>, usize),
     /// Emits a prefix before each key that the steps gather. They run when first needed.
     EmitTail(Vec<Reg>, Vec<Step>),
+}
+
+impl Step {
+    /// The slot whose keys the step gathers, if it takes them all.
+    #[inline]
+    pub fn gathered_whole(&self) -> Option<usize> {
+        let Self::Gather {
+            all,
+            none,
+            except,
+            bounds,
+        } = self
+        else {
+            return None;
+        };
+        (all.len() == 1 && none.len() + except.len() + bounds.len() == 0).then(|| all[0])
+    }
 }

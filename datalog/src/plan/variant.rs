@@ -53,7 +53,7 @@ impl Query {
     }
 
     /// The same query, for only the bindings under which the atom `id` matches the delta.
-    fn with_delta(&self, id: TermId) -> Self {
+    pub(super) fn with_delta(&self, id: TermId) -> Self {
         let mut query = self.clone();
         match &mut query.terms[id.0] {
             Term::Present(atom) => atom.is_delta = true,

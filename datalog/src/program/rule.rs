@@ -15,6 +15,7 @@ pub(crate) struct CompiledRule {
     /// For each term.
     variants: Vec<OnceLock<Box<Variant<Join>>>>,
     for_heads: OnceLock<Box<Join>>,
+    linearised: OnceLock<Option<Box<Join>>>,
 }
 
 impl CompiledRule {
@@ -25,6 +26,7 @@ impl CompiledRule {
             variants: query.terms.iter().map(|_| OnceLock::new()).collect(),
             whole: Join::new(query),
             for_heads: OnceLock::new(),
+            linearised: OnceLock::new(),
         }
     }
 
@@ -38,6 +40,16 @@ impl CompiledRule {
                 answers: Join::new(answers),
             })
         })
+    }
+
+    /// The join of [`Query::linearised`], if the rule makes its head transitive.
+    pub fn linearised(&self) -> Option<&Join> {
+        let join = || {
+            Some(Box::new(Join::new(
+                self.whole.query.linearised(self.head.id())?,
+            )))
+        };
+        self.linearised.get_or_init(join).as_deref()
     }
 
     /// The join that finds which facts of its delta the rule derives.

@@ -60,7 +60,7 @@ impl Cache {
         &self,
         facts: &TupleSet,
         order: &Order,
-        proceed: &mut dyn FnMut() -> Result<(), E>,
+        permute: impl Fn(&TupleSet) -> Result<TupleSet, E>,
     ) -> Result<TupleSet, E> {
         let known = self
             .lock()
@@ -69,11 +69,10 @@ impl Cache {
             .find(|entry| entry.order == *order && entry.is_near(facts))
             .cloned();
         let tuples = match known {
-            None => facts.try_permuted(order, proceed)?,
+            None => permute(facts)?,
             Some(Entry { basis, tuples, .. }) => {
-                let kept =
-                    tuples.difference(&basis.difference(facts).try_permuted(order, proceed)?);
-                kept.union(&facts.difference(&basis).try_permuted(order, proceed)?)
+                let kept = tuples.difference(&permute(&basis.difference(facts))?);
+                kept.union(&permute(&facts.difference(&basis))?)
             }
         };
         self.keep(facts, order.clone(), tuples.clone());

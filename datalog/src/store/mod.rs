@@ -1,12 +1,15 @@
 //! The facts of one version.
 
+pub(crate) mod bulk;
 mod cache;
+mod loader;
 mod table;
 
 use trielog_trie::Map;
 // It has no weak count, so asking whether it is shared takes no locked instruction.
 use triomphe::Arc;
 
+pub(crate) use loader::Loader;
 pub(crate) use table::{Change, Table};
 
 use crate::ir::RelationId;
@@ -47,6 +50,10 @@ fn relation_at(key: u64) -> RelationId {
 impl Tables {
     pub fn insert(&mut self, relation: RelationId, table: Table) {
         self.0.insert(key(relation), Shared(Arc::new(table)));
+    }
+
+    pub fn remove(&mut self, relation: RelationId) {
+        self.0.remove(key(relation));
     }
 
     /// The table of `relation`, made empty if there is none.

@@ -6,7 +6,9 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use trielog_trie::TupleSet;
 
+use super::bulk;
 use super::cache::Cache;
+use crate::crew::Crew;
 use crate::plan::{Order, Sample};
 
 #[derive(Clone, Default)]
@@ -108,19 +110,19 @@ impl Table {
     /// Stores the facts in `order` too. Other versions are offered the index unless the relation
     /// is growing, since a shared trie cannot grow in place.
     pub fn add_index(&mut self, order: &Order) {
-        let Ok(()) = self.try_add_index(order, &mut || Ok::<(), Infallible>(()));
+        let Ok(()) = self.try_add_index(order, |facts| Ok::<_, Infallible>(facts.permuted(order)));
     }
 
-    /// Like [`Table::add_index`], unless `proceed` fails on the way.
+    /// Like [`Table::add_index`], with `permute` to bring facts into the order.
     pub fn try_add_index<E>(
         &mut self,
         order: &Order,
-        proceed: &mut dyn FnMut() -> Result<(), E>,
+        permute: impl Fn(&TupleSet) -> Result<TupleSet, E>,
     ) -> Result<(), E> {
         let tuples = if self.is_growing {
-            self.full.try_permuted(order, proceed)?
+            permute(&self.full)?
         } else {
-            self.cache.index(&self.full, order, proceed)?
+            self.cache.index(&self.full, order, permute)?
         };
         self.indexes.push(Index {
             order: order.clone(),
@@ -133,12 +135,12 @@ impl Table {
     /// Adds a batch that was pending to the indexes. One whose upkeep since its last use has cost
     /// about as much as building it again is dropped.
     #[inline]
-    pub fn index_batch(&mut self, batch: &TupleSet) {
+    pub fn index_batch(&mut self, batch: &TupleSet, crew: &Crew) {
         self.indexes.retain_mut(|index| {
             let is_wanted = *index.idle.get_mut() <= index.tuples.len() / 2 + 1024;
             if is_wanted {
                 *index.idle.get_mut() += batch.len();
-                add_permuted(&mut index.tuples, batch, &index.order);
+                add_permuted(&mut index.tuples, batch, &index.order, crew);
             }
             is_wanted
         });
@@ -199,7 +201,7 @@ impl Table {
         self.full = self.given.clone();
         self.settled = self.given.clone();
         self.unindex(&change.removed);
-        self.index_batch(&change.added);
+        self.index_batch(&change.added, &Crew::default());
     }
 
     /// Forgets what was derived.
@@ -240,10 +242,11 @@ impl Change {
     }
 }
 
-fn add_permuted(index: &mut TupleSet, batch: &TupleSet, order: &[usize]) {
+fn add_permuted(index: &mut TupleSet, batch: &TupleSet, order: &[usize], crew: &Crew) {
     const FEW: u64 = 32;
     if batch.len() > FEW {
-        index.add_all(&[], &batch.permuted(order));
+        let Ok(batch) = bulk::permuted(crew, batch, order, || Ok::<(), Infallible>(()));
+        *index = bulk::unite(crew, vec![std::mem::take(index), batch]);
         return;
     }
     batch.for_each(|tuple| _ = index.insert(&reordered(tuple, order)));

@@ -89,7 +89,7 @@ fn an_input_that_no_result_needs_may_be_missing() {
 #[test]
 fn help_and_version_succeed() {
     let folder = Folder::paths();
-    assert_mentions(&folder.run("--help").quiet(), &["--fact-dir", "one thread"]);
+    assert_mentions(&folder.run("--help").quiet(), &["--fact-dir", "threads"]);
     let version = format!("trielog {}\n", env!("CARGO_PKG_VERSION"));
     assert_eq!(folder.run("--version").quiet(), version);
 }

@@ -8,6 +8,8 @@ mod merged;
 mod queries;
 mod raw;
 mod rows;
+mod threads;
+mod transitive;
 mod versions;
 
 use trielog::{Database, Error, ErrorKind, Program, Relation, Row, Text};

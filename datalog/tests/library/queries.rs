@@ -80,3 +80,18 @@ fn bad_queries_are_refused() {
         "`x`",
     );
 }
+
+#[test]
+fn an_aggregate_is_folded_once_for_each_group() {
+    let mut db = database(
+        ".decl e, out(x: number, y: number) .output out
+         out(x, a + b) :- e(x, y), a = sum z : e(x, z), b = sum z : e(z, y).",
+    );
+    let pairs = (0..100).flat_map(|x| (0..100).map(move |y| (x, y)));
+    db.extend(&relation::<(i64, i64)>(&db, "e"), pairs).unwrap();
+    let steps = db.evaluate().unwrap().steps();
+    let expected: Vec<(i64, i64)> = (0..100).map(|x| (x, 2 * 4950)).collect();
+    assert_eq!(sorted(db.rows(&relation(&db, "out"))), expected);
+    // Folding one of the two for each of the 10,000 pairs would take a million steps.
+    assert!(steps < 200_000, "{steps}");
+}

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use trielog::{Database, Error, Relation};
+use trielog::{Database, Error, Limits, Relation};
 
 use super::naive::{self, Answer, Failure, Tables};
 use super::print::{self, Order};
@@ -88,10 +88,14 @@ impl Engine {
         let relations = (0..case.program.relations.len())
             .map(|index| program.relation(&print::name(index)).map_err(refusal))
             .collect::<Result<_, _>>()?;
+        let mut database = Database::new(&program);
+        if matches!(order, Order::Reversed) {
+            database.set_limits(super::threads::eager(Limits::new()));
+        }
         Ok(Self {
             order,
             relations,
-            database: Database::new(&program),
+            database,
         })
     }
 

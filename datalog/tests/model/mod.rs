@@ -11,6 +11,7 @@ mod print;
 mod rules;
 mod shrink;
 mod syntax;
+mod threads;
 pub mod versions;
 
 pub use check::{Verdict, check};

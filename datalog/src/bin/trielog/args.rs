@@ -60,9 +60,9 @@ pub struct Args {
     #[arg(long)]
     pub honour_plans: bool,
 
-    /// A number of threads, or `auto`; accepted, but evaluation runs on one thread
-    #[arg(short = 'j', long, value_name = "N", value_parser = jobs)]
-    jobs: Option<Jobs>,
+    /// Use this many threads, or with `auto` one for each core
+    #[arg(short = 'j', long, value_name = "N", value_parser = jobs, default_value = "1")]
+    jobs: NonZeroUsize,
 
     /// Evaluate, then read commands from standard input; write no outputs
     #[arg(long)]
@@ -156,7 +156,7 @@ impl Args {
 
     /// The limits of work that began at `start`.
     pub fn limits(&self, start: Instant) -> Limits {
-        let mut limits = Limits::new();
+        let mut limits = Limits::new().threads(self.jobs);
         if let Some(deadline) = self.time_limit.and_then(|time| start.checked_add(time)) {
             limits = limits.deadline(deadline);
         }
@@ -176,12 +176,9 @@ fn seconds(text: &str) -> Result<Duration, &'static str> {
     }
 }
 
-/// A number of threads, or `None` for as many as the machine has.
-type Jobs = Option<NonZeroUsize>;
-
-fn jobs(text: &str) -> Result<Jobs, &'static str> {
+fn jobs(text: &str) -> Result<NonZeroUsize, &'static str> {
     match text {
-        "auto" => Ok(None),
-        _ => (text.parse().map(Some)).map_err(|_| "expected a number from 1, or `auto`"),
+        "auto" => Ok(std::thread::available_parallelism().unwrap_or(NonZeroUsize::MIN)),
+        _ => (text.parse()).map_err(|_| "expected a number from 1, or `auto`"),
     }
 }

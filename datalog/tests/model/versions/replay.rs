@@ -153,7 +153,10 @@ fn interrupt(version: &mut Version, limits: Limits, kind: ErrorKind) -> Checked<
     version.answer()?;
     version.database.set_limits(limits);
     let outcome = version.database.evaluate();
-    version.database.set_limits(Limits::new());
+    // This version and its forks go on with threads.
+    version
+        .database
+        .set_limits(super::super::threads::eager(Limits::new()));
     match outcome {
         Err(error) if error.kind() == kind => Ok(true),
         outcome => version.tolerate(outcome).map(|_| false),

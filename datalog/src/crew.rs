@@ -1,0 +1,105 @@
+//! The threads of one call.
+
+use std::sync::mpsc::{self, Receiver};
+use std::sync::{Mutex, OnceLock, PoisonError};
+
+use rayon_core::{ThreadPool, ThreadPoolBuilder};
+
+/// More threads than this are never started.
+const MOST_THREADS: usize = 256;
+/// A job is cut finer than one piece a thread, since equal pieces do not take equal time.
+const PIECES_PER_THREAD: usize = 4;
+/// That of a main thread, so that any thread can run the longest rule.
+const STACK_BYTES: usize = 8 << 20;
+
+/// The calling thread and its helpers, which start with the first job that is worth sharing.
+///
+/// Each call has its own, because it may hold a lock while it waits for them.
+pub(crate) struct Crew {
+    threads: usize,
+    grain: u64,
+    helpers: OnceLock<Option<ThreadPool>>,
+}
+
+impl Default for Crew {
+    fn default() -> Self {
+        Self::new(1, u64::MAX)
+    }
+}
+
+impl Crew {
+    pub fn new(threads: usize, grain: u64) -> Self {
+        Self {
+            threads: threads.min(MOST_THREADS),
+            grain,
+            helpers: OnceLock::new(),
+        }
+    }
+
+    pub fn threads(&self) -> usize {
+        self.threads
+    }
+
+    /// The fewest facts that make a job large.
+    pub fn grain(&self) -> u64 {
+        self.grain
+    }
+
+    /// Whether a job on that many facts should be cut into pieces.
+    #[inline]
+    pub fn shares(&self, facts: u64) -> bool {
+        self.threads > 1 && facts >= self.grain
+    }
+
+    pub fn pieces(&self) -> usize {
+        self.threads * PIECES_PER_THREAD
+    }
+
+    /// The results of `work` on each of `jobs`, in their order.
+    pub fn map<J: Send, R: Send>(&self, jobs: Vec<J>, work: impl Fn(J) -> R + Sync) -> Vec<R> {
+        let wanted = self.threads.min(jobs.len()).saturating_sub(1);
+        let Some(helpers) = (wanted > 0).then(|| self.helpers()).flatten() else {
+            return jobs.into_iter().map(work).collect();
+        };
+        let mut results: Vec<Option<R>> = jobs.iter().map(|_| None).collect();
+        let queue = Mutex::new(jobs.into_iter().zip(&mut results));
+        let next = || queue.lock().unwrap_or_else(PoisonError::into_inner).next();
+        let drain = || {
+            while let Some((job, result)) = next() {
+                *result = Some(work(job));
+            }
+        };
+        helpers.in_place_scope(|scope| {
+            (0..wanted).for_each(|_| scope.spawn(|_| drain()));
+            drain();
+        });
+        results.into_iter().flatten().collect()
+    }
+
+    /// Has a helper run `job` while this thread goes on.
+    pub fn start<R: Send + 'static>(
+        &self,
+        job: impl FnOnce() -> R + Send + 'static,
+    ) -> Receiver<R> {
+        let (sender, result) = mpsc::channel();
+        // A caller that has failed no longer listens.
+        let job = move || _ = sender.send(job());
+        match (self.threads > 1).then(|| self.helpers()).flatten() {
+            Some(helpers) => helpers.spawn(job),
+            None => job(),
+        }
+        result
+    }
+
+    fn helpers(&self) -> Option<&ThreadPool> {
+        // A thread of the host's pool would run the host's jobs while it waits, under our locks.
+        let start = || match rayon_core::current_thread_index() {
+            Some(_) => None,
+            None => (ThreadPoolBuilder::new().num_threads(self.threads - 1))
+                .stack_size(STACK_BYTES)
+                .build()
+                .ok(),
+        };
+        self.helpers.get_or_init(start).as_ref()
+    }
+}

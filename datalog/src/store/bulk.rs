@@ -1,0 +1,155 @@
+//! Work on large sets, which threads share by ranges of the first column.
+
+use std::ops::RangeInclusive;
+
+use trielog_trie::{TupleSet, View};
+
+use crate::crew::Crew;
+
+/// Up to `count` ranges that cover all keys, and hold about equal shares of the tuples of `sets`.
+pub(crate) fn ranges(sets: &[View<'_>], count: usize) -> Vec<RangeInclusive<u64>> {
+    let stride = (sets.iter().map(View::len).sum::<u64>() / count as u64).max(1);
+    let (mut starts, mut position) = (vec![0], stride);
+    // Where the sets overlap, each gives its cuts at other heights.
+    for set in sets {
+        while position < set.len() && starts.len() < count {
+            starts.extend(set.key_at(position));
+            position += stride;
+        }
+        position = position.saturating_sub(set.len());
+    }
+    starts.sort_unstable();
+    starts.dedup();
+    let lasts = starts[1..].iter().map(|next| next - 1).chain([u64::MAX]);
+    starts
+        .iter()
+        .zip(lasts)
+        .map(|(&first, last)| first..=last)
+        .collect()
+}
+
+/// The tuples of a set in order, in sets of at most `size`.
+pub(crate) fn chunks(set: &TupleSet, size: u64) -> Vec<TupleSet> {
+    let (mut chunks, mut rest) = (Vec::new(), set.clone());
+    while let Some(beyond) = rest.view().key_at(size) {
+        if rest.view().key_at(0) != Some(beyond) {
+            chunks.push(rest.take_slice(0..=beyond - 1));
+            continue;
+        }
+        let child = rest.take_slice(0..=beyond).view().under(&[beyond]).to_set();
+        for suffixes in self::chunks(&child, size) {
+            let mut chunk = TupleSet::new();
+            chunk.add_all(&[beyond], &suffixes);
+            chunks.push(chunk);
+        }
+    }
+    chunks.extend((!rest.is_empty()).then_some(rest));
+    chunks
+}
+
+/// The ranges by which to share work on `sets`.
+fn shared_ranges(crew: &Crew, sets: &[TupleSet]) -> Vec<RangeInclusive<u64>> {
+    ranges(
+        &Vec::from_iter(sets.iter().map(TupleSet::view)),
+        crew.pieces(),
+    )
+}
+
+/// Whether work on `sets` is worth sharing. They have a first column if so.
+fn is_large(crew: &Crew, sets: &[TupleSet]) -> bool {
+    crew.shares(sets.iter().map(TupleSet::len).sum()) && sets.iter().any(|set| set.arity() > 0)
+}
+
+/// Takes a set apart. The pieces are the only owners of their subtries, and so change in place.
+fn cut(set: TupleSet, ranges: &[RangeInclusive<u64>]) -> Vec<TupleSet> {
+    ranges
+        .iter()
+        .map(|keys| set.view().slice(keys.clone()))
+        .collect()
+}
+
+/// For each range, its piece of each set.
+fn deal(sets: Vec<TupleSet>, ranges: &[RangeInclusive<u64>]) -> Vec<Vec<TupleSet>> {
+    let mut hands = vec![Vec::new(); ranges.len()];
+    for set in sets {
+        hands
+            .iter_mut()
+            .zip(cut(set, ranges))
+            .for_each(|(hand, piece)| hand.push(piece));
+    }
+    hands
+}
+
+fn unite_alone(sets: Vec<TupleSet>) -> TupleSet {
+    let unite = |mut all: TupleSet, set| {
+        all.add_all(&[], &set);
+        all
+    };
+    sets.into_iter().reduce(unite).unwrap_or_default()
+}
+
+pub(crate) fn unite(crew: &Crew, mut sets: Vec<TupleSet>) -> TupleSet {
+    sets.retain(|set| !set.is_empty());
+    if sets.len() > 1 && is_large(crew, &sets) {
+        let ranges = shared_ranges(crew, &sets);
+        sets = crew.map(deal(sets, &ranges), unite_alone);
+    }
+    unite_alone(sets)
+}
+
+/// Adds `sets` to `full`, and what was not there yet to `pending` as well.
+pub(crate) fn absorb(
+    crew: &Crew,
+    sets: Vec<TupleSet>,
+    full: &mut TupleSet,
+    pending: &mut TupleSet,
+) {
+    let absorb_alone = |sets: Vec<TupleSet>, full: &mut TupleSet, pending: &mut TupleSet| {
+        for set in sets {
+            let new = full.absorb(&[], &set);
+            drop(set);
+            pending.add_all(&[], &new);
+        }
+    };
+    if !is_large(crew, &sets) {
+        return absorb_alone(sets, full, pending);
+    }
+    let ranges = shared_ranges(crew, &sets);
+    let mut fulls = cut(std::mem::take(full), &ranges);
+    let mut pendings = cut(std::mem::take(pending), &ranges);
+    let jobs = deal(sets, &ranges)
+        .into_iter()
+        .zip(fulls.iter_mut().zip(&mut pendings));
+    crew.map(jobs.collect(), |(sets, (full, pending))| {
+        absorb_alone(sets, full, pending)
+    });
+    (*full, *pending) = (unite_alone(fulls), unite_alone(pendings));
+}
+
+/// `set` with its columns in `order`, unless `proceed` fails on the way.
+pub(crate) fn permuted<E: Send>(
+    crew: &Crew,
+    set: &TupleSet,
+    order: &[usize],
+    proceed: impl Fn() -> Result<(), E> + Sync,
+) -> Result<TupleSet, E> {
+    if !crew.shares(set.len()) {
+        return set.try_permuted(order, &mut || proceed());
+    }
+    // The pieces take about equal time, and each further one makes more to unite.
+    let pieces = crew.map(ranges(&[set.view()], crew.threads()), |keys| {
+        set.view()
+            .slice(keys)
+            .try_permuted(order, &mut || proceed())
+    });
+    Ok(unite(crew, pieces.into_iter().collect::<Result<_, _>>()?))
+}
+
+/// Frees a set, which takes about as long as it took to build.
+#[inline]
+pub(crate) fn discard(crew: &Crew, set: TupleSet) {
+    if crew.shares(set.len()) && set.arity() > 1 {
+        let ranges = ranges(&[set.view()], crew.threads());
+        crew.map(cut(set, &ranges), drop);
+    }
+}
