@@ -11,6 +11,7 @@ mod editing;
 mod facts;
 mod graphs;
 mod packages;
+mod shapes;
 mod synthetic;
 
 use std::ffi::OsString;
@@ -25,7 +26,7 @@ type Sizes = Vec<(&'static str, usize)>;
 
 type Workload = fn(&mut Facts) -> Result<Sizes>;
 
-const WORKLOADS: [(&str, Workload); 10] = [
+const WORKLOADS: [(&str, Workload); 23] = [
     ("borrows", analyses::borrows),
     ("cliques", graphs::cliques),
     ("contexts", analyses::contexts),
@@ -36,6 +37,19 @@ const WORKLOADS: [(&str, Workload); 10] = [
     ("sg", graphs::same_generation),
     ("skew", synthetic::skew),
     ("tc", graphs::closure),
+    ("collatz", shapes::collatz),
+    ("colours", shapes::colours),
+    ("components", shapes::components),
+    ("depths", shapes::depths),
+    ("diamonds", shapes::diamonds),
+    ("hops", shapes::hops),
+    ("nonlinear", shapes::nonlinear),
+    ("parity", shapes::parity),
+    ("peaks", shapes::peaks),
+    ("residues", shapes::residues),
+    ("right", shapes::right),
+    ("squares", shapes::squares),
+    ("wedges", shapes::wedges),
 ];
 
 fn main() -> Result<()> {
