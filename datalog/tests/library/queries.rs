@@ -2,7 +2,7 @@
 
 use trielog::ErrorKind;
 
-use crate::{Pair, assert_fails, chain, closure, database, sorted};
+use crate::{Pair, assert_fails, chain, closure, database, relation, sorted};
 
 #[test]
 fn a_prepared_query_serves_every_version() {
