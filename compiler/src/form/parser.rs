@@ -75,20 +75,20 @@ fn function(lexer: &mut Lexer, depth: usize) -> Result<Function, Error> {
     let params = lexer.list(")", param)?;
     let (results, meta) = (results(lexer)?, meta(lexer, place.clone())?);
     lexer.expect("{")?;
-    let mut conts = vec![
-        if matches!(lexer.second(), ":" | "[") && lexer.token != "unreachable" {
-            labelled(lexer, depth)?
-        } else {
-            handler(
-                lexer,
-                depth,
-                Meta {
-                    written_at: Some(place),
-                    ..Meta::default()
-                },
-            )?
-        },
-    ];
+    let mut conts = vec![if matches!(lexer.second(), ":" | "[")
+        && !matches!(lexer.token, "unreachable" | "switch" | "call")
+    {
+        labelled(lexer, depth)?
+    } else {
+        handler(
+            lexer,
+            depth,
+            Meta {
+                written_at: Some(place),
+                ..Meta::default()
+            },
+        )?
+    }];
     conts[0].params = params;
     while !lexer.eat("}")? {
         conts.push(labelled(lexer, depth)?);

@@ -90,6 +90,7 @@ pub(super) enum Instr {
         b: Slot,
     },
     Word {
+        guard: u8,
         to: u32,
         a: Slot,
         b: Slot,

@@ -119,7 +119,16 @@ impl Machine<'_> {
                     a,
                     b,
                 } => compute!(to, op, width, (get!(a), get!(b))),
-                Instr::Word { to, a, b, apply } => set!(to, apply(get!(a), get!(b))),
+                Instr::Word {
+                    guard,
+                    to,
+                    a,
+                    b,
+                    apply,
+                } => {
+                    let (a, b) = integers!(guard, a, b);
+                    set!(to, apply(a, b))
+                }
                 Instr::IsInt { to, a } => set!(to, of_bool(!is_object(get!(a)))),
                 Instr::GetTag { to, a } => set!(to, of_int(check!(heap.tag(get!(a))).into())),
                 Instr::Field { to, a, index } => {

@@ -52,7 +52,7 @@ fn fault(sort: &'static str) -> impl Fn(Error) -> Fault {
 #[derive(Debug, PartialEq, Eq)]
 struct Behaviour {
     output: String,
-    /// A trap has no place here.
+    /// Traps that passes must keep are all alike here, since two with no output between may swap.
     ending: Ending,
 }
 
@@ -60,7 +60,7 @@ fn behaviour(program: &Program, args: &[String], fuel: u64) -> Behaviour {
     let (mut options, mut output) = (RunOptions::default(), Vec::new());
     (options.args, options.fuel) = (args.to_vec(), Some(fuel));
     let ending = match interp::run(program, &options, &mut output).ending {
-        Ending::Trap(error) => Ending::Trap(Error::new(None, error.message())),
+        Ending::Trap(error) if !is_unspecified(&error) => Ending::Trap(Error::new(None, "a trap")),
         ending => ending,
     };
     Behaviour {
@@ -157,13 +157,11 @@ fn verdict(behaviour: &Behaviour) -> Verdict {
     match &behaviour.ending {
         Ending::Exit(_) => Verdict::Finished,
         Ending::OutOfFuel => Verdict::OutOfFuel,
-        Ending::Trap(error)
-            if UNSPECIFIED
-                .iter()
-                .any(|part| error.message().contains(part)) =>
-        {
-            Verdict::Unspecified
-        }
+        Ending::Trap(error) if is_unspecified(error) => Verdict::Unspecified,
         _ => Verdict::Failed,
     }
+}
+
+fn is_unspecified(trap: &Error) -> bool {
+    UNSPECIFIED.iter().any(|part| trap.message().contains(part))
 }

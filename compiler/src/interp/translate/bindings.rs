@@ -60,7 +60,14 @@ impl<'a> Emitter<'_, 'a> {
                 }
             }
             (Prim::Op(op), &[a, b] | &[a @ b]) if let Some(apply) = word::evaluator(op) => {
-                Instr::Word { to, a, b, apply }
+                let guard = u8::from(binding.prim.needs_guard());
+                Instr::Word {
+                    guard,
+                    to,
+                    a,
+                    b,
+                    apply,
+                }
             }
             (Prim::IsInt, &[a]) => Instr::IsInt { to, a },
             (Prim::GetTag, &[a]) => Instr::GetTag { to, a },

@@ -40,6 +40,8 @@ impl Writer<'_, '_> {
                     .dice
                     .pick(&[Kind::VALUE, Kind::VALUE, Kind::I64, Kind::I32]);
                 let (on, keys) = (self.operand(&Type::Plain(kind)), ["-1", "0", "1", "2", "_"]);
+                // A bool may stand for an integer, but not under these keys.
+                let on = bind!(self, &Type::Plain(kind), "id({on})");
                 let first = self.dice.below(4);
                 self.choose(&on, &keys[first..], it, to);
             }
