@@ -88,6 +88,9 @@ fn chances(function: &Function, flow: &Flow, loops: &Loops, id: ContId) -> Vec<f
     }
     let depth = loops.depth(id);
     let weight = |to: ContId| {
+        if to == ContId::RAISE {
+            return 1.0 / (LOOP_ODDS * LOOP_ODDS);
+        }
         if !to.is_local() {
             return if depth > 0 { 1.0 / LOOP_ODDS } else { 1.0 };
         }

@@ -184,7 +184,11 @@ impl<'a> Parser<'a> {
 
     fn expected(&mut self, what: &str) -> Error {
         let found = self.peek().map_or("the end of the file".into(), |c| {
-            format!("`{}`", c.escape_debug())
+            if c.is_ascii_graphic() {
+                format!("`{c}`")
+            } else {
+                format!("`{}`", c.escape_debug())
+            }
         });
         Error::new(
             Some(&self.here()),

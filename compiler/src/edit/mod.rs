@@ -1,6 +1,7 @@
 //! Changes to a function that several passes make.
 
 mod copies;
+mod merges;
 mod versions;
 
 pub(crate) use copies::insert_copies;
@@ -86,10 +87,9 @@ pub(crate) fn split_edges(function: &mut Function) {
     }
 }
 
-/// Lets each switch go past the continuations that do nothing but jump.
+/// Lets each edge without arguments go past the continuations that do nothing but jump.
 pub(crate) fn skip_empty(function: &mut Function) {
     for id in Flow::reverse_postorder(function).into_iter().rev() {
-        let is_switch = matches!(function[id].exit, Exit::Switch { .. });
         with_exit(function, id, |function, exit| {
             for edge in exit
                 .edges_mut()
@@ -101,7 +101,6 @@ pub(crate) fn skip_empty(function: &mut Function) {
                     ..
                 } = &function[edge.to]
                     && body.is_empty()
-                    && (next.to.is_local() || !is_switch)
                 {
                     *edge = next.clone();
                 }
@@ -204,6 +203,18 @@ pub(crate) fn lets_mut(body: &mut [Stmt]) -> impl Iterator<Item = &mut Let> {
         Stmt::Let(binding) => Some(binding),
         Stmt::Functions(_) => None,
     })
+}
+
+/// How often each variable is read, in a function and in those inside it.
+pub(crate) fn count_uses(function: &Function) -> AHashMap<Var, usize> {
+    let mut uses = AHashMap::new();
+    function.for_each_operand(&mut |operand| {
+        operand
+            .var()
+            .into_iter()
+            .for_each(|var| *uses.entry(var).or_default() += 1)
+    });
+    uses
 }
 
 /// Changes every function of a program, the local ones too.

@@ -1,10 +1,10 @@
 //! Static single assignment, for variables that are assigned in several places.
 //!
-//! Parameters may be needed on the iterated dominance frontier of the assignments (Cytron et al.).
-//! Only those that a use reaches are made, so the work follows the size of the result.
+//! A parameter is made only where versions meet and a use reads the result.
 
-use ahash::{AHashMap, AHashSet};
+use ahash::AHashMap;
 
+use super::merges::{Mentions, MergeFinder};
 use super::{add_relay, remove_unreachable};
 use crate::analysis::Flow;
 use crate::ir::{Const, ContId, Exit, Function, Kind, Operand, Stmt, Var, Vars};
@@ -104,59 +104,29 @@ impl Resolver<'_> {
     }
 
     fn place_merges(&mut self, function: &Function, flow: &Flow) -> Vec<Vec<usize>> {
-        let frontiers = frontiers(function, flow);
-        let mut sites = vec![Vec::new(); self.versions.count];
+        let mut mentions = vec![Mentions::default(); self.versions.count];
         for id in function.ids() {
-            function[id]
-                .bound()
-                .filter_map(|var| self.family(var))
-                .for_each(|family| sites[family].push(id));
-        }
-        let crossing = self.read_across_conts(function);
-        let mut merges_at: Vec<Vec<usize>> = vec![Vec::new(); function.conts.len()];
-        for (family, mut todo) in sites
-            .into_iter()
-            .enumerate()
-            .filter(|(family, _)| crossing.contains(family))
-        {
-            todo.dedup();
-            while let Some(id) = todo.pop() {
-                for &at in &frontiers[id.index()] {
-                    if merges_at[at.index()]
-                        .last()
-                        .is_none_or(|&last| self.merges[last].family != family)
-                    {
-                        merges_at[at.index()].push(self.merges.len());
-                        self.merges.push(Merge {
-                            family,
-                            at,
-                            is_read: false,
-                            readers: Vec::new(),
-                            param: None,
-                        });
-                        todo.push(at);
-                    }
+            for_each_event(function, id, &mut |var, is_binding| {
+                if let Some(family) = self.family(var) {
+                    mentions[family].note(id, is_binding);
                 }
+            });
+        }
+        let mut finder = MergeFinder::new(function, flow);
+        let mut merges_at: Vec<Vec<usize>> = vec![Vec::new(); function.conts.len()];
+        for (family, mentions) in mentions.iter().enumerate() {
+            for at in finder.find(mentions) {
+                merges_at[at.index()].push(self.merges.len());
+                self.merges.push(Merge {
+                    family,
+                    at,
+                    is_read: false,
+                    readers: Vec::new(),
+                    param: None,
+                });
             }
         }
         merges_at
-    }
-
-    /// The families that some continuation reads before it assigns them.
-    fn read_across_conts(&self, function: &Function) -> AHashSet<usize> {
-        let (mut crossing, mut assigned_in) = (AHashSet::new(), vec![None; self.versions.count]);
-        for id in function.ids() {
-            for_each_event(
-                function,
-                id,
-                &mut |var, is_binding| match self.family(var) {
-                    Some(family) if is_binding => assigned_in[family] = Some(id),
-                    Some(family) if assigned_in[family] != Some(id) => _ = crossing.insert(family),
-                    _ => {}
-                },
-            );
-        }
-        crossing
     }
 
     fn walk(&mut self, function: &Function, flow: &Flow, merges_at: &[Vec<usize>]) {
@@ -293,18 +263,4 @@ fn for_each_event(function: &Function, id: ContId, visit: &mut impl FnMut(Var, b
     cont.exit.for_each_operand(&mut |operand| {
         operand.var().into_iter().for_each(|var| visit(var, false))
     });
-}
-
-/// For each continuation, the joins at which its dominance ends.
-fn frontiers(function: &Function, flow: &Flow) -> Vec<Vec<ContId>> {
-    let mut frontiers = vec![Vec::new(); function.conts.len()];
-    for &join in flow.order() {
-        for mut id in flow.predecessors(join).iter().copied() {
-            while id != flow.dominator(join) && frontiers[id.index()].last() != Some(&join) {
-                frontiers[id.index()].push(join);
-                id = flow.dominator(id);
-            }
-        }
-    }
-    frontiers
 }

@@ -1,7 +1,7 @@
 //! Replaces a jump that cannot fall through by a copy of the short run of code that it leads to.
 
 use super::layout::{falls_through, is_bare_return, lay_out, successor};
-use crate::analysis::Frequency;
+use crate::analysis::{Flow, Frequency, Loops};
 use crate::edit::{Versions, copy_conts, copy_size, redirect};
 use crate::ir::{ContId, Function, Program, Vars};
 
@@ -20,11 +20,14 @@ pub(crate) fn run(program: &mut Program) {
 
 fn duplicate(function: &mut Function, vars: &mut Vars) {
     lay_out(function);
-    let frequency = Frequency::of_function(function);
+    let flow = Flow::new(function);
+    let loops = Loops::new(&flow);
+    let frequency = Frequency::new(function, &flow, &loops);
     let mut jumps: Vec<(ContId, ContId)> = function
         .ids()
         .filter(|&id| !falls_through(function, id))
         .filter_map(|id| Some((id, successor(&function[id])?)))
+        .filter(|&(_, to)| !splits_a_header(function, &loops, &run_from(function, to)))
         .collect();
     jumps.sort_by(|a, b| frequency.of(b.0).total_cmp(&frequency.of(a.0)));
     let (mut budget, mut versions) = (function.size() / 4 + SPARE_GROWTH, Versions::default());
@@ -64,4 +67,23 @@ fn run_from(function: &Function, first: ContId) -> Vec<ContId> {
     std::iter::successors(Some(first), next)
         .take(MAX_HOT + 1)
         .collect()
+}
+
+/// Whether a copy of a run would open two ways into a loop, which later passes then take for none.
+fn splits_a_header(function: &Function, loops: &Loops, run: &[ContId]) -> bool {
+    let ways_in = |header: ContId, last: ContId| {
+        function[last]
+            .exit
+            .targets()
+            .filter(|&to| loops.contains(header, to))
+            .count()
+    };
+    let is_header = |id: ContId| {
+        loops
+            .around(id)
+            .next()
+            .is_some_and(|inner| inner.header == id)
+    };
+    run.last()
+        .is_some_and(|&last| run.iter().any(|&id| is_header(id) && ways_in(id, last) > 1))
 }

@@ -9,8 +9,17 @@ use crate::{passes, simplify};
 const PIPELINES: &[(&str, &[&str])] = &[
     ("O0", &[]),
     ("O2", &["reduce", "restructure", "move", "finish-bril"]),
-    ("reduce", &["dead-code", "eta", "simplify", "unbox", "eta"]),
-    ("lower", &["simplify", "contify", "flatten"]),
+    (
+        "reduce",
+        &[
+            "dead-code",
+            "eta",
+            "simplify",
+            "unpack-cells",
+            "unbox",
+            "eta",
+        ],
+    ),
     (
         "restructure",
         &[
@@ -20,10 +29,22 @@ const PIPELINES: &[(&str, &[&str])] = &[
             "rotate",
             "forward-loads",
             "simplify",
+        ],
+    ),
+    (
+        "move",
+        &[
+            "unroll",
+            "short-circuit",
+            "forward-loads",
+            "dead-stores",
+            "regroup",
+            "hoist",
+            "simplify",
+            "sink",
             "eta",
         ],
     ),
-    ("move", &["dead-stores", "hoist", "sink"]),
     (
         "finish-bril",
         &[
@@ -34,6 +55,7 @@ const PIPELINES: &[(&str, &[&str])] = &[
             "layout",
         ],
     ),
+    ("lower", &["simplify", "contify", "flatten"]),
 ];
 
 fn passes() -> Vec<Pass> {
@@ -118,6 +140,21 @@ fn motion_passes() -> Vec<Pass> {
             "forward-loads",
             "Replaces a read by what its place is known to hold",
             passes::forward_loads::run,
+        ),
+        total(
+            "unpack-cells",
+            "Keeps the fields of a mutable block in variables, if nothing else can reach it",
+            passes::unpack_cells::run,
+        ),
+        total(
+            "short-circuit",
+            "Replaces a branch on `and`, `or` or `not` by branches on the operands",
+            passes::short_circuit::run,
+        ),
+        total(
+            "regroup",
+            "Regroups sums, products and addresses so that a part can leave a loop, or go",
+            passes::regroup::run,
         ),
         total(
             "dead-stores",

@@ -132,7 +132,7 @@ impl Simplifier<'_> {
         prim: Prim,
         args: &[Value],
     ) -> Result<Option<Id>, String> {
-        if prim == Prim::Id {
+        if prim == Prim::Id || prim == Prim::PtrAdd && args[1].id == Id::int(0) {
             return Ok(Some(args[0].id));
         }
         let constants: Option<Vec<Const>> = args

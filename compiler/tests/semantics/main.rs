@@ -1,5 +1,6 @@
 //! What programs mean: to the folder, to the interpreter, and before and after passes.
 
+mod bril;
 mod folding;
 #[path = "../model/mod.rs"]
 mod model;
