@@ -18,6 +18,10 @@ pub struct Options {
     pub join_depth: u32,
     /// The typing tables that are to stay empty.
     pub disabled_tables: Vec<String>,
+    /// The steps that the normaliser is to leave out.
+    pub disabled_steps: Vec<String>,
+    /// Whether the normaliser keeps the names that the source gave.
+    pub keeps_names: bool,
 }
 
 impl Default for Options {
@@ -30,6 +34,8 @@ impl Default for Options {
             joins: true,
             join_depth: 2,
             disabled_tables: Vec::new(),
+            disabled_steps: Vec::new(),
+            keeps_names: false,
         }
     }
 }

@@ -176,6 +176,13 @@ pub struct Settings {
     #[arg(long, value_name = "NAMES", value_delimiter = ',')]
     #[arg(value_parser = clap::builder::PossibleValuesParser::new(crate::simplify::TABLES))]
     no_table: Vec<String>,
+    /// Leave these steps out of `normalize`
+    #[arg(long, value_name = "NAMES", value_delimiter = ',')]
+    #[arg(value_parser = crate::passes::normalize::STEPS)]
+    no_step: Vec<String>,
+    /// Let `normalize` keep the names that the source gave
+    #[arg(long)]
+    keep_names: bool,
 }
 
 impl Settings {
@@ -188,6 +195,8 @@ impl Settings {
             joins: !self.no_joins,
             join_depth: self.join_depth,
             disabled_tables: self.no_table.clone(),
+            disabled_steps: self.no_step.clone(),
+            keeps_names: self.keep_names,
         }
     }
 }

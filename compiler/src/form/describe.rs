@@ -53,7 +53,9 @@ struct Describer<'a> {
 }
 
 impl Describer<'_> {
+    /// Functions side by side may use the same spellings, so an edit to one renames nothing in another.
     fn name_variables(&mut self, function: &Function) {
+        let mark = self.names.mark();
         for cont in &function.conts {
             cont.params.iter().for_each(|&var| self.name(var, None));
             for stmt in &cont.body {
@@ -61,15 +63,12 @@ impl Describer<'_> {
                     Stmt::Let(binding) => {
                         binding.var.into_iter().for_each(|var| self.name(var, None))
                     }
-                    Stmt::Functions(group) => {
-                        for (var, local) in group {
-                            self.name(*var, Some(&local.name));
-                            self.name_variables(local);
-                        }
-                    }
+                    Stmt::Functions(group) => group.iter().for_each(|(var, local)| self.name(*var, Some(&local.name))),
                 }
             }
         }
+        function.locals().for_each(|(_, local)| self.name_variables(local));
+        self.names.release(mark);
     }
 
     fn name(&mut self, var: Var, fallback: Option<&str>) {

@@ -15,6 +15,8 @@ pub const LABELS: char = 'k';
 pub struct Names {
     unnamed: char,
     counts: AHashMap<String, usize>,
+    /// The stem of each spelling that is taken, in order.
+    taken: Vec<String>,
 }
 
 impl Names {
@@ -22,6 +24,7 @@ impl Names {
         Self {
             unnamed,
             counts: AHashMap::new(),
+            taken: Vec::new(),
         }
     }
 
@@ -36,12 +39,24 @@ impl Names {
         } else if !stem.is_empty() && (!stem.starts_with(starts_word) || self.is_reserved(&stem)) {
             stem.insert(0, '_');
         }
+        self.taken.push(stem.clone());
         let count = self.counts.entry(stem.clone()).or_default();
         *count += 1;
         match *count {
             count if stem.is_empty() => format!("{}{count}", self.unnamed),
             1 => stem,
             count => format!("{stem}'{count}"),
+        }
+    }
+
+    pub fn mark(&self) -> usize {
+        self.taken.len()
+    }
+
+    /// Frees the spellings that were taken since `mark`.
+    pub fn release(&mut self, mark: usize) {
+        for stem in self.taken.drain(mark..) {
+            self.counts.entry(stem).and_modify(|count| *count -= 1);
         }
     }
 

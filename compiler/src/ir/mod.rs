@@ -99,6 +99,11 @@ impl Vars {
         self.0[var.index()].1.get_or_insert_with(|| name.clone());
     }
 
+    /// Changes the name of a variable.
+    pub fn rename(&mut self, var: Var, name: Option<Name>) {
+        self.0[var.index()].1 = name;
+    }
+
     /// The kind of a variable or of a constant.
     pub fn kind_of(&self, operand: &Operand) -> Kind {
         match operand {

@@ -16,6 +16,7 @@ pub(crate) mod regroup;
 pub(crate) mod rotate;
 pub(crate) mod short_circuit;
 pub(crate) mod sink;
+pub(crate) mod normalize;
 pub(crate) mod unbox;
 pub(crate) mod unfold;
 pub(crate) mod unpack_cells;

@@ -86,6 +86,15 @@ Pass::on_functions("unbox", "Passes boxes, tuples and variants to handlers as th
     passes::unbox::run(function, vars);
     Ok(())
 }).reads(&[Meta::SAFE]),
+        Pass::on_program(
+            "normalize",
+            "Chooses names and orders from the structure alone, so that a diff shows only meaning",
+            |program, context| {
+                passes::normalize::run(program, context.options());
+                Ok(())
+            },
+        )
+        .invalidates_only(&["flow", "loops", "no-unused"]),
         Pass::on_functions(
             "prune",
             "Removes the handlers that control cannot reach",
