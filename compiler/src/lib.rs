@@ -8,6 +8,8 @@ pub mod cli;
 mod edit;
 mod error;
 mod eval;
+#[cfg(feature = "cli")]
+mod experiment;
 mod form;
 pub mod interp;
 pub mod ir;

@@ -1,10 +1,13 @@
 //! The command line.
 
+use std::num::NonZero;
 use std::path::PathBuf;
+use std::time::Duration;
 
 use clap::{Args, Parser, ValueEnum};
 
 use super::source::Form;
+use crate::experiment::{Edit, Experiment};
 use crate::pipeline::{Pass, Registry};
 use crate::{Error, Options};
 
@@ -18,8 +21,12 @@ pub enum Command {
     Opt(Opt),
     /// Show how two normalised programs differ; exit with 1 if they do
     Diff(Diff),
+    /// Try variants of the pipeline on programs, and print a table
+    Experiment(Study),
     /// List the passes, pipelines, invariants and analyses
     Passes,
+    /// Print a script of completions for a shell
+    Completions { shell: clap_complete::Shell },
 }
 
 #[derive(Args)]
@@ -88,6 +95,53 @@ pub struct Diff {
     pub unified: u16,
     #[command(flatten)]
     pub settings: Settings,
+}
+
+#[derive(Args)]
+pub struct Study {
+    /// The question to answer
+    pub name: Experiment,
+    /// The programs, each in one file
+    #[arg(required = true, value_name = "FILE")]
+    pub files: Vec<PathBuf>,
+    /// The form of the files, if their names do not tell
+    #[arg(long, value_name = "FORM")]
+    pub from: Option<Form>,
+    /// Also write the table as a page
+    #[arg(long, value_name = "FILE")]
+    pub html: Option<PathBuf>,
+    /// For `deps`: also write the graph, for Graphviz
+    #[arg(long, value_name = "FILE")]
+    pub dot: Option<PathBuf>,
+    /// For `bisect`: the next edit, such as 'drop eta#2', 'move unbox before simplify' or 'add eta last'
+    #[arg(long)]
+    pub edit: Vec<Edit>,
+    /// The most instructions for one run of a program
+    #[arg(long, value_name = "STEPS", default_value_t = 200_000_000)]
+    pub fuel: u64,
+    /// The most time for one pass on one program
+    #[arg(long, value_name = "SECONDS", default_value = "10", value_parser = seconds)]
+    pub timeout: Duration,
+    /// The number of programs to study at once [default: one for each processor]
+    #[arg(short, long, value_name = "COUNT")]
+    pub jobs: Option<NonZero<usize>>,
+    /// The arguments of every program [default: those of its comment `# ARGS: …`]
+    #[arg(last = true)]
+    pub args: Vec<String>,
+    #[command(flatten)]
+    pub pipeline: Pipeline,
+    #[command(flatten)]
+    pub settings: Settings,
+}
+
+fn seconds(text: &str) -> Result<Duration, &'static str> {
+    let limit = text
+        .parse()
+        .ok()
+        .and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
+    limit
+        .filter(|limit| !limit.is_zero())
+        .ok_or("expected a positive number")
 }
 
 #[derive(Args)]

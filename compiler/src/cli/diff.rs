@@ -8,9 +8,9 @@ use similar::{Algorithm, TextDiff};
 use super::args::Diff;
 use super::output;
 use super::source::{Source, display_name};
-use crate::ir::Program;
+use crate::Error;
+use crate::passes::normalize;
 use crate::pipeline::{Compilation, Registry};
-use crate::{Error, Options};
 
 /// Past this, the diff is still right, but may not be the shortest.
 const PATIENCE: Duration = Duration::from_secs(5);
@@ -21,7 +21,7 @@ pub fn diff(args: &Diff, registry: &Registry) -> Result<u8, Error> {
         let source = Source::read(std::slice::from_ref(file), args.from)?;
         let mut compilation = Compilation::new(source.program, registry, &options);
         passes.iter().try_for_each(|pass| compilation.run(pass))?;
-        normal_text(compilation.finish(), registry, &options)
+        Ok::<_, Error>(normalize::text(compilation.finish(), &options))
     };
     let (old, new) = (text(&args.old)?, text(&args.new)?);
     let diff = TextDiff::configure()
@@ -33,17 +33,4 @@ pub fn diff(args: &Diff, registry: &Registry) -> Result<u8, Error> {
         .context_radius(args.unified.into())
         .header(&display_name(&args.old), &display_name(&args.new));
     output::write(None, &unified.to_string()).map(|()| u8::from(old != new))
-}
-
-/// The text by which programs are compared.
-pub fn normal_text(
-    program: Program,
-    registry: &Registry,
-    options: &Options,
-) -> Result<String, Error> {
-    let mut compilation = Compilation::new(program, registry, options);
-    registry
-        .pass("normalize")
-        .map_or(Ok(()), |pass| compilation.run(pass))?;
-    Ok(compilation.program().to_text())
 }

@@ -3,6 +3,7 @@
 mod args;
 mod compile;
 mod diff;
+mod experiment;
 mod listing;
 mod output;
 mod run;
@@ -10,7 +11,7 @@ pub(crate) mod source;
 
 use std::process::ExitCode;
 
-use clap::Parser;
+use clap::{CommandFactory, Parser};
 
 use self::args::{Command, Emit};
 use self::source::Source;
@@ -58,6 +59,12 @@ fn dispatch(command: &Command, registry: &Registry) -> Result<u8, Error> {
             .map(|()| 0)
         }
         Command::Diff(diff) => diff::diff(diff, registry),
+        Command::Experiment(study) => experiment::experiment(study, registry).map(|()| 0),
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(*shell, &mut Command::command(), "trielogc", &mut script);
+            output::write(None, &String::from_utf8_lossy(&script)).map(|()| 0)
+        }
         Command::Passes => output::write(None, &listing::listing(registry)).map(|()| 0),
     }
 }

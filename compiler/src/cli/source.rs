@@ -43,14 +43,19 @@ impl Source {
                 "only OCaml programs may have more than one file",
             ));
         };
-        let (name, text) = (&display_name(file), &read_text(file)?);
-        let form = forms[0].unwrap_or_else(|| form_of_json(text));
+        Self::parse(file, &read_text(file)?, forms[0])
+    }
+
+    /// For every form but OCaml, whose compiler reads the files.
+    pub fn parse(file: &Path, text: &str, form: Option<Form>) -> Result<Self, Error> {
+        let name = &display_name(file);
+        let form = form.unwrap_or_else(|| form_of_json(text));
         let program = match form {
             Form::Ir => Program::from_text(name, text),
             Form::IrJson => Program::from_json(name, text),
             Form::Bril => bril::from_text(name, text),
             Form::BrilJson => bril::from_json(name, text),
-            Form::Ocaml => unreachable!("it was read above"),
+            Form::Ocaml => unreachable!("it is not read from a text"),
         }?;
         Ok(Self { program, form })
     }

@@ -63,11 +63,15 @@ impl Describer<'_> {
                     Stmt::Let(binding) => {
                         binding.var.into_iter().for_each(|var| self.name(var, None))
                     }
-                    Stmt::Functions(group) => group.iter().for_each(|(var, local)| self.name(*var, Some(&local.name))),
+                    Stmt::Functions(group) => group
+                        .iter()
+                        .for_each(|(var, local)| self.name(*var, Some(&local.name))),
                 }
             }
         }
-        function.locals().for_each(|(_, local)| self.name_variables(local));
+        function
+            .locals()
+            .for_each(|(_, local)| self.name_variables(local));
         self.names.release(mark);
     }
 

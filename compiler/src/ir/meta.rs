@@ -3,7 +3,7 @@
 use std::fmt;
 use std::sync::Arc;
 
-use super::Name;
+use super::{Accesses, Name};
 
 /// A place in a source file.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -33,6 +33,7 @@ impl fmt::Display for Location {
 /// The location and the attributes of a function, a continuation, a binding or an exit.
 ///
 /// An attribute has a name and a text, which is empty for a flag. Cloning is O(1).
+/// `trielogc experiment deps` sees each use of an attribute by its name.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Meta(Option<Arc<Contents>>);
 
@@ -64,6 +65,7 @@ impl Meta {
 
     /// The text of an attribute.
     pub fn get(&self, name: &str) -> Option<&str> {
+        Accesses::note_read(name);
         self.attributes()
             .find(|(known, _)| *known == name)
             .map(|(_, text)| text)
@@ -76,6 +78,7 @@ impl Meta {
 
     /// Adds or replaces an attribute.
     pub fn set(&mut self, name: &str, text: &str) {
+        Accesses::note_write(name);
         let attributes = &mut Arc::make_mut(self.0.get_or_insert_default()).attributes;
         match attributes.binary_search_by(|(known, _)| (**known).cmp(name)) {
             Ok(place) => attributes[place].1 = text.into(),
@@ -86,6 +89,7 @@ impl Meta {
     /// Removes an attribute, if it is there.
     pub fn remove(&mut self, name: &str) {
         if self.attributes().any(|(known, _)| known == name) {
+            Accesses::note_write(name);
             Arc::make_mut(self.0.get_or_insert_default())
                 .attributes
                 .retain(|(known, _)| &**known != name);

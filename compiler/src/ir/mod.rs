@@ -4,6 +4,7 @@
 //! allow. So a variable is in scope wherever its binding dominates, and no walk recurses over a long
 //! chain of `let`s. Only functions nest, and a local function may use any variable in scope.
 
+mod accesses;
 mod constant;
 mod kind;
 mod meta;
@@ -15,6 +16,7 @@ use std::fmt;
 use std::ops::{Index, IndexMut};
 use std::sync::Arc;
 
+pub(crate) use accesses::Accesses;
 pub use constant::{Const, Data};
 pub use kind::Kind;
 pub use meta::{Location, Meta};

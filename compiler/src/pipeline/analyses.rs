@@ -62,9 +62,10 @@ impl FunctionKey {
     }
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Cache(BTreeMap<&'static str, Results>);
 
+#[derive(Clone)]
 struct Results {
     analysis: Erased,
     of: BTreeMap<FunctionKey, Rc<dyn Any>>,
@@ -87,6 +88,11 @@ impl Cache {
         for top in &program.functions {
             top.for_each_function(&mut |var, function| drop(self.get(analysis, var, function)));
         }
+    }
+
+    #[cfg(feature = "cli")]
+    pub fn names(&self) -> impl Iterator<Item = &'static str> {
+        self.0.keys().copied()
     }
 
     pub fn retain(&mut self, is_kept: impl Fn(&str) -> bool) {

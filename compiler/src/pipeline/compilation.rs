@@ -12,6 +12,7 @@ use crate::{Error, Options};
 /// A program, with the analyses and invariants that its passes have left valid.
 ///
 /// After an error the program may be half changed.
+#[derive(Clone)]
 pub struct Compilation<'a> {
     program: Program,
     registry: &'a Registry,
@@ -47,6 +48,11 @@ impl<'a> Compilation<'a> {
 
     /// Runs a pass, unless an invariant that it requires does not hold.
     pub fn run(&mut self, pass: &Pass) -> Result<(), Error> {
+        self.check_requirements(pass)?;
+        self.run_regardless(pass)
+    }
+
+    pub(crate) fn check_requirements(&mut self, pass: &Pass) -> Result<(), Error> {
         for invariant in self.registry.required_invariants(pass) {
             if !self.known.contains(invariant.name) {
                 (invariant.check)(&self.program).map_err(|error| {
@@ -58,7 +64,17 @@ impl<'a> Compilation<'a> {
                 self.known.insert(invariant.name);
             }
         }
-        self.run_regardless(pass)
+        Ok(())
+    }
+
+    /// The invariants that it takes to hold, and the analyses that it has kept.
+    #[cfg(feature = "cli")]
+    pub(crate) fn beliefs(&self) -> Vec<&'static str> {
+        self.known
+            .iter()
+            .copied()
+            .chain(self.cache.names())
+            .collect()
     }
 
     /// Runs a pass, and checks the program and all that the pass claims to provide or to preserve.
@@ -102,7 +118,7 @@ impl<'a> Compilation<'a> {
         }
     }
 
-    pub(crate) fn run_regardless(&mut self, pass: &Pass) -> Result<(), Error> {
+    fn run_regardless(&mut self, pass: &Pass) -> Result<(), Error> {
         let mut context = Context {
             options: self.options,
             cache: &mut self.cache,

@@ -19,7 +19,10 @@ impl Digest {
     }
 
     pub fn of_attributes(meta: &Meta) -> Self {
-        meta.attributes().fold(Self::default(), |digest, (name, text)| digest.then(Self::of(name)).then(Self::of(text)))
+        meta.attributes()
+            .fold(Self::default(), |digest, (name, text)| {
+                digest.then(Self::of(name)).then(Self::of(text))
+            })
     }
 
     pub fn of_application(binding: &Let, operand: impl Fn(&Operand) -> Self) -> Self {
@@ -55,7 +58,9 @@ impl Digest {
 
 impl Write for Digest {
     fn write_str(&mut self, text: &str) -> fmt::Result {
-        *self = text.bytes().fold(*self, |digest, byte| digest.number(byte.into()));
+        *self = text
+            .bytes()
+            .fold(*self, |digest, byte| digest.number(byte.into()));
         Ok(())
     }
 }

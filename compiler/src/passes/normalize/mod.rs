@@ -18,7 +18,12 @@ use crate::ir::{ContId, Effect, Exit, Function, Program, Stmt};
 
 /// The steps that can be switched off.
 pub(crate) const STEPS: [&str; 6] = [
-    "functions", "handlers", "parameters", "operands", "bindings", "names",
+    "functions",
+    "handlers",
+    "parameters",
+    "operands",
+    "bindings",
+    "names",
 ];
 
 /// Which orders are to be chosen afresh.
@@ -33,13 +38,20 @@ struct Steps {
 pub(crate) fn run(program: &mut Program, options: &Options) {
     let [functions, handlers, parameters, operands, bindings, names] =
         STEPS.map(|step| !options.disabled_steps.iter().any(|off| off == step));
-    let steps = Steps { functions, parameters, operands, bindings };
+    let steps = Steps {
+        functions,
+        parameters,
+        operands,
+        bindings,
+    };
     if functions {
         program.functions.sort_by(|a, b| a.name.cmp(&b.name));
     }
     for top in &mut program.functions {
         if handlers {
-            top.for_each_function_mut(&mut |_, function| function.reorder(&Flow::reverse_postorder(function)));
+            top.for_each_function_mut(&mut |_, function| {
+                function.reorder(&Flow::reverse_postorder(function))
+            });
         }
         let shapes = Shapes::new(top, &program.vars, steps);
         let ranks = Ranks::new(top, &shapes, steps);
@@ -50,12 +62,21 @@ pub(crate) fn run(program: &mut Program, options: &Options) {
     }
 }
 
+/// The text by which programs are compared.
+#[cfg(feature = "cli")]
+pub(crate) fn text(mut program: Program, options: &Options) -> String {
+    run(&mut program, options);
+    program.to_text()
+}
+
 impl Steps {
     /// A binding only ever moves later among the effects, so a global is still read after it is set.
     fn may_move(self, stmt: &Stmt) -> bool {
         self.bindings
             && match stmt {
-                Stmt::Let(binding) => matches!(binding.prim.effect(), Effect::Pure | Effect::Allocates),
+                Stmt::Let(binding) => {
+                    matches!(binding.prim.effect(), Effect::Pure | Effect::Allocates)
+                }
                 Stmt::Functions(_) => true,
             }
     }

@@ -11,7 +11,14 @@ use crate::ir::{Cont, ContId, Exit, Function, Let, Operand, Stmt, Var, Vars};
 
 pub fn rename(top: &mut Function, vars: &mut Vars, shapes: &Shapes, keeps_names: bool) {
     let only_users = only_users(top, shapes);
-    Namer { vars, shapes, keeps_names, only_users, digests: AHashMap::new() }.function(top, 0);
+    Namer {
+        vars,
+        shapes,
+        keeps_names,
+        only_users,
+        digests: AHashMap::new(),
+    }
+    .function(top, 0);
 }
 
 struct Namer<'a> {
@@ -41,7 +48,10 @@ impl Namer<'_> {
         // The calls whose results handlers take.
         let mut calls: AHashMap<ContId, Digest> = AHashMap::new();
         for id in flow_order(function) {
-            let (cont, label) = (&mut function[id], tally.distinct(labels.get(&id).copied().unwrap_or_default()));
+            let (cont, label) = (
+                &mut function[id],
+                tally.distinct(labels.get(&id).copied().unwrap_or_default()),
+            );
             if !self.keeps_names || cont.name.is_none() {
                 cont.name = (id != ContId::ENTRY).then(|| label.name('h').into());
             }
@@ -55,11 +65,18 @@ impl Namer<'_> {
             self.body(cont, label, &mut tally, depth);
 
             // A test or a call names its targets. A jump has nothing to go by but where it is.
-            let way = if matches!(cont.exit, Exit::Jump(_)) { label } else { self.shapes.exit(&cont.exit) };
+            let way = if matches!(cont.exit, Exit::Jump(_)) {
+                label
+            } else {
+                self.shapes.exit(&cont.exit)
+            };
             if let Exit::Call { ret, .. } = cont.exit
                 && !labels.contains_key(&ret)
             {
-                let operands = cont.exit.own_operands().map(|operand| self.operand(operand));
+                let operands = cont
+                    .exit
+                    .own_operands()
+                    .map(|operand| self.operand(operand));
                 calls.insert(ret, operands.fold(Digest::of("call"), Digest::then));
             }
             for (arm, target) in cont.exit.targets().enumerate() {
@@ -74,10 +91,16 @@ impl Namer<'_> {
                 Stmt::Let(binding) => self.binding(binding, label),
                 Stmt::Functions(group) => {
                     for (var, local) in group.iter_mut() {
-                        self.name(*var, 'f', tally.distinct(self.shapes.var(*var).number(depth)));
+                        self.name(
+                            *var,
+                            'f',
+                            tally.distinct(self.shapes.var(*var).number(depth)),
+                        );
                         local.name = self.vars.name(*var).cloned().unwrap_or_default();
                     }
-                    group.iter_mut().for_each(|(_, local)| self.function(local, depth + 1));
+                    group
+                        .iter_mut()
+                        .for_each(|(_, local)| self.function(local, depth + 1));
                 }
             }
         }
@@ -88,7 +111,9 @@ impl Namer<'_> {
         let mut digest = Digest::of_application(binding, |operand| self.operand(operand));
         // A program has many equal constants. If they had one name, to edit one would renumber the rest.
         if binding.args.iter().all(|arg| arg.var().is_none()) {
-            digest = digest.then(label).then(self.only_users.get(&var).copied().unwrap_or_default());
+            digest = digest
+                .then(label)
+                .then(self.only_users.get(&var).copied().unwrap_or_default());
         }
         self.name(var, 'v', digest);
     }
@@ -113,7 +138,10 @@ fn only_users(top: &Function, shapes: &Shapes) -> AHashMap<Var, Digest> {
     let mut users = AHashMap::new();
     let mut note = |operand: &Operand, user: Digest| {
         if let Some(var) = operand.var() {
-            users.entry(var).and_modify(|only| *only = Digest::default()).or_insert(user);
+            users
+                .entry(var)
+                .and_modify(|only| *only = Digest::default())
+                .or_insert(user);
         }
     };
     top.for_each_function(&mut |_, function| {
@@ -125,7 +153,8 @@ fn only_users(top: &Function, shapes: &Shapes) -> AHashMap<Var, Digest> {
                 }
             }
             let shape = shapes.exit(&cont.exit);
-            cont.exit.for_each_operand(&mut |operand| note(operand, shape));
+            cont.exit
+                .for_each_operand(&mut |operand| note(operand, shape));
         }
     });
     users

@@ -19,14 +19,20 @@ pub fn arrange(function: &mut Function, ranks: &Ranks, steps: Steps) {
         for stmt in &mut cont.body {
             match stmt {
                 Stmt::Let(binding) if steps.operands && binding.prim.is_commutative() => {
-                    binding.args.sort_by_key(|arg| arg.var().map(|var| ranks.of(var)).ok_or_else(|| arg.clone()));
+                    binding.args.sort_by_key(|arg| {
+                        arg.var()
+                            .map(|var| ranks.of(var))
+                            .ok_or_else(|| arg.clone())
+                    });
                 }
                 Stmt::Let(_) => {}
                 Stmt::Functions(group) => {
                     if steps.functions {
                         group.sort_by_key(|(var, _)| ranks.of(*var));
                     }
-                    group.iter_mut().for_each(|(_, local)| arrange(local, ranks, steps));
+                    group
+                        .iter_mut()
+                        .for_each(|(_, local)| arrange(local, ranks, steps));
                 }
             }
         }
@@ -53,11 +59,19 @@ fn sort_parameters(function: &mut Function, ranks: &Ranks, steps: Steps) {
         }
         order
     };
-    let permutations: Vec<_> = function.conts.iter().zip(may_permute).map(permutation).collect();
+    let permutations: Vec<_> = function
+        .conts
+        .iter()
+        .zip(may_permute)
+        .map(permutation)
+        .collect();
     for (cont, own) in function.conts.iter_mut().zip(&permutations) {
         cont.params = own.iter().map(|&old| cont.params[old]).collect();
         for edge in cont.exit.edges_mut().filter(|edge| edge.to.is_local()) {
-            edge.args = permutations[edge.to.index()].iter().map(|&old| edge.args[old].clone()).collect();
+            edge.args = permutations[edge.to.index()]
+                .iter()
+                .map(|&old| edge.args[old].clone())
+                .collect();
         }
     }
 }
@@ -72,14 +86,22 @@ fn place_bindings(cont: &mut Cont, first_uses: &AHashMap<Var, Use>, ranks: &Rank
     let site = |operand: &Operand| sites.get(&operand.var()?).copied();
     let mut needs = vec![Vec::new(); body.len()];
     for (user, stmt) in body.iter().enumerate() {
-        stmt.for_each_operand(&mut |operand| needs[user].extend(site(operand).filter(|&site| site != user)));
+        stmt.for_each_operand(&mut |operand| {
+            needs[user].extend(site(operand).filter(|&site| site != user))
+        });
     }
     let mut exit_needs = Vec::new();
-    cont.exit.for_each_operand(&mut |operand| exit_needs.extend(site(operand)));
+    cont.exit
+        .for_each_operand(&mut |operand| exit_needs.extend(site(operand)));
     let mut is_needed = vec![false; body.len()];
-    needs.iter().flatten().chain(&exit_needs).for_each(|&site| is_needed[site] = true);
+    needs
+        .iter()
+        .flatten()
+        .chain(&exit_needs)
+        .for_each(|&site| is_needed[site] = true);
 
-    let (mut loose, effects): (Vec<_>, Vec<_>) = (0..body.len()).partition(|&site| steps.may_move(&body[site]));
+    let (mut loose, effects): (Vec<_>, Vec<_>) =
+        (0..body.len()).partition(|&site| steps.may_move(&body[site]));
     loose.retain(|&site| !is_needed[site]);
     loose.sort_by_cached_key(|&site| {
         let stmt = &body[site];
@@ -89,7 +111,11 @@ fn place_bindings(cont: &mut Cont, first_uses: &AHashMap<Var, Use>, ranks: &Rank
             Stmt::Let(binding) => Digest::of_attributes(&binding.meta),
             Stmt::Functions(_) => Digest::default(),
         };
-        (first_use, stmt.bound().map(|var| ranks.of(var)).min(), attributes)
+        (
+            first_use,
+            stmt.bound().map(|var| ranks.of(var)).min(),
+            attributes,
+        )
     });
 
     let demands = effects.into_iter().chain(loose).chain(exit_needs);

@@ -33,7 +33,10 @@ impl<'a> Partition<'a> {
     pub fn new(links: &'a Links) -> Self {
         Self {
             links,
-            classes: vec![Class { members: (0..links.len()).collect(), is_queued: true }],
+            classes: vec![Class {
+                members: (0..links.len()).collect(),
+                is_queued: true,
+            }],
             places: (0..links.len()).map(|node| (0, node)).collect(),
             queue: VecDeque::from([0]),
         }
@@ -49,7 +52,11 @@ impl<'a> Partition<'a> {
         while let Some(class) = self.queue.pop_front() {
             self.classes[class].is_queued = false;
             let mut roles: AHashMap<Node, Digest> = AHashMap::new();
-            for &(neighbour, role) in self.classes[class].members.iter().flat_map(|&node| &self.links[node]) {
+            for &(neighbour, role) in self.classes[class]
+                .members
+                .iter()
+                .flat_map(|&node| &self.links[node])
+            {
                 if self.classes[self.class(neighbour)].members.len() > 1 {
                     let sum = roles.entry(neighbour).or_default();
                     *sum = sum.plus(role);
@@ -72,16 +79,24 @@ impl<'a> Partition<'a> {
     }
 
     fn split<M: Ord>(&mut self, marks: impl IntoIterator<Item = (Node, M)>) {
-        let mut marked: Vec<_> = marks.into_iter().map(|(node, mark)| (self.class(node), mark, node)).collect();
+        let mut marked: Vec<_> = marks
+            .into_iter()
+            .map(|(node, mark)| (self.class(node), mark, node))
+            .collect();
         marked.sort_unstable();
         for of_class in marked.chunk_by(|a, b| a.0 == b.0) {
             let (old, first_new) = (of_class[0].0, self.classes.len());
             let all_are_marked = of_class.len() == self.classes[old].members.len();
-            for part in of_class.chunk_by(|a, b| a.1 == b.1).skip(all_are_marked.into()) {
+            for part in of_class
+                .chunk_by(|a, b| a.1 == b.1)
+                .skip(all_are_marked.into())
+            {
                 self.move_out(part.iter().map(|&(_, _, node)| node).collect());
             }
             let parts = (first_new..self.classes.len()).chain([old]);
-            let largest = parts.clone().max_by_key(|&part| self.classes[part].members.len());
+            let largest = parts
+                .clone()
+                .max_by_key(|&part| self.classes[part].members.len());
             let spared = largest.filter(|_| !self.classes[old].is_queued);
             for part in parts.filter(|&part| Some(part) != spared) {
                 if !std::mem::replace(&mut self.classes[part].is_queued, true) {
@@ -93,13 +108,17 @@ impl<'a> Partition<'a> {
 
     fn move_out(&mut self, members: Vec<Node>) {
         for (position, &node) in members.iter().enumerate() {
-            let (class, slot) = std::mem::replace(&mut self.places[node], (self.classes.len(), position));
+            let (class, slot) =
+                std::mem::replace(&mut self.places[node], (self.classes.len(), position));
             let rest = &mut self.classes[class].members;
             rest.swap_remove(slot);
             if let Some(&moved) = rest.get(slot) {
                 self.places[moved].1 = slot;
             }
         }
-        self.classes.push(Class { members, is_queued: false });
+        self.classes.push(Class {
+            members,
+            is_queued: false,
+        });
     }
 }

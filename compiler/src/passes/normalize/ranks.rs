@@ -17,15 +17,26 @@ pub struct Ranks(AHashMap<Var, Rank>);
 
 impl Ranks {
     pub fn new(top: &Function, shapes: &Shapes, steps: Steps) -> Self {
-        let mut graph = Graph { shapes, steps, nodes: AHashMap::new(), colours: Vec::new(), details: Vec::new(), links: Vec::new() };
+        let mut graph = Graph {
+            shapes,
+            steps,
+            nodes: AHashMap::new(),
+            colours: Vec::new(),
+            details: Vec::new(),
+            links: Vec::new(),
+        };
         let root = graph.add(Digest::default());
         graph.function(top, root, 0);
         let mut partition = Partition::new(&graph.links);
         partition.refine(graph.colours.iter().enumerate());
-        let by_uses: Vec<usize> = (0..graph.links.len()).map(|node| partition.class(node)).collect();
+        let by_uses: Vec<usize> = (0..graph.links.len())
+            .map(|node| partition.class(node))
+            .collect();
         partition.refine(graph.details.iter().enumerate());
         partition.separate();
-        let rank = |(&var, &node): (&Var, &Node)| (var, (shapes.var(var), by_uses[node], partition.class(node)));
+        let rank = |(&var, &node): (&Var, &Node)| {
+            (var, (shapes.var(var), by_uses[node], partition.class(node)))
+        };
         Self(graph.nodes.iter().map(rank).collect())
     }
 
@@ -95,7 +106,9 @@ impl Graph<'_> {
                 let used = self.var(*var);
                 self.link(user, used, Role::Operand, position);
             }
-            Operand::Const(constant) => self.detail(user, Digest::of_constant(constant).number(position)),
+            Operand::Const(constant) => {
+                self.detail(user, Digest::of_constant(constant).number(position))
+            }
         }
     }
 
@@ -105,12 +118,20 @@ impl Graph<'_> {
         let ranks: AHashMap<ContId, usize> = order.iter().copied().zip(0..).collect();
         for (rank, &id) in order.iter().enumerate() {
             let cont = &function[id];
-            let targets = cont.exit.targets().map(|to| ranks.get(&to).copied().unwrap_or(to.index()));
+            let targets = cont
+                .exit
+                .targets()
+                .map(|to| ranks.get(&to).copied().unwrap_or(to.index()));
             let handler = self.add(targets.fold(self.shapes.exit(&cont.exit), Digest::number));
             self.link(handler, own, Role::Holder, 0);
             for (position, &param) in cont.params.iter().enumerate() {
                 let param = self.var(param);
-                self.link(param, handler, Role::Parameter, if may_permute[id.index()] { 0 } else { position });
+                self.link(
+                    param,
+                    handler,
+                    Role::Parameter,
+                    if may_permute[id.index()] { 0 } else { position },
+                );
             }
             let mut fixed = 0;
             for stmt in &cont.body {
@@ -146,7 +167,12 @@ impl Graph<'_> {
                 let node = self.add(Digest::of("fun"));
                 for (position, (var, local)) in group.iter().enumerate() {
                     let member = self.var(*var);
-                    self.link(member, node, Role::Holder, if self.steps.functions { 0 } else { position });
+                    self.link(
+                        member,
+                        node,
+                        Role::Holder,
+                        if self.steps.functions { 0 } else { position },
+                    );
                     self.function(local, member, depth + 1);
                 }
                 node

@@ -27,7 +27,9 @@ impl Shapes {
     pub fn operand(&self, operand: &Operand) -> Digest {
         match operand {
             Operand::Var(var) => self.var(*var),
-            Operand::Const(symbol @ (Const::Function(_) | Const::External(_))) => Digest::of(symbol),
+            Operand::Const(symbol @ (Const::Function(_) | Const::External(_))) => {
+                Digest::of(symbol)
+            }
             Operand::Const(literal) => Digest::of(literal.kind()),
         }
     }
@@ -38,7 +40,9 @@ impl Shapes {
 
     /// What an exit tests or calls.
     pub fn exit(&self, exit: &Exit) -> Digest {
-        exit.own_operands().map(|operand| self.operand(operand)).fold(exit_kind(exit), Digest::then)
+        exit.own_operands()
+            .map(|operand| self.operand(operand))
+            .fold(exit_kind(exit), Digest::then)
     }
 
     fn sweep(&mut self, function: &Function, depth: usize, vars: &Vars, steps: Steps) {
@@ -47,29 +51,52 @@ impl Shapes {
         for id in flow_order(function) {
             let cont = &function[id];
             for (position, &param) in cont.params.iter().enumerate() {
-                let shape = Digest::of(vars.kind(param)).number(depth).then(arrivals.remove(&param).unwrap_or_default());
-                self.0.insert(param, if may_permute[id.index()] { shape } else { shape.number(position) });
+                let shape = Digest::of(vars.kind(param))
+                    .number(depth)
+                    .then(arrivals.remove(&param).unwrap_or_default());
+                self.0.insert(
+                    param,
+                    if may_permute[id.index()] {
+                        shape
+                    } else {
+                        shape.number(position)
+                    },
+                );
             }
             for stmt in &cont.body {
                 match stmt {
                     Stmt::Let(binding) => {
                         if let Some(var) = binding.var {
-                            self.0.insert(var, self.application(binding).then(Digest::of(vars.kind(var))));
+                            self.0.insert(
+                                var,
+                                self.application(binding).then(Digest::of(vars.kind(var))),
+                            );
                         }
                     }
                     Stmt::Functions(group) => {
-                        self.0.extend(group.iter().map(|(var, local)| (*var, outline(local))));
-                        group.iter().for_each(|(_, local)| self.sweep(local, depth + 1, vars, steps));
+                        self.0
+                            .extend(group.iter().map(|(var, local)| (*var, outline(local))));
+                        group
+                            .iter()
+                            .for_each(|(_, local)| self.sweep(local, depth + 1, vars, steps));
                     }
                 }
             }
-            let params = |to: ContId| function.conts.get(to.index()).into_iter().flat_map(|to| &to.params);
+            let params = |to: ContId| {
+                function
+                    .conts
+                    .get(to.index())
+                    .into_iter()
+                    .flat_map(|to| &to.params)
+            };
             let mut arrive = |param: Var, shape: Digest| {
                 let sum = arrivals.entry(param).or_default();
                 *sum = sum.plus(shape);
             };
             for edge in cont.exit.edges() {
-                params(edge.to).zip(&edge.args).for_each(|(&param, arg)| arrive(param, self.operand(arg)));
+                params(edge.to)
+                    .zip(&edge.args)
+                    .for_each(|(&param, arg)| arrive(param, self.operand(arg)));
             }
             if let Exit::Call { ret, exn, .. } = cont.exit {
                 let call = self.exit(&cont.exit);
@@ -98,6 +125,12 @@ fn outline(function: &Function) -> Digest {
         });
         prims.chain([exit_kind(&cont.exit)])
     });
-    let signature = function.results.iter().map(Digest::of).fold(Digest::default(), Digest::then);
-    signature.number(function.params().len()).then(parts.fold(Digest::default(), Digest::plus))
+    let signature = function
+        .results
+        .iter()
+        .map(Digest::of)
+        .fold(Digest::default(), Digest::then);
+    signature
+        .number(function.params().len())
+        .then(parts.fold(Digest::default(), Digest::plus))
 }
