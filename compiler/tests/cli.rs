@@ -1,1 +1,254 @@
-//! The command.
+//! The `trielogc` command, as a user meets it.
+
+use std::io::Write;
+use std::process::{Command, Stdio};
+use std::{fs, path::Path};
+
+use tempfile::TempDir;
+
+const SUM: &str = "@main(a: int, b: int) {\n  c: int = add a b;\n  d: int = add b a;\n  e: int = div c d;\n  print c e;\n}\n";
+
+const FILES: &[(&str, &str)] = &[
+    ("sum.bril", SUM),
+    (
+        "renamed.bril",
+        "@main(x: int, y: int) {\n  q: int = add x y;\n  p: int = add y x;\n  r: int = div p q;\n  print p r;\n}\n",
+    ),
+    (
+        "other.bril",
+        "@main(a: int, b: int) {\n  c: int = add a b;\n  d: int = add b a;\n  e: int = mul c d;\n  print c e;\n}\n",
+    ),
+    ("endless.ir", "fun @main() { jump again again: jump again }"),
+    ("wrong.ir", "fun @main() {\n  print(x)\n  jump ret\n}\n"),
+    (
+        "block.ir",
+        "fun @main() { let b = block.0(1) print(b) jump ret }",
+    ),
+    ("sum.txt", SUM),
+];
+
+struct Folder(TempDir);
+
+#[derive(Debug)]
+struct Ran {
+    status: i32,
+    out: String,
+    err: String,
+}
+
+impl Folder {
+    fn new() -> Self {
+        let folder = TempDir::new().unwrap();
+        FILES
+            .iter()
+            .for_each(|(name, text)| fs::write(folder.path().join(name), text).unwrap());
+        Self(folder)
+    }
+
+    fn pipe(&self, line: &str, input: &[u8]) -> Ran {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_trielogc"));
+        command.args(line.split_whitespace()).current_dir(&self.0);
+        let mut child = command
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped())
+            .spawn()
+            .unwrap();
+        child.stdin.take().unwrap().write_all(input).unwrap();
+        let output = child.wait_with_output().unwrap();
+        let text = |bytes| String::from_utf8(bytes).unwrap();
+        Ran {
+            status: output.status.code().unwrap(),
+            out: text(output.stdout),
+            err: text(output.stderr),
+        }
+    }
+
+    fn run(&self, line: &str) -> Ran {
+        self.pipe(line, b"")
+    }
+
+    fn read(&self, name: &str) -> String {
+        fs::read_to_string(self.0.path().join(name)).unwrap()
+    }
+}
+
+fn trielogc(line: &str) -> Ran {
+    Folder::new().run(line)
+}
+
+#[test]
+fn run_prints_the_output_and_counts_instructions() {
+    let plain = trielogc("run -O0 sum.bril --profile -- 3 -5");
+    assert_eq!((plain.status, &*plain.out), (0, "-2 1\n"));
+    assert!(plain.err.starts_with("total_dyn_inst: 4\n"), "{plain:?}");
+    let optimised = trielogc("run sum.bril -- 3 -5");
+    assert_eq!(
+        (optimised.status, optimised.out, &*optimised.err),
+        (0, plain.out, "")
+    );
+}
+
+#[test]
+fn every_error_has_status_2_and_names_its_cause() {
+    for (line, cause) in [
+        ("run sum.bril -- 1 -1", "sum.bril:4:3: "),
+        ("run sum.bril -- 1", "takes 2 arguments, found 1"),
+        ("run endless.ir --fuel 100", "out of fuel"),
+        ("opt wrong.ir", "wrong.ir:2:3: "),
+        ("opt absent.ir", "cannot read absent.ir"),
+        ("opt sum.txt", "give `--from`"),
+        ("opt sum.bril other.bril", "more than one file"),
+        (
+            "opt sum.bril --passes eta,nonsense",
+            "no pass or pipeline is called `nonsense`",
+        ),
+        ("opt sum.bril -O7", "`O7`"),
+        ("opt sum.bril --no-table nonsense", "nonsense"),
+        (
+            "opt sum.bril -o absent/out.bril",
+            "cannot write absent/out.bril",
+        ),
+        ("opt block.ir -O0 --emit bril", "block.ir:1:"),
+        ("diff sum.bril wrong.ir", "wrong.ir:2:3: "),
+        ("experiment drop absent.ir", "cannot read absent.ir"),
+        (
+            "experiment drop sum.bril --dot a.dot",
+            "only for the experiment `deps`",
+        ),
+        ("experiment drop sum.bril --timeout 0", "a positive number"),
+        (
+            "experiment bisect sum.bril --edit undo",
+            "expected `drop STAGE`",
+        ),
+    ] {
+        let ran = trielogc(line);
+        assert!(
+            ran.status == 2 && ran.out.is_empty() && ran.err.contains(cause),
+            "{line}: {ran:?}"
+        );
+    }
+    let ran = Folder::new().pipe("opt - --from ir", b"\n \xff");
+    assert_eq!(ran.err, "error: <stdin>:2:2: this is not UTF-8\n");
+}
+
+#[test]
+fn a_failure_leaves_the_output_file_as_it_was() {
+    let folder = Folder::new();
+    assert_eq!(
+        folder
+            .run("opt block.ir -O0 --emit bril -o sum.bril")
+            .status,
+        2
+    );
+    assert_eq!(folder.read("sum.bril"), SUM);
+    assert_eq!(fs::read_dir(&folder.0).unwrap().count(), FILES.len());
+}
+
+#[test]
+fn every_form_can_be_written_and_run() {
+    let folder = Folder::new();
+    for (form, file) in [
+        ("bril", "a.bril"),
+        ("bril-json", "a.json"),
+        ("ir", "a.ir"),
+        ("ir-json", "a.ir.json"),
+    ] {
+        assert_eq!(
+            folder
+                .run(&format!("opt sum.txt --from bril --emit {form} -o {file}"))
+                .status,
+            0
+        );
+        assert_eq!(
+            folder.run(&format!("run -O0 {file} -- 3 4")).out,
+            "7 1\n",
+            "{form}"
+        );
+    }
+    for file in ["a.json", "a.ir.json"] {
+        assert_eq!(
+            folder
+                .pipe("run - -- 3 4", folder.read(file).as_bytes())
+                .out,
+            "7 1\n"
+        );
+    }
+}
+
+#[test]
+fn a_pipeline_can_be_run_piece_by_piece_through_json() {
+    let folder = Folder::new();
+    let mut json = folder.run("opt sum.bril -O0 --emit ir-json").out;
+    let timed = folder.run("opt sum.bril --time-passes --emit ir");
+    let passes: Vec<&str> = timed
+        .err
+        .lines()
+        .filter_map(|line| line.split(' ').next())
+        .take_while(|&name| name != "total")
+        .collect();
+    assert!(passes.contains(&"simplify"), "{timed:?}");
+    for pass in passes {
+        json = folder
+            .pipe(&format!("opt - --passes {pass}"), json.as_bytes())
+            .out;
+    }
+    assert_eq!(
+        folder.pipe("opt - -O0 --emit ir", json.as_bytes()).out,
+        timed.out
+    );
+}
+
+#[test]
+fn print_after_shows_the_stages_that_it_names() {
+    let ran = trielogc("opt sum.bril --passes eta,simplify,eta --print-after eta");
+    let headings: Vec<&str> = ran
+        .err
+        .lines()
+        .filter(|line| line.starts_with('#'))
+        .collect();
+    assert_eq!(headings, ["# after eta (stage 1)", "# after eta (stage 3)"]);
+}
+
+#[test]
+fn diff_shows_only_meaning_and_exits_as_diff_does() {
+    let same = trielogc("diff sum.bril renamed.bril");
+    assert_eq!((same.status, &*same.out), (0, ""));
+    assert_eq!(
+        trielogc("diff sum.bril renamed.bril --keep-names").status,
+        1
+    );
+    let different = trielogc("diff sum.bril other.bril -U0");
+    assert!(
+        different.status == 1
+            && different
+                .out
+                .starts_with("--- sum.bril\n+++ other.bril\n@@"),
+        "{different:?}"
+    );
+    assert_eq!(
+        different
+            .out
+            .lines()
+            .filter(|line| line.starts_with("+ "))
+            .count(),
+        2
+    );
+}
+
+#[test]
+fn completions_cover_the_commands_and_their_flags() {
+    let script = trielogc("completions bash").out;
+    assert!(script.contains("idempotence") && script.contains("--verify-each"));
+}
+
+#[test]
+fn the_reference_of_passes_is_what_the_command_prints() {
+    let page = Path::new(env!("CARGO_MANIFEST_DIR")).join("../docs/passes.md");
+    let text = fs::read_to_string(&page).unwrap();
+    let (start, end) = ("$ trielogc passes\n", "```\n");
+    let (before, rest) = text.split_once(start).unwrap();
+    let after = rest.split_once(end).unwrap().1;
+    expect_test::expect_file![page]
+        .assert_eq(&[before, start, &trielogc("passes").out, end, after].concat());
+}

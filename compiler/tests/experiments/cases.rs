@@ -34,12 +34,17 @@ pub fn drop_names_a_useless_pass() {
 }
 
 pub fn hoist_names_a_hidden_order_dependency() {
-    let ran = experiment("hoist", "pad,sweep,useless,trust-sweep", &[]);
+    let ran = experiment("hoist", "mark,sweep,useless,trust-sweep", &[]);
     assert_eq!(ran.column("stopped by"), ["", "", "", "sweep"]);
-    assert_eq!(ran.column("right up to"), ["pad", "pad", "pad", "useless"]);
-    assert_eq!(ran.column("no slower up to")[1], "sweep");
+    assert_eq!(
+        ran.column("right up to"),
+        ["mark", "mark", "mark", "useless"]
+    );
     assert_eq!(ran.column("reason")[3], "sum.bril: its output is wrong");
     assert_eq!(ran.column("sweep"), ["", "", "same", "fail"]);
+    let ran = experiment("hoist", "pad,sweep", &[]);
+    assert_eq!(ran.column("right up to")[1], "pad");
+    assert_eq!(ran.column("no slower up to")[1], "sweep");
 }
 
 pub fn idempotence_names_a_pass_that_never_settles() {

@@ -1,0 +1,144 @@
+//! The IR as text and as JSON.
+
+use expect_test::expect_file;
+use trielog_compiler::ir::{Data, Function, Program};
+
+use crate::read;
+
+/// These are never rewritten. A new version of the format adds its own pair.
+const STORED: &[(&str, &str)] = &[(
+    include_str!("stored/version-1.ir"),
+    include_str!("stored/version-1.ir.json"),
+)];
+
+#[test]
+fn files_of_every_version_still_open() {
+    for (text, json) in STORED {
+        assert_eq!(
+            Program::from_json("a.ir.json", json).unwrap().to_text(),
+            read(text).to_text()
+        );
+    }
+    let latest = format!("ir {}\n", STORED.len());
+    assert_eq!(
+        Program::default().to_text(),
+        latest,
+        "store a file of the new version"
+    );
+}
+
+#[test]
+fn the_examples_in_the_manual_open() {
+    let page = include_str!("../../../docs/ir.md");
+    let example = |fence: &str| {
+        page.split_once(fence)
+            .unwrap()
+            .1
+            .split_once("```")
+            .unwrap()
+            .0
+    };
+    assert_eq!(read(example("```text")).functions.len(), 2);
+    assert_eq!(
+        Program::from_json("a", example("```json")).unwrap().size(),
+        3
+    );
+}
+
+#[test]
+fn line_endings_and_a_byte_order_mark_change_nothing() {
+    let (text, json) = STORED[0];
+    let marked = |clean: &str| format!("\u{feff}{}\r\n\r\n", clean.replace('\n', "\r\n"));
+    assert_eq!(read(&marked(text)).to_text(), read(text).to_text());
+    assert_eq!(
+        Program::from_json("a", &marked(json)).unwrap().to_text(),
+        read(text).to_text()
+    );
+}
+
+#[test]
+fn faults_are_reported_with_their_places() {
+    let report = |text: &str| {
+        let outcome = if text.starts_with('{') {
+            Program::from_json("a.ir.json", text)
+        } else {
+            Program::from_text("a.ir", text)
+        };
+        let error = outcome.expect_err(text);
+        assert!(error.to_string().starts_with("a.ir"), "{error}");
+        format!("{text}\n=> {error}\n\n")
+    };
+    expect_file!["faults.out"].assert_eq(
+        &include_str!("faults.txt")
+            .lines()
+            .map(report)
+            .collect::<String>(),
+    );
+}
+
+#[test]
+fn a_file_that_is_cut_short_is_an_error_and_no_panic() {
+    let (text, json) = STORED[0];
+    for end in (0..text.len()).filter(|&end| text.is_char_boundary(end)) {
+        let error = Program::from_text("a.ir", &text[..end]).err();
+        assert!(
+            error.is_none_or(|error| error.location().is_some()),
+            "{}",
+            &text[..end]
+        );
+    }
+    for end in (0..json.trim_end().len()).filter(|&end| json.is_char_boundary(end)) {
+        assert!(
+            Program::from_json("a.ir.json", &json[..end])
+                .unwrap_err()
+                .location()
+                .is_some()
+        );
+    }
+}
+
+#[test]
+fn nesting_past_the_limits_is_refused() {
+    let functions = |depth: usize| {
+        format!(
+            "fun @f() {{ {} jump ret }} {}",
+            "fun g() { ".repeat(depth),
+            "jump ret } ".repeat(depth)
+        )
+    };
+    let data = |depth: usize| {
+        format!(
+            "fun @f() {{ print({}{}) jump ret }}",
+            "[0: ".repeat(depth),
+            "]".repeat(depth)
+        )
+    };
+    let check = move || {
+        for (text, limit) in [
+            (functions as fn(usize) -> String, Function::MAX_NESTING),
+            (data, Data::MAX_NESTING),
+        ] {
+            let program = read(&text(limit));
+            assert!(
+                Program::from_json("a", &program.to_json())
+                    .unwrap()
+                    .to_text()
+                    == program.to_text()
+            );
+            let error = Program::from_text("a.ir", &text(limit + 1)).unwrap_err();
+            assert!(
+                error
+                    .message()
+                    .ends_with(&format!("more than {limit} deep")),
+                "{error}"
+            );
+        }
+    };
+    // As much as a main thread has.
+    std::thread::Builder::new()
+        .stack_size(8 << 20)
+        .spawn(check)
+        .unwrap()
+        .join()
+        .unwrap();
+}

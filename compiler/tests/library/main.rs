@@ -1,0 +1,34 @@
+//! The IR's forms and the normaliser, through the library.
+
+mod disguise;
+mod forms;
+#[expect(
+    dead_code,
+    unused_imports,
+    reason = "only its generators are needed here"
+)]
+#[path = "../model/mod.rs"]
+mod model;
+mod normalize;
+mod properties;
+
+use trielog_compiler::Options;
+use trielog_compiler::ir::Program;
+use trielog_compiler::pipeline::{Compilation, Registry};
+
+fn read(text: &str) -> Program {
+    Program::from_text("a.ir", text).unwrap()
+}
+
+fn compile(program: &Program, passes: &[&str], options: &Options) -> Program {
+    let registry = Registry::standard();
+    let mut compilation = Compilation::new(program.clone(), &registry, options);
+    for pass in registry.expand(passes).unwrap() {
+        compilation.run_verified(pass).unwrap();
+    }
+    compilation.finish()
+}
+
+fn normalized(program: &Program) -> Program {
+    compile(program, &["normalize"], &Options::default())
+}
