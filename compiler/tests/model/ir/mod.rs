@@ -98,11 +98,7 @@ impl Writer<'_, '_> {
     fn declare(&mut self, it: &Type) -> (Operand, String) {
         let name = self.name("v");
         self.scope.push((name.clone(), it.clone()));
-        let declaration = if it.kind() == Kind::VALUE {
-            name.clone()
-        } else {
-            format!("{name}: {}", it.kind())
-        };
+        let declaration = format!("{name}: {}", it.kind());
         (name, declaration)
     }
 
