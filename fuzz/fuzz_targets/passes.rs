@@ -16,8 +16,8 @@ libfuzzer_sys::fuzz_target!(
     // libFuzzer's hook aborts, and a case that panics is still to be shrunk.
     init: drop(std::panic::take_hook()),
     |bytes: &[u8]| {
-        let dice = &mut Dice::new(bytes);
-        let case = Case::new(dice.pick(&[Language::Bril, Language::Ir]), dice);
-        assert!(model::check(&case).is_ok(), "{}", model::report(&case));
+        let make = |dice: &mut Dice| Case::new(dice.pick(&[Language::Bril, Language::Ir]), dice);
+        let outcome = model::check(&make(&mut Dice::new(bytes)));
+        assert!(outcome.is_ok(), "{}", model::report(bytes, make));
     }
 );

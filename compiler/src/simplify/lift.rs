@@ -58,7 +58,9 @@ pub(super) fn run(function: &mut Function, vars: &mut Vars, mut budget: usize) {
         function,
     };
     for outer in lifter.flow.order().to_vec() {
-        if !lifter.function[outer].meta.has(WANTED) {
+        // Cleaning may have removed the switch, and a call cannot pass more arguments.
+        let cont = &lifter.function[outer];
+        if !cont.meta.has(WANTED) || !matches!(cont.exit, Exit::Switch { .. }) {
             continue;
         }
         let captures: Vec<(Var, BTreeSet<ContId>)> = lifter.function[outer]

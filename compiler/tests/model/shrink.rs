@@ -1,21 +1,23 @@
-//! Makes a failing case small, by edits to its lines that keep its fault.
+//! Makes a failing case small, by edits to its choices and then to its lines that keep its fault.
 
 use trielog_compiler::Options;
 
-use super::{Case, check};
+use super::{Case, Dice, check};
 
 /// The most lines, or blocks, that are dropped at once.
 const MAX_RUN: usize = 12;
 
-/// Describes the fault of a case that has one, with a small case that shows it.
-pub fn report(case: &Case) -> String {
-    let sort = check(case).expect_err("the case has no fault").sort;
+/// Describes the fault of the case that `bytes` make, with a small case that shows it.
+pub fn report(bytes: &[u8], make: impl Fn(&mut Dice) -> Case) -> String {
+    let case = |bytes: &[u8]| make(&mut Dice::new(bytes));
+    let sort = check(&case(bytes)).expect_err("the case has no fault").sort;
     let mut shrinker = Shrinker {
-        best: case.clone(),
+        best: case(bytes),
         sort,
     };
+    shrinker.choices(bytes.to_vec(), case);
     // Any damage would keep a program refused.
-    if case.program().is_ok() {
+    if shrinker.best.program().is_ok() {
         while shrinker.settings() | shrinker.drop_lines() | shrinker.simplify_lines() {}
     }
     let detail = check(&shrinker.best).unwrap_err().detail;
@@ -36,6 +38,26 @@ impl Shrinker {
             self.best = case;
         }
         is_kept
+    }
+
+    /// Cuts runs of bytes out, or makes them 0, which removes whole constructs at little cost.
+    fn choices(&mut self, mut bytes: Vec<u8>, case: impl Fn(&[u8]) -> Case) {
+        for size in [1024, 512, 256, 128, 64, 32, 16, 8] {
+            for start in (0..bytes.len()).step_by(size).rev() {
+                let (before, after) = (&bytes[..start], &bytes[bytes.len().min(start + size)..]);
+                let edits = [
+                    [before, after].concat(),
+                    [before, &vec![0; size], after].concat(),
+                ];
+                let works = |edited: &Vec<u8>| {
+                    let new = case(edited);
+                    let is_last = edited.len() == start && new.text == self.best.text;
+                    (is_last || new.text.len() < self.best.text.len())
+                        && self.attempt(|old| *old = new)
+                };
+                bytes = edits.into_iter().find(works).unwrap_or(bytes);
+            }
+        }
     }
 
     fn settings(&mut self) -> bool {

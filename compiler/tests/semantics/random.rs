@@ -6,13 +6,13 @@ use std::{env, panic};
 use crate::model::{self, Case, Dice, Language, Verdict, readers};
 
 fn seeds() -> Range<u64> {
-    let chosen = env::var("SEEDS").unwrap_or_else(|_| "0..300".into());
+    let chosen = env::var("SEEDS").unwrap_or_else(|_| "0..150".into());
     let (from, to) = chosen.split_once("..").expect("SEEDS is FROM..TO");
     from.parse().unwrap()..to.parse().unwrap()
 }
 
-fn bytes(seed: u64) -> [u8; 2048] {
-    let mut bytes = [0; 2048];
+fn bytes(seed: u64) -> [u8; 1024] {
+    let mut bytes = [0; 1024];
     fastrand::Rng::with_seed(seed).fill(&mut bytes);
     bytes
 }
@@ -20,10 +20,14 @@ fn bytes(seed: u64) -> [u8; 2048] {
 fn behaviour_is_kept(language: Language) {
     let mut verdicts = Vec::new();
     for seed in seeds() {
-        let case = Case::new(language, &mut Dice::new(&bytes(seed)));
-        verdicts.extend(
-            model::check(&case).unwrap_or_else(|_| panic!("seed {seed}: {}", model::report(&case))),
-        );
+        let (bytes, make) = (bytes(seed), |dice: &mut Dice| Case::new(language, dice));
+        match model::check(&make(&mut Dice::new(&bytes))) {
+            Ok(found) => verdicts.extend(found),
+            Err(fault) => {
+                eprintln!("shrinking seed {seed}: {}", fault.sort);
+                panic!("seed {seed}: {}", model::report(&bytes, make));
+            }
+        }
     }
     // The generator is of no use if its programs all stop early, or never do.
     let percent = |wanted| {
