@@ -2,9 +2,9 @@
 //!
 //! `compile [SHAPE COUNT]` prints one of the programs instead.
 
+use std::error::Error;
 use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result, ensure};
 use trielog_compiler::pipeline::{Compilation, Registry};
 use trielog_compiler::{Options, bril};
 
@@ -46,12 +46,12 @@ const SHAPES: [(&str, &str); 4] = [
     ),
 ];
 
-fn main() -> Result<()> {
+fn main() -> Result<(), Box<dyn Error>> {
     if let [name, count] = &std::env::args().skip(1).collect::<Vec<_>>()[..] {
         let (_, piece) = SHAPES
             .iter()
             .find(|(known, _)| known == name)
-            .context("no such shape")?;
+            .ok_or("no such shape")?;
         print!("{}", source(piece, count.parse()?));
         return Ok(());
     }
@@ -72,7 +72,9 @@ fn main() -> Result<()> {
         );
         worst = worst.max(ratio);
     }
-    ensure!(worst <= MAX_RATIO, "a ratio is over {MAX_RATIO}");
+    if worst > MAX_RATIO {
+        return Err(format!("a ratio is over {MAX_RATIO}").into());
+    }
     Ok(())
 }
 
@@ -89,7 +91,7 @@ fn source(piece: &str, count: usize) -> String {
     )
 }
 
-fn compile(source: &str) -> Result<Duration> {
+fn compile(source: &str) -> Result<Duration, Box<dyn Error>> {
     let (registry, options, start) = (Registry::standard(), Options::default(), Instant::now());
     let mut compilation =
         Compilation::new(bril::from_text("joins.bril", source)?, &registry, &options);
