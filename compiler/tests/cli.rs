@@ -1,8 +1,9 @@
 //! The `trielogc` command, as a user meets it.
 
+use std::fs;
 use std::io::Write;
+use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
-use std::{fs, path::Path};
 
 use tempfile::TempDir;
 
@@ -251,4 +252,68 @@ fn the_reference_of_passes_is_what_the_command_prints() {
     let after = rest.split_once(end).unwrap().1;
     expect_test::expect_file![page]
         .assert_eq(&[before, start, &trielogc("passes").out, end, after].concat());
+}
+
+/// The named column of an experiment on the file tests and on `stages/`, by the label of each row.
+fn findings(experiment: &str, heading: &str) -> Vec<(String, String)> {
+    let tests = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests");
+    let entries = |folder: PathBuf| {
+        fs::read_dir(folder)
+            .unwrap()
+            .map(|entry| entry.unwrap().path())
+    };
+    let files = entries(tests.join("files"))
+        .chain([tests.join("stages")])
+        .flat_map(entries);
+    let output = Command::new(env!("CARGO_BIN_EXE_trielogc"))
+        .args([
+            "experiment",
+            experiment,
+            "--fuel",
+            "100000",
+            "--timeout",
+            "600",
+        ])
+        .args(files.filter(|file| {
+            file.extension()
+                .is_some_and(|it| it == "ir" || it == "bril")
+        }))
+        .output()
+        .unwrap();
+    let notes = String::from_utf8(output.stderr).unwrap();
+    assert!(
+        output.status.success() && !notes.contains("the pipeline as it is breaks"),
+        "{notes}"
+    );
+    let table = String::from_utf8(output.stdout).unwrap();
+    let rows: Vec<Vec<&str>> = table
+        .lines()
+        .map(|line| line.split('\t').collect())
+        .collect();
+    let column = rows[0].iter().position(|it| *it == heading).unwrap();
+    assert!(rows.len() > 1);
+    rows[1..]
+        .iter()
+        .map(|row| (row[0].into(), row[column].into()))
+        .collect()
+}
+
+#[test]
+fn every_stage_of_o2_is_missed_when_it_is_dropped() {
+    let mut stages = findings("drop", "finding");
+    stages.retain(|(_, finding)| finding != "missed");
+    assert_eq!(
+        stages,
+        [],
+        "add a program to tests/stages, or remove the stage"
+    );
+}
+
+#[test]
+fn the_passes_of_o2_do_as_they_declare() {
+    for (experiment, heading) in [("deps", "undeclared"), ("invariants", "wrongly declared")] {
+        let mut passes = findings(experiment, heading);
+        passes.retain(|(_, faults)| !faults.is_empty());
+        assert_eq!(passes, []);
+    }
 }

@@ -170,7 +170,7 @@ fn branch_through_negations(function: &mut Function) {
 }
 
 /// Marks, while this pass runs, the negations that the source did not have.
-const EXPANDED: &str = "expanded";
+pub(crate) const EXPANDED: &str = "expanded";
 
 /// Gives each edge of a switch that returns a continuation of its own, since `br` takes only labels.
 pub(crate) fn label_returns(function: &mut Function) {

@@ -4,7 +4,7 @@ use crate::pipeline::Registry;
 
 pub fn listing(registry: &Registry) -> String {
     let mut lines = vec!["Passes".to_owned()];
-    let entry = |name: &str, text: &str| format!("  {name:<17} {text}").trim_end().to_owned();
+    let entry = |name: &str, text: &str| format!("  {name:<20} {text}").trim_end().to_owned();
     for pass in &registry.passes {
         lines.push(entry(pass.name, pass.purpose));
         let invalidates = match &pass.invalidates {

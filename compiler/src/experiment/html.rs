@@ -86,7 +86,7 @@ fn legend(table: &Table, is_dense: bool) -> Option<String> {
             ""
         };
         let mark = if is_dense {
-            format!("<b>{}</b> ", initial(text))
+            format!("<b>{}</b> ", initial(text, tone))
         } else {
             String::new()
         };
@@ -105,7 +105,7 @@ fn legend(table: &Table, is_dense: bool) -> Option<String> {
 
 fn data(cell: &Cell, is_dense: bool) -> String {
     let (text, class) = match &*cell.text {
-        text if is_dense => (initial(text), " dense"),
+        text if is_dense => (initial(text, cell.tone), " dense"),
         text if text.parse::<f64>().is_ok() => (escaped(text), " number"),
         text => (escaped(text), ""),
     };
@@ -117,8 +117,14 @@ fn data(cell: &Cell, is_dense: bool) -> String {
     format!("<td class=\"{:?}{class}\"{title}>{text}</td>", cell.tone)
 }
 
-fn initial(text: &str) -> String {
-    escaped(&text.chars().take(1).collect::<String>())
+/// A slower pass differs from a pass in more than its colour.
+fn initial(text: &str, tone: Tone) -> String {
+    let initial: String = text.chars().take(1).collect();
+    escaped(&if tone == Tone::Slower {
+        initial.to_uppercase()
+    } else {
+        initial
+    })
 }
 
 /// The longest folder that all the names start with.

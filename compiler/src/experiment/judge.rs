@@ -34,6 +34,7 @@ pub struct Judgement {
     pub failure: Option<Failure>,
     /// With the baseline and with the variant, if both are right.
     pub instructions: Option<(u64, u64)>,
+    pub allocations: Option<(u64, u64)>,
     pub sizes: Option<(u64, u64)>,
 }
 
@@ -75,8 +76,13 @@ impl Judgement {
             |product: &Product| product.run.behaviour.is_some() && product.run.instructions > 0;
         let ran = both.filter(|(old, new)| has_run(old) && has_run(new));
         let instructions = ran.map(|(old, new)| (old.run.instructions, new.run.instructions));
+        let allocations = ran.map(|(old, new)| (old.run.allocations, new.run.allocations));
         let sizes = both.map(|(old, new)| (old.size, new.size));
-        for (what, counts) in [("instructions", instructions), ("size", sizes)] {
+        for (what, counts) in [
+            ("instructions", instructions),
+            ("allocations", allocations),
+            ("size", sizes),
+        ] {
             if let Some((old, new)) = counts.filter(|(old, new)| old != new) {
                 detail += &format!("; {what} {old} to {new}");
             }
@@ -88,6 +94,7 @@ impl Judgement {
             detail: format!("{name}: {detail}"),
             failure: variant.as_ref().err().cloned(),
             instructions,
+            allocations,
             sizes,
         }
     }
@@ -97,12 +104,21 @@ impl Judgement {
         self.verdict.is_broken() && !self.baseline.is_broken()
     }
 
+    /// Whether it executes more instructions, or as many and allocates more.
     pub fn is_slower(&self) -> bool {
-        self.instructions.is_some_and(|(old, new)| new > old)
+        self.work().is_some_and(|(old, new)| new > old)
     }
 
     pub fn is_faster(&self) -> bool {
-        self.instructions.is_some_and(|(old, new)| new < old)
+        self.work().is_some_and(|(old, new)| new < old)
+    }
+
+    fn work(&self) -> Option<([u64; 2], [u64; 2])> {
+        let (instructions, allocations) = self.instructions.zip(self.allocations)?;
+        Some((
+            [instructions.0, allocations.0],
+            [instructions.1, allocations.1],
+        ))
     }
 
     pub fn cell(&self) -> Cell {

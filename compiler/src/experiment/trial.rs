@@ -64,6 +64,7 @@ pub struct Run {
     /// The words of a trap, which passes need not keep.
     pub trap: Option<String>,
     pub instructions: u64,
+    pub allocations: u64,
 }
 
 #[derive(Clone, Default, Serialize, Deserialize)]

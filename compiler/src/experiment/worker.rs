@@ -261,6 +261,7 @@ fn run(program: &Program, args: &[String], fuel: u64) -> Run {
         behaviour: ending.map(|ending| (ending, output.0.finish())),
         trap,
         instructions: outcome.counters.instructions,
+        allocations: outcome.counters.allocations,
     }
 }
 

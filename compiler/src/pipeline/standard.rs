@@ -198,7 +198,9 @@ fn bril_passes() -> Vec<Pass> {
             "legalize",
             "Bril: spells out what has no one instruction",
             legalize::run,
-        ),
+        )
+        .reads(&[legalize::EXPANDED])
+        .writes(&[legalize::EXPANDED]),
         on_bril(
             "duplicate-tails",
             "Bril: replaces a jump by a copy of the code that it leads to",

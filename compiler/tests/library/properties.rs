@@ -1,6 +1,7 @@
 //! What the normaliser promises of every program.
 
 use std::collections::BTreeSet;
+use std::panic::catch_unwind;
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
@@ -22,8 +23,9 @@ fn they_hold_of_random_programs() {
             [Language::Bril, Language::Ir][seed as usize % 2],
             &mut Dice::new(&bytes),
         );
-        eprintln!("seed {seed}");
-        check(&case.program().unwrap(), &case.inputs[0], 20_000, &mut rng);
+        let (program, args) = (case.program().unwrap(), &case.inputs[0]);
+        let holds = catch_unwind(move || check(&program, args, 20_000, &mut rng));
+        assert!(holds.is_ok(), "seed {seed}:\n{}", case.text);
     }
 }
 
