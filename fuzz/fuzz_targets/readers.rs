@@ -5,7 +5,7 @@
 #![no_main]
 
 #[path = "../../compiler/tests/model/mod.rs"]
-#[expect(dead_code, unused_imports, reason = "this runs no programs")]
+#[allow(dead_code, unused_imports, reason = "this runs no programs")]
 mod model;
 
 use model::{Dice, readers};
