@@ -1,7 +1,7 @@
 //! Turns linear recursion over `+` or `*` into a loop that carries the total so far.
 
 use super::unfold::self_calls;
-use crate::analysis::Flow;
+use crate::analysis::{Callee, Flow};
 use crate::edit::{add_jump, bind, is_total, lets, redirect, remove_unreachable};
 use crate::ir::{
     Const, Cont, ContId, Exit, Function, IntOp, Kind, Operand, Prim, Program, Stmt, Var, Vars,
@@ -10,7 +10,7 @@ use crate::ir::{
 
 pub(crate) fn run(program: &mut Program) {
     for function in &mut program.functions {
-        if let [call] = self_calls(function)[..]
+        if let [call] = self_calls(&Callee::named(None, function), function)[..]
             && let Some(step) = Step::after(function, call)
         {
             make_loop(function, &mut program.vars, call, step);

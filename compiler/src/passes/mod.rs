@@ -1,6 +1,7 @@
 //! The passes other than the simplifier.
 
 pub(crate) mod accumulate;
+pub(crate) mod base_cases;
 pub(crate) mod coalesce;
 pub(crate) mod contify;
 pub(crate) mod dead_code;
@@ -8,6 +9,7 @@ pub(crate) mod dead_stores;
 pub(crate) mod duplicate_tails;
 pub(crate) mod eta;
 pub(crate) mod flatten;
+pub(crate) mod float_out;
 pub(crate) mod forward_loads;
 pub(crate) mod hoist;
 pub(crate) mod layout;
@@ -15,6 +17,7 @@ pub(crate) mod normalize;
 pub(crate) mod place_constants;
 pub(crate) mod regroup;
 pub(crate) mod rotate;
+pub(crate) mod save_jumps;
 pub(crate) mod short_circuit;
 pub(crate) mod sink;
 pub(crate) mod unbox;

@@ -4,8 +4,8 @@
 //! only if the body does.
 
 use crate::analysis::{Flow, Loops};
-use crate::edit::{Versions, copy_conts, copy_size, each_function, entries, redirect};
-use crate::ir::{ContId, Exit, Function, Program, Vars};
+use crate::edit::{Versions, copy_conts, copy_size, each_function, entries, lets, redirect};
+use crate::ir::{ContId, Exit, Function, IntOp, Prim, Program, Vars};
 
 /// The size of the largest header that is copied.
 const MAX_HEADER: usize = 16;
@@ -25,10 +25,12 @@ fn rotate(function: &mut Function, vars: &mut Vars) {
         .all()
         .iter()
         .filter(|found| {
-            !found
-                .latches
-                .iter()
-                .any(|&latch| can_leave(found.header, latch))
+            // A check at the top is often implied by the test at the bottom, and then stays only on the way in.
+            is_check(function, found.header)
+                || !found
+                    .latches
+                    .iter()
+                    .any(|&latch| can_leave(found.header, latch))
         })
         .map(|found| found.header)
         .filter(|&header| {
@@ -51,4 +53,11 @@ fn rotate(function: &mut Function, vars: &mut Vars) {
             .for_each(|from| redirect(function, from, header, guard));
     }
     versions.resolve(function, vars);
+}
+
+/// Whether a handler ends by testing that an index is in bounds.
+fn is_check(function: &Function, id: ContId) -> bool {
+    lets(&function[id].body)
+        .next_back()
+        .is_some_and(|last| matches!(last.prim, Prim::Int(IntOp::Ult, _)))
 }

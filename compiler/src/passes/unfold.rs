@@ -3,40 +3,42 @@
 use ahash::AHashMap;
 
 use crate::Options;
+use crate::analysis::Callee;
 use crate::edit::{copy_size, lets_mut};
-use crate::ir::{Const, Cont, ContId, Exit, Function, Operand, Program, Var, Vars};
+use crate::ir::{Cont, ContId, Exit, Function, Operand, Program, Var, Vars};
 
 /// The copies of a function in itself may together be this many times the inlining budget.
 const GROWTH: usize = 2;
 
 pub(crate) fn run(program: &mut Program, options: &Options) {
-    for function in &mut program.functions {
-        let calls = self_calls(function);
-        let size = copy_size(function, &function.ids().collect::<Vec<_>>());
-        if !calls.is_empty()
-            && size.is_some_and(|size| size * calls.len() <= GROWTH * options.inline_budget)
-        {
-            let model = function.clone();
-            calls
-                .into_iter()
-                .for_each(|call| inline(function, &mut program.vars, call, &model));
-        }
+    for top in &mut program.functions {
+        top.for_each_function_mut(&mut |var, function| {
+            let calls = self_calls(&Callee::named(var, function), function);
+            let size = copy_size(function, &function.ids().collect::<Vec<_>>());
+            if !calls.is_empty()
+                && size.is_some_and(|size| size * calls.len() <= GROWTH * options.inline_budget)
+            {
+                let model = function.clone();
+                calls
+                    .into_iter()
+                    .for_each(|call| inline(function, &mut program.vars, call, &model));
+            }
+        });
     }
 }
 
-pub(super) fn self_calls(function: &Function) -> Vec<ContId> {
+pub(super) fn self_calls(own: &Callee, function: &Function) -> Vec<ContId> {
     let is_self_call = |id: &ContId| match &function[*id].exit {
-        Exit::Call {
-            callee: Operand::Const(Const::Function(name)),
-            args,
-            ..
-        } => *name == function.name && args.len() == function.params().len(),
+        Exit::Call { callee, args, .. } => {
+            Callee::of(callee).as_ref() == Some(own) && args.len() == function.params().len()
+        }
         _ => false,
     };
     function.ids().filter(is_self_call).collect()
 }
 
-fn inline(function: &mut Function, vars: &mut Vars, call: ContId, model: &Function) {
+/// Replaces the exit of `call` by a copy of `model`, which has no local functions.
+pub(super) fn inline(function: &mut Function, vars: &mut Vars, call: ContId, model: &Function) {
     let Exit::Call { args, ret, exn, .. } = function[call].exit.clone() else {
         return;
     };
@@ -54,7 +56,7 @@ fn inline(function: &mut Function, vars: &mut Vars, call: ContId, model: &Functi
             .for_each(|var| *var = renamed[var]);
         cont.for_each_operand_mut(&mut |operand| {
             if let Operand::Var(var) = operand {
-                *var = renamed[var];
+                *var = *renamed.get(var).unwrap_or(var);
             }
         });
         cont.exit.retarget(|to| match to {

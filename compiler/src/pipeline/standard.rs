@@ -15,6 +15,8 @@ const PIPELINES: &[(&str, &[&str])] = &[
             "dead-code",
             "eta",
             "simplify",
+            "float-out",
+            "contify",
             "unpack-cells",
             "unbox",
             "eta",
@@ -34,7 +36,9 @@ const PIPELINES: &[(&str, &[&str])] = &[
     (
         "move",
         &[
+            "base-cases",
             "unroll",
+            "rotate",
             "short-circuit",
             "forward-loads",
             "dead-stores",
@@ -43,6 +47,7 @@ const PIPELINES: &[(&str, &[&str])] = &[
             "simplify",
             "sink",
             "eta",
+            "save-jumps",
         ],
     ),
     (
@@ -140,6 +145,21 @@ fn motion_passes() -> Vec<Pass> {
             },
         )
         .writes(&[Meta::FREE]),
+        total(
+            "float-out",
+            "Moves a local function out of the one around it, if it needs nothing from there",
+            passes::float_out::run,
+        ),
+        total(
+            "base-cases",
+            "Moves the test for a local recursive function's base case to its callers",
+            passes::base_cases::run,
+        ),
+        total(
+            "save-jumps",
+            "Outside Bril: steps counters early and copies small handlers, to save jumps",
+            passes::save_jumps::run,
+        ),
         total(
             "rotate",
             "Moves a loop's test to its bottom",

@@ -5,10 +5,10 @@ use std::rc::Rc;
 use trielog_typing::{Id, Tags};
 
 use super::walk::Walk;
-use super::{Arrival, Frame, Point, Simplifier, Target, Value};
+use super::{Arrival, Frame, Point, Simplifier, Target, Value, higher_order};
 use crate::Error;
 use crate::analysis::Callee;
-use crate::ir::{Cont, ContId, Exit, Function, Kind, Name, Operand, Stmt, Var};
+use crate::ir::{Cont, ContId, Exit, Function, Kind, Name, Operand, Stmt, Var, Vars};
 
 /// How deep inlining may go, in all and for functions that are copied.
 const MOST_DEPTH: usize = 48;
@@ -24,15 +24,24 @@ pub(super) struct Known {
     body: Option<Rc<Function>>,
     size: usize,
     is_used_once: bool,
+    is_curried: bool,
+    /// If it is recursive, the places of the parameters to which its body is specialised.
+    steady: Vec<usize>,
 }
 
 impl Known {
-    pub fn opaque(function: &Function) -> Self {
+    pub fn opaque(function: &Function, vars: &Vars) -> Self {
         Self {
             arity: function.params().len(),
             body: None,
             size: 0,
             is_used_once: false,
+            is_curried: function.results == [Kind::VALUE]
+                && function
+                    .params()
+                    .iter()
+                    .all(|&param| vars.kind(param) == Kind::VALUE),
+            steady: Vec::new(),
         }
     }
 }
@@ -74,12 +83,10 @@ impl Simplifier<'_> {
     ) -> Result<(), Error> {
         let mut names = Vec::new();
         for &(var, function) in group {
-            let id = point.env.declare();
-            point
-                .env
-                .restrict(self.theory.tags, [id], Tags::any_block());
+            let id = self.declare_function(point);
             frame.values.insert(var, id);
-            self.functions.insert(id, Known::opaque(function));
+            self.functions
+                .insert(id, Known::opaque(function, self.vars));
             names.push((id, self.rename(id, var)));
         }
         let mut new = Vec::new();
@@ -100,7 +107,7 @@ impl Simplifier<'_> {
                 .is_some_and(|usage| usage.uses == 1 && usage.is_only_called())
     }
 
-    /// Keeps a simplified function for inlining, if it is small or has one use, and is not recursive.
+    /// Keeps a simplified function for inlining, if it is small or has one use.
     pub(super) fn learn(&mut self, id: Id, callee: &Callee, function: &Function) {
         let (size, is_used_once) = (function.size(), self.is_called_once(callee));
         if is_used_once
@@ -114,14 +121,23 @@ impl Simplifier<'_> {
             function.for_each_operand(&mut |operand| {
                 is_recursive |= Callee::of(operand).as_ref() == Some(callee)
             });
-            let body = (!is_recursive).then(|| Rc::new(function.clone()));
+            let (mut body, mut steady) = (
+                (!is_recursive).then(|| Rc::new(function.clone())),
+                Vec::new(),
+            );
+            if is_recursive {
+                steady = higher_order::steady_functions(callee, function);
+                body = (!steady.is_empty())
+                    .then(|| Rc::new(higher_order::wrapper(callee, function, &steady, self.vars)));
+            }
             self.functions.insert(
                 id,
                 Known {
                     body,
                     size,
-                    is_used_once,
-                    ..Known::opaque(function)
+                    is_used_once: is_used_once && !is_recursive,
+                    steady,
+                    ..Known::opaque(function, self.vars)
                 },
             );
         }
@@ -196,6 +212,15 @@ impl Simplifier<'_> {
             Some(arity) if (1..args.len()).contains(&arity) => {
                 return self.over_apply(point, callee, args.split_at(arity), next);
             }
+            Some(arity)
+                if (1..arity).contains(&args.len())
+                    && self.functions[&id].is_curried
+                    && self.options.inline_budget > 0
+                    && matches!(next.results, [(Kind::VALUE, _)]) =>
+            {
+                self.apply_partly(point, callee, args, arity - args.len(), next);
+                return Ok(());
+            }
             _ => {}
         }
         self.write_call(point, callee, args, next);
@@ -203,9 +228,14 @@ impl Simplifier<'_> {
     }
 
     fn choose_to_inline(&mut self, point: &Point, id: Id, args: &[Value]) -> Option<Rc<Function>> {
-        let takes_function = args
-            .iter()
-            .any(|arg| self.functions.contains_key(&point.env.preferred(arg.id)));
+        let is_function = |arg: &Value| self.functions.contains_key(&point.env.preferred(arg.id));
+        let (takes_function, steady) = (
+            args.iter().any(is_function),
+            &self.functions.get(&id)?.steady,
+        );
+        if !steady.is_empty() && !steady.iter().any(|&place| is_function(&args[place])) {
+            return None;
+        }
         let most = self
             .options
             .inline_budget
@@ -257,6 +287,49 @@ impl Simplifier<'_> {
         )?;
         self.inlining.pop();
         Ok(())
+    }
+
+    /// Defines the function that takes the other arguments, which can then be inlined.
+    fn apply_partly(
+        &mut self,
+        mut point: Point,
+        callee: Value,
+        args: &[Value],
+        missing: usize,
+        next: &Continuations<'_>,
+    ) {
+        let (callee, args) = (
+            self.operand(&point.env, callee),
+            self.operands(&point.env, args),
+        );
+        let (function, id) = (
+            higher_order::partial(callee, args, missing, self.vars),
+            self.declare_function(&mut point),
+        );
+        let var = self.name(id, Kind::VALUE, next.results[0].1.clone());
+        self.learn(id, &Callee::Local(var), &function);
+        self.out.function[point.at]
+            .body
+            .push(Stmt::Functions(vec![(var, function)]));
+        (self.rewrites, self.wants_round) = (self.rewrites + 1, true);
+        self.arrive(
+            next.targets[0],
+            Arrival {
+                point,
+                args: vec![Value {
+                    id,
+                    kind: Kind::VALUE,
+                }],
+            },
+        );
+    }
+
+    fn declare_function(&self, point: &mut Point) -> Id {
+        let id = point.env.declare();
+        point
+            .env
+            .restrict(self.theory.tags, [id], Tags::any_block());
+        id
     }
 
     /// Calls a function with its own arguments, and its result with the rest.

@@ -6,6 +6,7 @@
 mod binding;
 mod branch;
 mod call;
+mod higher_order;
 mod induction;
 mod lift;
 mod merge;
@@ -187,7 +188,7 @@ impl Simplifier<'_> {
         self.functions.extend(
             ids.iter()
                 .zip(old)
-                .map(|(&id, function)| (id, Known::opaque(function))),
+                .map(|(&id, function)| (id, Known::opaque(function, self.vars))),
         );
         let (mut new, mut seen) = (Vec::new(), AHashSet::new());
         let mut todo: Vec<(usize, bool)> =

@@ -1,0 +1,101 @@
+//! Moves the test for a local recursive function's base case to its callers.
+//!
+//! Most calls of a recursion that branches are base cases, and those then cost no call.
+
+use ahash::{AHashMap, AHashSet};
+
+use super::unfold::{inline, self_calls};
+use crate::analysis::{Callee, Calls};
+use crate::edit::{copy_size, each_function, lets, remove_unreachable};
+use crate::ir::{Cont, ContId, Edge, Effect, Exit, Function, Operand, Program, Var};
+
+/// The size of the largest test with its base cases, and the most calls that each get a copy.
+const MOST_SIZE: usize = 8;
+const MOST_CALLS: usize = 12;
+
+pub(crate) fn run(program: &mut Program) {
+    let (calls, mut tests) = (Calls::new(program), AHashMap::new());
+    for top in &mut program.functions {
+        top.for_each_function_mut(&mut |var, function| {
+            if let Some(var) = var
+                && calls
+                    .get(&Callee::Local(var))
+                    .is_some_and(|usage| usage.is_only_called() && usage.uses <= MOST_CALLS)
+                && !self_calls(&Callee::Local(var), function).is_empty()
+                && let Some((test, rest)) = split(var, function)
+            {
+                *function = rest;
+                tests.insert(var, test);
+            }
+        });
+    }
+    each_function(program, |function, vars| {
+        for id in function.ids() {
+            if let Exit::Call {
+                callee: Operand::Var(callee),
+                ..
+            } = &function[id].exit
+                && let Some(test) = tests.get(callee)
+            {
+                inline(function, vars, id, test);
+            }
+        }
+    });
+}
+
+/// A function that does the test and the base cases and otherwise calls `own`, and what is left for `own`.
+fn split(own: Var, function: &Function) -> Option<(Function, Function)> {
+    let entry = &function[ContId::ENTRY];
+    let leaves = |cont: &Cont| {
+        cont.body.len() < 2 && matches!(&cont.exit, Exit::Jump(edge) if !edge.to.is_local())
+    };
+    let (bases, rest): (Vec<&Edge>, Vec<&Edge>) = entry
+        .exit
+        .edges()
+        .partition(|edge| !edge.to.is_local() || leaves(&function[edge.to]));
+    let ([onward], false) = (&rest[..], bases.is_empty()) else {
+        return None;
+    };
+    let mut moved: Vec<ContId> = bases
+        .iter()
+        .map(|edge| edge.to)
+        .filter(|to| to.is_local())
+        .chain([ContId::ENTRY])
+        .collect();
+    moved.sort_unstable();
+    moved.dedup();
+    let own_lets: AHashSet<Var> = lets(&entry.body)
+        .filter_map(|binding| binding.var)
+        .collect();
+    let mut needs_test = lets(&entry.body).any(|binding| binding.prim.effect() == Effect::Writes);
+    let mut note =
+        |operand: &Operand| needs_test |= operand.var().is_some_and(|var| own_lets.contains(&var));
+    let mut remaining = function.clone();
+    remaining[ContId::ENTRY].body.clear();
+    remaining[ContId::ENTRY].exit = Exit::Jump((*onward).clone());
+    remove_unreachable(&mut remaining);
+    remaining.for_each_operand(&mut note);
+    if needs_test || copy_size(function, &moved)? > MOST_SIZE {
+        return None;
+    }
+    let (mut test, mut call) = (function.clone(), Cont::new(Vec::new()));
+    call.exit = Exit::Call {
+        callee: own.into(),
+        args: entry.params.iter().copied().map(Operand::Var).collect(),
+        ret: ContId::RETURN,
+        exn: ContId::RAISE,
+    };
+    let to = test.add(call);
+    test[ContId::ENTRY]
+        .exit
+        .edges_mut()
+        .filter(|edge| edge.to == onward.to)
+        .for_each(|edge| {
+            *edge = Edge {
+                to,
+                args: Vec::new(),
+            }
+        });
+    remove_unreachable(&mut test);
+    Some((test, remaining))
+}

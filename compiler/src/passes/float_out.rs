@@ -1,0 +1,53 @@
+//! Moves a local function out of the one around it, if it needs nothing from there.
+//!
+//! It is then defined once, and the function that is left may be small enough to inline.
+
+use ahash::AHashSet;
+
+use crate::analysis::Flow;
+use crate::ir::{Cont, Function, Program, Stmt, Var};
+
+pub(crate) fn run(program: &mut Program) {
+    program.functions.iter_mut().for_each(within);
+}
+
+fn within(function: &mut Function) {
+    for cont in &mut function.conts {
+        for mut stmt in std::mem::take(&mut cont.body) {
+            let siblings: Vec<Var> = stmt.bound().collect();
+            if let Stmt::Functions(group) = &mut stmt {
+                for (_, local) in group
+                    .iter_mut()
+                    .filter(|(_, local)| local.locals().next().is_some())
+                {
+                    within(local);
+                    take_independent(local, &siblings, &mut cont.body);
+                }
+            }
+            cont.body.push(stmt);
+        }
+    }
+}
+
+fn take_independent(function: &mut Function, siblings: &[Var], outside: &mut Vec<Stmt>) {
+    let mut inside: AHashSet<Var> = function.conts.iter().flat_map(Cont::bound).collect();
+    for id in Flow::reverse_postorder(function) {
+        for stmt in std::mem::take(&mut function[id].body) {
+            let mut stays = matches!(stmt, Stmt::Let(_));
+            if !stays {
+                stmt.bound().for_each(|var| _ = inside.remove(&var));
+                stmt.for_each_operand(&mut |operand| {
+                    stays |= operand
+                        .var()
+                        .is_some_and(|var| inside.contains(&var) || siblings.contains(&var))
+                });
+            }
+            if stays {
+                inside.extend(stmt.bound());
+                function[id].body.push(stmt);
+            } else {
+                outside.push(stmt);
+            }
+        }
+    }
+}

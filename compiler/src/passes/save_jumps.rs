@@ -1,0 +1,94 @@
+//! Removes jumps from a program that stays in the IR, where none falls through but a switch's edge is free.
+
+use crate::analysis::{Flow, Frequency, Loops};
+use crate::bril::legalize::is_bril;
+use crate::clean;
+use crate::edit::{Versions, copy_conts, copy_size, each_function, lets, redirect};
+use crate::ir::{
+    ContId, Exit, Function, IntOp, Let, Meta, Operand, Prim, Program, Stmt, Vars, Width,
+};
+
+/// The size of the largest handler that is copied to save a jump that runs once a call, and more often.
+const MOST_COLD: usize = 4;
+const MOST_HOT: usize = 10;
+/// A function grows by at most a quarter, and this.
+const SPARE_GROWTH: usize = 12;
+
+pub(crate) fn run(program: &mut Program) {
+    if is_bril(program) {
+        return;
+    }
+    program
+        .functions
+        .iter_mut()
+        .for_each(|top| clean::function(top, &program.vars));
+    each_function(program, |function, vars| {
+        step_early(function);
+        copy_targets(function, vars);
+    });
+    program
+        .functions
+        .iter_mut()
+        .for_each(|top| clean::function(top, &program.vars));
+    each_function(program, |function, _| {
+        function
+            .conts
+            .iter_mut()
+            .filter(|cont| !cont.body.is_empty())
+            .for_each(|cont| cont.exit_meta.remove(Meta::FREE))
+    });
+}
+
+/// Steps a loop's counter before the switch that tests it, whose edge can then go straight back.
+fn step_early(function: &mut Function) {
+    let flow = Flow::new(function);
+    for &id in flow.order() {
+        if let (&[from], [Stmt::Let(Let { prim: Prim::Int(IntOp::Add | IntOp::Sub, Width::I63), args, .. })], Exit::Jump(back)) = (flow.predecessors(id), &function[id].body[..], &function[id].exit)
+            && let [counter @ Operand::Var(_), Operand::Const(_)] = &args[..]
+            && function[id].params.is_empty()
+            && flow.is_back_edge(id, back.to)
+            && matches!(function[from].exit, Exit::Switch { .. })
+            // This shows that the counter is an integer on the other edges too.
+            && lets(&function[from].body).any(|test| matches!(test.prim, Prim::Int(..)) && test.prim.needs_guard() && test.args.contains(counter))
+        {
+            let step = std::mem::take(&mut function[id].body);
+            function[from].body.extend(step);
+        }
+    }
+}
+
+fn copy_targets(function: &mut Function, vars: &mut Vars) {
+    let flow = Flow::new(function);
+    let frequency = Frequency::new(function, &flow, &Loops::new(&flow));
+    let is_after_call = |id: ContId| {
+        flow.predecessors(id)
+            .iter()
+            .any(|&from| matches!(function[from].exit, Exit::Call { .. }))
+    };
+    let mut jumps: Vec<(ContId, ContId)> = (flow.order().iter())
+        .filter(|&&id| !function[id].body.is_empty() || id == ContId::ENTRY || is_after_call(id))
+        .filter_map(|&id| match &function[id].exit {
+            Exit::Jump(edge) if edge.to.is_local() && edge.to != id => Some((id, edge.to)),
+            _ => None,
+        })
+        .collect();
+    jumps.sort_by(|a, b| frequency.of(b.0).total_cmp(&frequency.of(a.0)));
+    let own_size: usize = function.conts.iter().map(|cont| cont.body.len() + 1).sum();
+    let (mut budget, mut versions) = (own_size / 4 + SPARE_GROWTH, Versions::default());
+    for (from, to) in jumps {
+        let most = budget.min(if frequency.of(from) > 1.0 {
+            MOST_HOT
+        } else {
+            MOST_COLD
+        });
+        if let Some(size) = copy_size(function, &[to]).filter(|&size| size <= most) {
+            budget -= size;
+            let copy = copy_conts(function, vars, &mut versions, &[to])[0];
+            function[copy]
+                .exit
+                .retarget(|target| if target == copy { to } else { target });
+            redirect(function, from, to, copy);
+        }
+    }
+    versions.resolve(function, vars);
+}
