@@ -11,6 +11,7 @@ pub(crate) mod eta;
 pub(crate) mod flatten;
 pub(crate) mod float_out;
 pub(crate) mod forward_loads;
+pub(crate) mod freeze;
 pub(crate) mod hoist;
 pub(crate) mod layout;
 pub(crate) mod normalize;

@@ -4,6 +4,7 @@
 //! only if the body does.
 
 use crate::analysis::{Flow, Loops};
+use crate::clean;
 use crate::edit::{Versions, copy_conts, copy_size, each_function, entries, lets, redirect};
 use crate::ir::{ContId, Exit, Function, IntOp, Prim, Program, Vars};
 
@@ -11,10 +12,20 @@ use crate::ir::{ContId, Exit, Function, IntOp, Prim, Program, Vars};
 const MAX_HEADER: usize = 16;
 
 pub(crate) fn run(program: &mut Program) {
-    each_function(program, rotate);
+    each_function(program, |function, vars| rotate(function, vars, false));
 }
 
-fn rotate(function: &mut Function, vars: &mut Vars) {
+/// Rotates the loops that start by checking their counter as an index, even if they test at the bottom too.
+pub(crate) fn checks(program: &mut Program) {
+    each_function(program, |function, vars| {
+        if function.ids().any(|id| is_check(function, id)) {
+            clean::function(function, vars);
+            rotate(function, vars, true);
+        }
+    });
+}
+
+fn rotate(function: &mut Function, vars: &mut Vars, wants_checks: bool) {
     let flow = Flow::new(function);
     let loops = Loops::new(&flow);
     let can_leave = |header: ContId, id: ContId| {
@@ -25,12 +36,13 @@ fn rotate(function: &mut Function, vars: &mut Vars) {
         .all()
         .iter()
         .filter(|found| {
-            // A check at the top is often implied by the test at the bottom, and then stays only on the way in.
-            is_check(function, found.header)
-                || !found
-                    .latches
-                    .iter()
-                    .any(|&latch| can_leave(found.header, latch))
+            if wants_checks {
+                return is_check(function, found.header);
+            }
+            !found
+                .latches
+                .iter()
+                .any(|&latch| can_leave(found.header, latch))
         })
         .map(|found| found.header)
         .filter(|&header| {
@@ -55,9 +67,11 @@ fn rotate(function: &mut Function, vars: &mut Vars) {
     versions.resolve(function, vars);
 }
 
-/// Whether a handler ends by testing that an index is in bounds.
+/// Whether a handler only tests that an index is in bounds, and perhaps reads the length for that.
 fn is_check(function: &Function, id: ContId) -> bool {
-    lets(&function[id].body)
-        .next_back()
-        .is_some_and(|last| matches!(last.prim, Prim::Int(IntOp::Ult, _)))
+    let body = &function[id].body;
+    body.len() <= 2
+        && lets(body)
+            .next_back()
+            .is_some_and(|last| matches!(last.prim, Prim::Int(IntOp::Ult, _)))
 }

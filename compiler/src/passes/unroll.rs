@@ -4,6 +4,7 @@ use ahash::AHashMap;
 
 use crate::Options;
 use crate::analysis::Flow;
+use crate::bril::legalize::is_bril;
 use crate::edit::{
     Versions, add_preheaders, copy_conts, copy_size, each_function, entries, lets, redirect,
     skip_empty,
@@ -11,10 +12,10 @@ use crate::edit::{
 use crate::eval::{Folded, fold};
 use crate::ir::{Const, ContId, Exit, Function, Operand, Prim, Program, Var, Vars};
 
-/// The most code that one loop may add, after folding.
-const MAX_GROWTH: usize = 128;
-/// A program grows by at most half, and this.
-const SPARE_GROWTH: usize = 64;
+/// The most code that one loop may add after folding, and that all may add beyond half the program.
+const GROWTH: (usize, usize) = (256, 512);
+/// Bril has no bounds checks for unrolling to remove, so it gains less for its size.
+const BRIL_GROWTH: (usize, usize) = (128, 64);
 /// The most code that is copied for one loop, and for all of them, before folding.
 const MAX_COPIED: usize = 2_000;
 const MAX_COPIED_IN_ALL: usize = 8_000;
@@ -23,8 +24,14 @@ pub(crate) fn run(program: &mut Program, options: &Options) {
     if !options.folds {
         return;
     }
+    let (each, spare) = if is_bril(program) {
+        BRIL_GROWTH
+    } else {
+        GROWTH
+    };
     let mut budget = Budget {
-        growth: program.size() / 2 + SPARE_GROWTH,
+        each,
+        growth: program.size() / 2 + spare,
         copies: MAX_COPIED_IN_ALL,
     };
     each_function(program, |function, vars| {
@@ -33,6 +40,7 @@ pub(crate) fn run(program: &mut Program, options: &Options) {
 }
 
 struct Budget {
+    each: usize,
     growth: usize,
     copies: usize,
 }
@@ -54,7 +62,7 @@ fn unroll(function: &mut Function, vars: &mut Vars, budget: &mut Budget) {
         );
         let size = copy_size(function, &members).unwrap_or(usize::MAX);
         let limits = (
-            size.saturating_add(MAX_GROWTH.min(budget.growth)),
+            size.saturating_add(budget.each.min(budget.growth)),
             MAX_COPIED.min(budget.copies) / size,
         );
         let trial = Trial {

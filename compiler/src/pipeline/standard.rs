@@ -13,6 +13,7 @@ const PIPELINES: &[(&str, &[&str])] = &[
         "reduce",
         &[
             "dead-code",
+            "freeze",
             "eta",
             "simplify",
             "float-out",
@@ -29,6 +30,7 @@ const PIPELINES: &[(&str, &[&str])] = &[
             "unfold",
             "unroll",
             "rotate",
+            "rotate-checks",
             "forward-loads",
             "simplify",
         ],
@@ -38,7 +40,6 @@ const PIPELINES: &[(&str, &[&str])] = &[
         &[
             "base-cases",
             "unroll",
-            "rotate",
             "short-circuit",
             "forward-loads",
             "dead-stores",
@@ -145,6 +146,16 @@ fn motion_passes() -> Vec<Pass> {
             },
         )
         .writes(&[Meta::FREE]),
+        total(
+            "freeze",
+            "Makes an array or a block immutable if it is only ever read",
+            passes::freeze::run,
+        ),
+        total(
+            "rotate-checks",
+            "Moves the bounds check at a loop's top to its bottom, where the loop's test may imply it",
+            passes::rotate::checks,
+        ),
         total(
             "float-out",
             "Moves a local function out of the one around it, if it needs nothing from there",

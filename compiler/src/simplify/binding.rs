@@ -10,6 +10,8 @@ use crate::ir::{Const, Data, Effect, IntOp, Kind, Let, Meta, Op, Operand, Prim, 
 
 /// The most fields, at all depths, of a block that becomes static data. Copies of it are printed.
 const MOST_STATIC_FIELDS: usize = 16;
+/// An immutable block this small is seldom an array, so its length is not worth a row.
+const MOST_UNSIZED: usize = 2;
 /// Tags from here on belong to the runtime, which changes some of them in place.
 const FIRST_SPECIAL_TAG: u8 = 244;
 /// No array or string is longer, so an index and a length can be added without wrapping.
@@ -217,7 +219,10 @@ impl Simplifier<'_> {
                     ids.iter().zip(0..).for_each(|(&field, index)| {
                         env.set(theory.field, [result, Id::opaque(index)], field)
                     });
-                } else if let Some(Row { table, .. }) = theory.row(Prim::Op(Op::Length), &[result])
+                }
+                if let Some(Row { table, .. }) = theory
+                    .row(Prim::Op(Op::Length), &[result])
+                    .filter(|_| mutable || ids.len() > MOST_UNSIZED)
                 {
                     env.set(table, &[result][..], Id::int(ids.len() as i64));
                 }

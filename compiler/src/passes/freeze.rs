@@ -1,0 +1,38 @@
+//! Makes an array or a mutable block immutable if it is only ever read, as a lookup table is.
+
+use crate::edit::{count_uses, lets, lets_mut};
+use crate::ir::{Op, Operand, Prim, Program};
+
+pub(crate) fn run(program: &mut Program) {
+    for top in &mut program.functions {
+        let mut other_uses = count_uses(top);
+        top.for_each_function(&mut |_, function| {
+            for binding in function.conts.iter().flat_map(|cont| lets(&cont.body)) {
+                if let (
+                    Prim::Field { .. } | Prim::Op(Op::Get | Op::GetAny | Op::GetFloat | Op::Length),
+                    [Operand::Var(block), ..],
+                ) = (binding.prim, &binding.args[..])
+                {
+                    other_uses.entry(*block).and_modify(|count| *count -= 1);
+                }
+            }
+        });
+        top.for_each_function_mut(&mut |_, function| {
+            let bindings = function
+                .conts
+                .iter_mut()
+                .flat_map(|cont| lets_mut(&mut cont.body));
+            for binding in bindings.filter(|binding| {
+                binding
+                    .var
+                    .is_some_and(|var| other_uses.get(&var) == Some(&0))
+            }) {
+                match (&mut binding.prim, &binding.args[..]) {
+                    (Prim::MakeBlock { mutable, .. }, _) => *mutable = false,
+                    (prim @ Prim::Op(Op::Duplicate), [Operand::Const(_)]) => *prim = Prim::Id,
+                    _ => {}
+                }
+            }
+        });
+    }
+}
