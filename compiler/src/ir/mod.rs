@@ -4,6 +4,7 @@
 //! allow. So a variable is in scope wherever its binding dominates, and no walk recurses over a long
 //! chain of `let`s. Only functions nest, and a local function may use any variable in scope.
 
+mod accesses;
 mod constant;
 mod kind;
 mod meta;
@@ -15,6 +16,7 @@ use std::fmt;
 use std::ops::{Index, IndexMut};
 use std::sync::Arc;
 
+pub(crate) use accesses::Accesses;
 pub use constant::{Const, Data};
 pub use kind::Kind;
 pub use meta::{Location, Meta};
@@ -97,6 +99,11 @@ impl Vars {
     /// Names a variable, unless it has a name.
     pub(crate) fn suggest_name(&mut self, var: Var, name: &Name) {
         self.0[var.index()].1.get_or_insert_with(|| name.clone());
+    }
+
+    /// Changes the name of a variable.
+    pub fn rename(&mut self, var: Var, name: Option<Name>) {
+        self.0[var.index()].1 = name;
     }
 
     /// The kind of a variable or of a constant.

@@ -9,8 +9,20 @@ use crate::{passes, simplify};
 const PIPELINES: &[(&str, &[&str])] = &[
     ("O0", &[]),
     ("O2", &["reduce", "restructure", "move", "finish-bril"]),
-    ("reduce", &["dead-code", "eta", "simplify", "unbox", "eta"]),
-    ("lower", &["simplify", "contify", "flatten"]),
+    (
+        "reduce",
+        &[
+            "dead-code",
+            "freeze",
+            "eta",
+            "simplify",
+            "float-out",
+            "contify",
+            "unpack-cells",
+            "unbox",
+            "eta",
+        ],
+    ),
     (
         "restructure",
         &[
@@ -18,12 +30,27 @@ const PIPELINES: &[(&str, &[&str])] = &[
             "unfold",
             "unroll",
             "rotate",
+            "rotate-checks",
             "forward-loads",
             "simplify",
-            "eta",
         ],
     ),
-    ("move", &["dead-stores", "hoist", "sink"]),
+    (
+        "move",
+        &[
+            "base-cases",
+            "unroll",
+            "short-circuit",
+            "forward-loads",
+            "dead-stores",
+            "regroup",
+            "hoist",
+            "simplify",
+            "sink",
+            "eta",
+            "save-jumps",
+        ],
+    ),
     (
         "finish-bril",
         &[
@@ -34,6 +61,7 @@ const PIPELINES: &[(&str, &[&str])] = &[
             "layout",
         ],
     ),
+    ("lower", &["simplify", "contify", "flatten"]),
 ];
 
 fn passes() -> Vec<Pass> {
@@ -64,6 +92,15 @@ Pass::on_functions("unbox", "Passes boxes, tuples and variants to handlers as th
     passes::unbox::run(function, vars);
     Ok(())
 }).reads(&[Meta::SAFE]),
+        Pass::on_program(
+            "normalize",
+            "Chooses names and orders from the structure alone, so that a diff shows only meaning",
+            |program, context| {
+                passes::normalize::run(program, context.options());
+                Ok(())
+            },
+        )
+        .invalidates_only(&["flow", "loops", "no-unused"]),
         Pass::on_functions(
             "prune",
             "Removes the handlers that control cannot reach",
@@ -110,6 +147,31 @@ fn motion_passes() -> Vec<Pass> {
         )
         .writes(&[Meta::FREE]),
         total(
+            "freeze",
+            "Makes an array or a block immutable if it is only ever read",
+            passes::freeze::run,
+        ),
+        total(
+            "rotate-checks",
+            "Moves the bounds check at a loop's top to its bottom, where the loop's test may imply it",
+            passes::rotate::checks,
+        ),
+        total(
+            "float-out",
+            "Moves a local function out of the one around it, if it needs nothing from there",
+            passes::float_out::run,
+        ),
+        total(
+            "base-cases",
+            "Moves the test for a local recursive function's base case to its callers",
+            passes::base_cases::run,
+        ),
+        total(
+            "save-jumps",
+            "Outside Bril: steps counters early and copies small handlers, to save jumps",
+            passes::save_jumps::run,
+        ),
+        total(
             "rotate",
             "Moves a loop's test to its bottom",
             passes::rotate::run,
@@ -118,6 +180,21 @@ fn motion_passes() -> Vec<Pass> {
             "forward-loads",
             "Replaces a read by what its place is known to hold",
             passes::forward_loads::run,
+        ),
+        total(
+            "unpack-cells",
+            "Keeps the fields of a mutable block in variables, if nothing else can reach it",
+            passes::unpack_cells::run,
+        ),
+        total(
+            "short-circuit",
+            "Replaces a branch on `and`, `or` or `not` by branches on the operands",
+            passes::short_circuit::run,
+        ),
+        total(
+            "regroup",
+            "Regroups sums, products and addresses so that a part can leave a loop, or go",
+            passes::regroup::run,
         ),
         total(
             "dead-stores",
@@ -152,7 +229,9 @@ fn bril_passes() -> Vec<Pass> {
             "legalize",
             "Bril: spells out what has no one instruction",
             legalize::run,
-        ),
+        )
+        .reads(&[legalize::EXPANDED])
+        .writes(&[legalize::EXPANDED]),
         on_bril(
             "duplicate-tails",
             "Bril: replaces a jump by a copy of the code that it leads to",
