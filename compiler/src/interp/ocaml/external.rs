@@ -69,6 +69,7 @@ macro_rules! tuple {
 /// Makes `EXTERNALS`. Its first word names the runtime in the bodies, which may use `?`.
 macro_rules! externals {
     ($runtime:ident; $($($name:literal)|+ ($($param:tt: $type:ty),*) => $body:expr;)*) => {
+        #[allow(clippy::let_unit_value)]
         pub(super) const EXTERNALS: &[super::External] = &[$(super::External {
             names: &[$($name),+],
             arity: [$(stringify!($param)),*].len(),
