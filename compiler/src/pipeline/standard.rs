@@ -165,7 +165,8 @@ fn motion_passes() -> Vec<Pass> {
             "base-cases",
             "Moves the test for a local recursive function's base case to its callers",
             passes::base_cases::run,
-        ),
+        )
+        .reads(&[Meta::SAFE]),
         total(
             "save-jumps",
             "Outside Bril: steps counters early and copies small handlers, to save jumps",
