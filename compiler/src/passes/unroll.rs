@@ -122,14 +122,17 @@ impl Trial<'_> {
         (max_size, max_turns): (usize, usize),
     ) -> Option<(usize, usize)> {
         // A preheader that was added on a switch's edge gets the first values from there.
-if let (&[from], [_, ..]) = (self.flow.predecessors(preheader), &self.function[preheader].params[..]) {
-    self.leave(from);
-    self.enter(preheader);
-} else {
-    self.leave(preheader);
-}
-self.size = 0;
-let mut previous = None;
+        if let (&[from], [_, ..]) = (
+            self.flow.predecessors(preheader),
+            &self.function[preheader].params[..],
+        ) {
+            self.leave(from);
+            self.enter(preheader);
+        } else {
+            self.leave(preheader);
+        }
+        self.size = 0;
+        let mut previous = None;
         for turn in 1..=max_turns {
             let start = self.arrivals.get(&self.members[0]).cloned();
             if start == previous {
