@@ -171,7 +171,8 @@ fn motion_passes() -> Vec<Pass> {
             "save-jumps",
             "Outside Bril: steps counters early and copies small handlers, to save jumps",
             passes::save_jumps::run,
-        ),
+        )
+        .reads(&[Meta::SAFE]),
         total(
             "rotate",
             "Moves a loop's test to its bottom",
