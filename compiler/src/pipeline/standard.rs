@@ -165,12 +165,14 @@ fn motion_passes() -> Vec<Pass> {
             "base-cases",
             "Moves the test for a local recursive function's base case to its callers",
             passes::base_cases::run,
-        ),
+        )
+        .reads(&[Meta::SAFE]),
         total(
             "save-jumps",
             "Outside Bril: steps counters early and copies small handlers, to save jumps",
             passes::save_jumps::run,
-        ),
+        )
+        .reads(&[Meta::SAFE]),
         total(
             "rotate",
             "Moves a loop's test to its bottom",
