@@ -13,7 +13,9 @@ pub(super) fn read(prim: Prim, args: &[Const]) -> Option<Const> {
         (Prim::GetTag, _) => Const::Int(data.tag().into()),
         (Prim::Unbox(wanted), Data::Boxed(boxed, number)) if wanted == *boxed => number.clone(),
         (Prim::Field { index, .. }, Data::Block(_, fields)) => fields.get(index as usize)?.clone(),
-        (Prim::Op(Op::Get | Op::GetAny), Data::Block(_, fields)) => fields.get(index()?)?.clone(),
+        (Prim::Op(Op::Get | Op::GetFixed | Op::GetAny), Data::Block(_, fields)) => {
+            fields.get(index()?)?.clone()
+        }
         (Prim::Op(Op::GetFloat), Data::Floats(floats)) => Const::F64(*floats.get(index()?)?),
         (Prim::Op(Op::GetByte), Data::Bytes(bytes)) => Const::Int((*bytes.get(index()?)?).into()),
         (Prim::Op(Op::Length), Data::Block(_, fields)) => Const::Int(fields.len() as i64),

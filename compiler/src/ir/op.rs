@@ -224,6 +224,7 @@ ops! {
     Opaque "opaque" (VALUE) -> VALUE, Writes;
     Length "length" (VALUE) -> VALUE, Pure;
     Get "get" (VALUE, VALUE) -> VALUE, Reads;
+    GetFixed "get.fixed" (VALUE, VALUE) -> VALUE, Pure;
     Set "set" (VALUE, VALUE, VALUE), Writes;
     GetFloat "get.f64" (VALUE, VALUE) -> F64, Reads;
     SetFloat "set.f64" (VALUE, VALUE, F64), Writes;

@@ -90,13 +90,43 @@ impl Simplifier<'_> {
             names.push((id, self.rename(id, var)));
         }
         let mut new = Vec::new();
-        for ((id, var), (_, old)) in names.into_iter().zip(group) {
-            let function = self.function(old, frame, point.env.clone())?;
+        for ((id, var), &(old_var, old)) in names.into_iter().zip(group) {
+            let wanted_round = std::mem::take(&mut self.wants_round);
+            let function = match self.carry_over(frame, point, old_var, old) {
+                Some(function) => function,
+                None => self.function(old, frame, point.env.clone())?,
+            };
+            self.settled.extend((!self.wants_round).then_some(var));
+            self.wants_round |= wanted_round;
             self.learn(id, &Callee::Local(var), &function);
             new.push((var, function));
         }
         self.out.function[point.at].body.push(Stmt::Functions(new));
         Ok(())
+    }
+
+    /// A settled function as it is, with the new names of its free variables, unless there is news of one.
+    fn carry_over(
+        &self,
+        frame: &Frame<'_>,
+        point: &Point,
+        var: Var,
+        old: &Function,
+    ) -> Option<Function> {
+        if !self.inlining.is_empty() || !self.settled.contains(&var) {
+            return None;
+        }
+        let (mut function, mut has_news) = (old.clone(), false);
+        function.for_each_operand_mut(&mut |operand| {
+            let Some(var) = operand.var() else { return };
+            has_news |= frame.deferred.contains_key(&var);
+            if let Some(&id) = frame.values.get(&var) {
+                let kind = self.vars.kind(var);
+                *operand = self.operand(&point.env, Value { id, kind });
+                has_news |= operand.var().is_none_or(|new| self.vars.kind(new) != kind);
+            }
+        });
+        (!has_news).then_some(function)
     }
 
     fn is_called_once(&self, callee: &Callee) -> bool {
@@ -355,7 +385,7 @@ impl Simplifier<'_> {
             self.pending.pop().unwrap_or_default(),
             Cont::new(vec![self.vars.fresh(Kind::VALUE, None)]),
         );
-        match self.merge(arrivals, &between) {
+        match self.merge(arrivals, &between, true) {
             Some((point, results)) => self.call(
                 point,
                 Value {

@@ -26,6 +26,7 @@ impl Simplifier<'_> {
         &mut self,
         mut arrivals: Vec<Arrival>,
         old: &Cont,
+        wants_facts: bool,
     ) -> Option<(Point, Vec<Id>)> {
         if arrivals.len() < 2 {
             return arrivals
@@ -38,19 +39,21 @@ impl Simplifier<'_> {
         for Arrival { point, args } in &arrivals {
             self.out.function[point.at].exit = Exit::jump(handler, self.operands(&point.env, args));
         }
-        let (env, ids) = if self.options.joins && distance <= MOST_FORKS_PER_USE * arrivals.len() {
-            let branches: Vec<_> = arrivals
-                .into_iter()
-                .map(|arrival| self.branch_of(arrival))
-                .collect();
-            let joined = fork.env.join(branches);
-            self.note_origins(&joined, handler, &sources);
-            (joined.env, joined.params)
-        } else {
-            let mut env = fork.env.clone();
-            let ids = old.params.iter().map(|_| env.declare()).collect();
-            (env, ids)
-        };
+        let (env, ids) =
+            if wants_facts && self.options.joins && distance <= MOST_FORKS_PER_USE * arrivals.len()
+            {
+                let branches: Vec<_> = arrivals
+                    .into_iter()
+                    .map(|arrival| self.branch_of(arrival))
+                    .collect();
+                let joined = fork.env.join(branches);
+                self.note_origins(&joined, handler, &sources);
+                (joined.env, joined.params)
+            } else {
+                let mut env = fork.env.clone();
+                let ids = old.params.iter().map(|_| env.declare()).collect();
+                (env, ids)
+            };
         let (at, ids) = self.start_handler(old, &env, &ids);
         Some((
             Point {

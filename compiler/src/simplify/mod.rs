@@ -52,6 +52,7 @@ pub(crate) fn run(program: &mut Program, options: &Options) -> Result<Report, Er
         Report::default(),
         program.size() / 2 + 4 * options.inline_budget,
     );
+    let mut settled = AHashSet::new();
     for round in 1..=MOST_ROUNDS {
         for top in &mut program.functions {
             top.for_each_function_mut(&mut |var, function| {
@@ -74,6 +75,7 @@ pub(crate) fn run(program: &mut Program, options: &Options) -> Result<Report, Er
             outputs: 0,
             pending: Vec::new(),
             inlining: Vec::new(),
+            settled: &mut settled,
             growth,
             rewrites: 0,
             may_lift: round < MOST_ROUNDS && options.lift_budget > 0,
@@ -114,6 +116,8 @@ struct Simplifier<'a> {
     pending: Vec<Vec<Arrival>>,
     /// The functions that are being inlined, the innermost last.
     inlining: Vec<Id>,
+    /// The local functions in which a round has found no reason for another.
+    settled: &'a mut AHashSet<Var>,
     /// How much more code inlining and specialising may copy.
     growth: usize,
     rewrites: u64,

@@ -9,7 +9,7 @@ use trielog_typing::{Env, Id};
 use super::scope::Scope;
 use super::{Arrival, Frame, Output, Point, Simplifier, Target, Value, lift};
 use crate::analysis::Flow;
-use crate::ir::{Cont, ContId, Edge, Exit, Function, Let, Meta, Operand, Prim, Stmt, Var};
+use crate::ir::{Const, Cont, ContId, Edge, Exit, Function, Let, Meta, Operand, Prim, Stmt, Var};
 use crate::{Error, clean};
 
 /// The most bindings of a handler that is copied for the uses which decide its switch.
@@ -25,6 +25,7 @@ pub(super) struct Walk<'f> {
     /// The end of each handler, kept only if some cycle has several ways in.
     ends: Option<AHashMap<ContId, Rc<Scope>>>,
     is_closed: OnceCell<Vec<bool>>,
+    uses_facts: OnceCell<Vec<bool>>,
     bindings: OnceCell<AHashMap<Var, &'f Let>>,
     comparisons: OnceCell<AHashMap<Var, usize>>,
 }
@@ -67,6 +68,35 @@ impl<'f> Walk<'f> {
                 .for_each(|var| *counts.entry(var).or_default() += 1);
             counts
         })
+    }
+
+    /// Whether anything from a handler on could gain by what is known there.
+    fn uses_facts(&self, id: ContId) -> bool {
+        let all = self.uses_facts.get_or_init(|| {
+            let mut all = vec![false; self.function.conts.len()];
+            for &id in self.flow.order().iter().rev() {
+                let cont = &self.function[id];
+                let goes_on = |to: ContId| {
+                    if to.is_local() {
+                        all[to.index()]
+                    } else {
+                        matches!(self.target(to), Target::Pending(_))
+                    }
+                };
+                all[id.index()] = cont.body.iter().any(|stmt| stmt.bound().next().is_some())
+                    || match &cont.exit {
+                        Exit::Jump(_)
+                        | Exit::Unreachable
+                        | Exit::Call {
+                            callee: Operand::Const(Const::External(_)),
+                            ..
+                        } => cont.exit.targets().any(goes_on),
+                        _ => true,
+                    };
+            }
+            all
+        });
+        all[id.index()]
     }
 
     fn latches(&self, header: ContId) -> impl Iterator<Item = ContId> {
@@ -144,6 +174,7 @@ impl Simplifier<'_> {
             exits,
             ends: None,
             is_closed: OnceCell::new(),
+            uses_facts: OnceCell::new(),
             bindings: OnceCell::new(),
             comparisons: OnceCell::new(),
         };
@@ -163,7 +194,8 @@ impl Simplifier<'_> {
                 self.enter_loop(&mut walk, frame, id, arrivals)
             } else {
                 let wants_lifting = self.specialise(&mut walk, frame, id, &mut arrivals)?;
-                let entry = self.merge(arrivals, &function[id]);
+                let wants_facts = arrivals.len() > 1 && walk.uses_facts(id);
+                let entry = self.merge(arrivals, &function[id], wants_facts);
                 if let Some((point, _)) = entry.as_ref().filter(|_| wants_lifting) {
                     self.out.function[point.at].meta.set(lift::WANTED, "");
                     self.wants_round = true;
@@ -231,7 +263,7 @@ impl Simplifier<'_> {
         arrivals: Vec<Arrival>,
     ) -> Option<(Point, Vec<Id>)> {
         let old = &walk.function[id];
-        let (mut point, first) = self.merge(arrivals, old)?;
+        let (mut point, first) = self.merge(arrivals, old, true)?;
         let args: Vec<Value> = first
             .iter()
             .zip(&old.params)

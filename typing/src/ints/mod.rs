@@ -229,7 +229,10 @@ impl Ints {
             return;
         } else if x.as_const().is_none() {
             let before = self.operand(env, x);
-            let range = before.bits.trim(before.range);
+            // A join also gives this width a row for a wider integer, whose bounds must not be clipped.
+            let range = before
+                .bits
+                .trim(env.value_at(self.interval.0, &[env.root(x)]));
             self.confine(env, x, range);
             env.restrict(
                 self.bits,

@@ -89,7 +89,7 @@ impl<'a> Emitter<'_, 'a> {
                 }
             }
             (Prim::Op(Op::Length), &[a]) => Instr::Length { to, a },
-            (Prim::Op(Op::Get), &[a, b]) => Instr::Get { to, a, b },
+            (Prim::Op(Op::Get | Op::GetFixed), &[a, b]) => Instr::Get { to, a, b },
             (Prim::Op(Op::Set), &[a, b, c]) => Instr::Set { a, b, c },
             (Prim::Op(Op::GetAny), &[a, b]) => Instr::GetAny { to, a, b },
             (Prim::Op(Op::SetAny), &[a, b, c]) => Instr::SetAny { a, b, c },
