@@ -23,7 +23,7 @@ fn programs_behave_as_in_bytecode() {
     for program in programs {
         let name = program.file_name().into_string().unwrap();
         sandbox.write(&name, fs::read(program.path()).unwrap());
-        sandbox.compare(&[&name], &["-O0", "-O2"]);
+        sandbox.compare(&[&name], &["-O0", "-O2", "--passes=O2,lower,normalize"]);
     }
 }
 

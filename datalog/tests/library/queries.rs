@@ -91,7 +91,10 @@ fn an_aggregate_is_folded_once_for_each_group() {
     db.extend(&relation::<(i64, i64)>(&db, "e"), pairs).unwrap();
     let steps = db.evaluate().unwrap().steps();
     let expected: Vec<(i64, i64)> = (0..100).map(|x| (x, 2 * 4950)).collect();
-    assert_eq!(sorted(db.rows(&relation(&db, "out"))), expected);
+    assert_eq!(
+        sorted(db.rows(&relation::<(i64, i64)>(&db, "out"))),
+        expected
+    );
     // Folding one of the two for each of the 10,000 pairs would take a million steps.
     assert!(steps < 200_000, "{steps}");
 }

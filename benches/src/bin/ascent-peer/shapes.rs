@@ -1,5 +1,8 @@
 //! The programs of `benches/shapes`, which say what each is for.
 
+// Ascent names a wildcard by underscores and digits.
+#![allow(clippy::just_underscores_and_digits)]
+
 use anyhow::Result;
 use ascent::aggregators::max;
 use ascent::ascent_run;
