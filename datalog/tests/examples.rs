@@ -39,7 +39,11 @@ fn stdout(command: &mut Command) -> String {
 fn every_example_gives_its_expected_results() {
     let examples = root().join("examples");
     assert!(!names(&examples).is_empty());
-    for name in names(&examples) {
+    // The programs in `compiler` are not Datalog.
+    for name in names(&examples)
+        .into_iter()
+        .filter(|name| name != "compiler")
+    {
         let (example, out) = (examples.join(&name), tempfile::tempdir().unwrap());
         let printed = stdout(
             Command::new(env!("CARGO_BIN_EXE_trielog"))
