@@ -9,6 +9,11 @@ use super::settle::{Open, Partial};
 const MOST_BREADTH: f64 = 512.0;
 /// The most registers that are weighed as the next to scan.
 const MOST_CANDIDATES: usize = 24;
+/// A query with more terms or registers than this compares fewer outlines, since each takes
+/// longer to make, and since estimates that multiply so many guesses are far too high.
+const LARGE_QUERY: f64 = 48.0;
+/// A query with more terms than this weighs fewer registers.
+const HUGE_QUERY: usize = 100;
 /// A relation this small may be crossed with anything.
 const TINY: u64 = 4;
 /// Rough nanoseconds to look at one outline, for each term squared.
@@ -44,9 +49,10 @@ pub(super) fn best_outline(model: &Model<'_>) -> Outline {
     };
     let greedy =
         solve(model, start.clone(), goal.clone(), 1, f64::INFINITY).expect("the rule is grounded");
+    let size = query.terms.len().max(query.registers.len()) as f64;
     // Planning gets a tenth of the time that the join seems to need.
     let breadth = (0.1 * greedy.cost / (SEARCH_COST * (query.terms.len().pow(2) + 1) as f64))
-        .min(MOST_BREADTH);
+        .min(MOST_BREADTH * (LARGE_QUERY / size).min(1.0).powi(3));
     let better = (breadth >= 2.0).then(|| solve(model, start, goal, breadth as usize, greedy.cost));
     better.flatten().unwrap_or(greedy).moves.into()
 }
@@ -383,11 +389,13 @@ fn candidates(model: &Model<'_>, partial: &Partial, goal: &Goal) -> Vec<Reg> {
         });
     }
     let is_exact = matches!(goal.purpose, Purpose::Fold { is_exact: true });
+    let terms = model.query.terms.len().max(HUGE_QUERY);
+    let most = (MOST_CANDIDATES * HUGE_QUERY.pow(2)).div_ceil(terms.pow(2));
     let mut regs = Vec::new();
     for &reg in atoms.iter().flat_map(|open| &model.atom(open.id).arguments) {
         if !partial.is_bound[reg.0]
             && !regs.contains(&reg)
-            && regs.len() < MOST_CANDIDATES
+            && regs.len() < most
             && (!is_exact || !model.is_wildcard[reg.0])
         {
             regs.push(reg);

@@ -118,3 +118,26 @@ fn sibling_types_cannot_be_compared() {
         "cannot be both",
     );
 }
+
+#[test]
+fn rules_may_be_very_long_and_very_wide() {
+    let list =
+        |count, item: &dyn Fn(usize) -> String| (0..count).map(item).collect::<Vec<_>>().join(", ");
+    let star = list(500, &|n| format!("e(x, y{n})"));
+    assert_derives(
+        &format!(
+            ".decl e(a: number, b: number) .decl r(x: number) e(1, 1). e(1, 2). e(2, 3). r(x) :- {star}."
+        ),
+        "1 2",
+    );
+    let columns = list(200, &|n| format!("c{n}: number"));
+    let row = list(200, &|n| (n % 4).to_string());
+    let [straight, turned] = [0, 1].map(|by| list(200, &|n| format!("x{}", (n + by) % 200)));
+    assert_derives(
+        &format!(
+            ".decl w({columns}) .decl r(x: number) w({row}).
+             w({turned}) :- w({straight}). r(x0) :- w({straight})."
+        ),
+        "0 1 2 3",
+    );
+}
