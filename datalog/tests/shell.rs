@@ -394,3 +394,69 @@ fn ctrl_c_stops_a_command_and_keeps_the_version() {
     );
     finish(child, "+n(-2).\n?- n(x).").is(1, "-2\n-1\n", &["cancelled", "<stdin>:3"]);
 }
+
+#[test]
+fn an_instance_can_use_any_earlier_component() {
+    let dir = folder(".comp Base { .decl n(x: number) n(1). }");
+    let script = ".comp More : Base { n(2). }\n.init a = Base\n.init b = More\n:size a.n\n:reload\n:size b.n";
+    run(&dir, "p.dl", script).is(0, "a.n\t1\nb.n\t2\n", &[]);
+    run(&dir, "p.dl", ".comp Base {}").is(1, "", &["already taken", "<stdin>:1"]);
+}
+
+#[test]
+fn only_rules_and_queries_use_an_inline_relation() {
+    let dir = folder(
+        ".decl n(x: number)
+         .decl less(a: number, b: number) inline less(a, b) :- a < b.
+         .decl copy(x: number) inline copy(x) :- n(x).",
+    );
+    for command in [
+        ":size less",
+        ":why less(1, 2)",
+        "+copy(1).",
+        "copy(1).",
+        ":load copy edge.facts",
+    ] {
+        run(&dir, "-w p.dl", command).is(1, "", &["`inline`"]);
+    }
+    let script = ":fork other\n+n(1).\n:diff main\n?- copy(x), less(x, 2).";
+    run(&dir, "-w p.dl", script).is(0, "+n\t1\n1\n", &[]);
+}
+
+#[test]
+fn a_proof_has_no_equations_that_the_user_did_not_write() {
+    let dir = folder(
+        ".type P = [a: number, b: number] .decl p(p: P) p([1, 2]).
+         .decl less(a: number, b: number) inline less(a, b) :- a < b.
+         .decl r(x: number) r(x) :- p([x, y]), less(x, y).",
+    );
+    let proof = "r(1)  [p.dl:3]\n  p([1, 2])  [given]\n  1 < 2\n";
+    run(&dir, "p.dl", ":why r(1)").is(0, proof, &[]);
+}
+
+#[test]
+fn the_facts_of_a_proof_can_be_typed_back() {
+    let dir = folder(".type T = Leaf {} | Node { t: T, x: float } .decl r(t: T)");
+    for float in ["0.1", "-0.0", "0.00000001", "100000000000000000000.0"] {
+        let fact = format!("r($Node($Leaf(), {float}))");
+        run(&dir, "-w p.dl", format!("+{fact}.\n:why {fact}")).is(
+            0,
+            &format!("{fact}  [given]\n"),
+            &[],
+        );
+    }
+}
+
+#[test]
+fn the_absence_of_a_given_fact_is_explained() {
+    let dir = folder(".decl r(x: number) r(1). r(2). r(a) <= r(b) :- b < a.");
+    let report =
+        "r(2) does not hold: it is given, but a merge, a choice or a subsumption keeps it out\n";
+    run(&dir, "p.dl", ":whynot r(2)").is(0, report, &[]);
+}
+
+#[test]
+fn a_short_list_of_columns_gets_a_warning() {
+    let dir = folder(r#".decl edge(a: number, b: number) .input edge(columns="1")"#);
+    run(&dir, "p.dl", "?- edge(a, b).").is(0, "2\t2\n3\t3\n", &["lists 1 of the 2"]);
+}

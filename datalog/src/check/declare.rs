@@ -10,6 +10,7 @@ use super::types::{Declared, Types};
 use super::{Checked, Host, undeclared};
 use crate::error::Diagnostic;
 use crate::ir::{self, DirectiveKind, RelationId, Unit};
+use crate::source::Text;
 use crate::syntax::{Atom, Declaration, Directive, Item, Name};
 
 /// The most columns of a relation.
@@ -28,6 +29,8 @@ pub(crate) struct Scope {
     relations: AHashMap<String, Arc<Signature>>,
     pub(super) lattices: AHashMap<String, Arc<Lattice>>,
     pub(super) inlines: Inlines,
+    /// The texts that define components.
+    pub(super) components: Vec<Text>,
 }
 
 pub(super) struct Signature {
@@ -48,6 +51,17 @@ impl Scope {
 
     pub fn relation(&self, name: &str) -> Option<RelationId> {
         self.relations.get(name).map(|signature| signature.id)
+    }
+
+    /// The relation `name`, or why there are no facts of it to read or change.
+    pub fn stored(&self, name: &str) -> Result<RelationId, String> {
+        match self.relation(name) {
+            None => Err(format!("relation `{name}` is not declared")),
+            Some(id) if self.inlines.contains(id) => Err(format!(
+                "`{name}` is `inline`, so only rules and queries can use it"
+            )),
+            Some(id) => Ok(id),
+        }
     }
 
     pub(super) fn find(&self, name: Name<'_>) -> Checked<&Signature> {

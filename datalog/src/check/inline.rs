@@ -19,6 +19,8 @@ const MAX_RULES: usize = 4096;
 const MAX_TERMS: usize = 100_000;
 /// The most terms and variables of each.
 const MAX_SIZE: usize = 3000;
+/// The most terms of a rule that is copied although its relation could be stored.
+const MAX_COPIED: usize = 100;
 
 /// The rules of each `inline` relation, which are not yet grounded.
 #[derive(Clone, Default)]
@@ -33,7 +35,21 @@ struct Definition {
     has_own_variables: bool,
 }
 
+impl Definition {
+    /// Whether an atom is better replaced than looked up, in a rule that has become `count` rules.
+    /// Facts are not, and nor is what would make too many rules, or too long ones.
+    fn is_worth_copying(&self, count: usize) -> bool {
+        let longest = self.rules.iter().map(|rule| rule.body.len()).max();
+        count * self.rules.len() <= MAX_RULES / 64
+            && longest.is_some_and(|terms| (1..=MAX_COPIED).contains(&terms))
+    }
+}
+
 impl Inlines {
+    pub fn contains(&self, relation: RelationId) -> bool {
+        self.0.contains_key(&relation)
+    }
+
     /// Whether the relation's rules mean something only where it is used.
     pub fn is_abstract(&self, relation: RelationId) -> bool {
         self.0
@@ -109,12 +125,9 @@ impl Inlines {
         for term in &body {
             let definition = |atom: &Atom| self.0.get(&atom.relation);
             match &term.kind {
-                // Facts are better looked up, and so is a relation that would make too many rules.
                 TermKind::Positive(atom)
                     if let Some(inline) = definition(atom)
-                        && (!inline.is_finite
-                            || rules.len() * inline.rules.len() <= MAX_RULES / 64
-                                && inline.rules.iter().any(|rule| !rule.body.is_empty())) =>
+                        && (!inline.is_finite || inline.is_worth_copying(rules.len())) =>
                 {
                     rules = each(&rules, &span, |rule| {
                         Ok(inline
@@ -201,7 +214,11 @@ fn each(
 
 /// `rule` with the variables of `inner` added, and `inner` in terms of those.
 fn joined(rule: &Rule, inner: &Rule) -> (Rule, Rule) {
+    let mut known: AHashSet<&str> = rule.inlined.iter().map(Span::text).collect();
+    let spans = inner.inlined.iter().chain([&inner.span]);
+    let new = spans.filter(|span| known.insert(span.text()));
     let (mut rule, mut inner) = (rule.clone(), inner.clone());
+    rule.inlined.extend(new.cloned());
     let offset = rule.variables.len() as u32;
     let mut shift = |var: &mut Var| var.0 += offset;
     inner
@@ -213,11 +230,6 @@ fn joined(rule: &Rule, inner: &Rule) -> (Rule, Rule) {
         .iter_mut()
         .for_each(|term| term.visit_variables(&mut shift));
     rule.variables.append(&mut inner.variables);
-    for span in inner.inlined.iter().chain([&inner.span]) {
-        if rule.inlined.iter().all(|known| known.text() != span.text()) {
-            rule.inlined.push(span.clone());
-        }
-    }
     rule.plans.clear();
     (rule, inner)
 }

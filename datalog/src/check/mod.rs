@@ -42,12 +42,25 @@ pub(crate) fn check(
     choose_id: &dyn Fn(&ir::Relation) -> RelationId,
 ) -> Result<(Unit, Scope), Error> {
     let (arena, mut items) = (Bump::new(), Vec::new());
+    let is_component = |item: &Item<'_>| matches!(item, Item::Component(_));
+    let (earlier, mut scope) = (&scope.components, scope.clone());
     for text in texts {
-        items.append(&mut syntax::parse(&text.0, &arena)?);
+        let mut parsed = syntax::parse(&text.0, &arena)?;
+        if parsed.iter().any(is_component) {
+            scope.components.push(text.clone());
+        }
+        items.append(&mut parsed);
+    }
+    // A syntax tree dies with its arena, so earlier components are read again.
+    if (items.iter()).any(|item| matches!(item, Item::Component(_) | Item::Instance(..))) {
+        for text in earlier {
+            let parsed = syntax::parse(&text.0, &arena)?;
+            items.splice(..0, parsed.into_iter().filter(is_component));
+        }
     }
     let items = component::instantiate(items, &arena).map_err(program_error)?;
 
-    let (mut scope, mut unit) = (scope.clone(), Unit::default());
+    let mut unit = Unit::default();
     let has_pragma =
         |word| (items.iter()).any(|item| matches!(item, Item::Pragma(key, _) if key.text == word));
     scope.is_legacy |= has_pragma("legacy");
@@ -107,6 +120,8 @@ pub(crate) fn fact(text: &Text, scope: &Scope) -> Result<ir::Fact, Error> {
     let arena = Bump::new();
     let clause = syntax::parse_fact(&text.0, &arena)?;
     let fact = rule::check(&clause, &clause.heads[0], &[], scope).and_then(|rule| {
+        let name = clause.heads[0].name;
+        scope.stored(name.text).map_err(|why| name.at.error(why))?;
         as_fact(&rule).ok_or_else(|| clause.at.error("each argument must be a literal here"))
     });
     fact.map_err(|fault| Error::new(ErrorKind::Fact, fault))

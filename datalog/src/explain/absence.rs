@@ -17,6 +17,7 @@ use crate::value::Value;
 #[derive(Clone, Debug)]
 pub struct Absence {
     fact: String,
+    is_given: bool,
     attempts: Vec<Attempt>,
 }
 
@@ -62,7 +63,9 @@ impl Attempt {
 impl fmt::Display for Absence {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{} does not hold", self.fact)?;
-        if self.attempts.is_empty() {
+        if self.is_given {
+            f.write_str(": it is given, but a merge, a choice or a subsumption keeps it out")?;
+        } else if self.attempts.is_empty() {
             f.write_str(", and its relation has no rules")?;
         }
         for attempt in &self.attempts {
@@ -96,7 +99,9 @@ pub(super) fn explain(
     let program = inquiry.version.program.clone();
     let rules =
         (program[relation].rules.iter()).filter(|rule| rule.source.effect == ir::Effect::Derive);
+    let keys = program[relation].relation.find(values)?;
     Ok(Absence {
+        is_given: keys.is_some_and(|keys| inquiry.version.tables[relation].given.contains(&keys)),
         fact: words::fact(program[relation].relation.name(), values),
         attempts: rules
             .map(|rule| attempt(&mut inquiry, &rule.source, values))

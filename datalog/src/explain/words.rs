@@ -98,10 +98,16 @@ impl Words<'_> {
         }
     }
 
-    /// Whether the term only names the result of an aggregate, and so would read `3 = 3`.
+    /// Whether the term only names a pattern, the result of an aggregate or an argument of an
+    /// `inline` relation, and so would read `3 = 3` where it holds.
     pub fn is_trivial(&self, term: &Term) -> bool {
-        let is_made_up = |var: &Var| self.rule.variables[var.0 as usize].name.is_none();
-        matches!(&term.kind, TermKind::Compare(ir::Comparison::Eq, Expr::Var(a), Expr::Var(b)) if is_made_up(a) || is_made_up(b))
+        let TermKind::Compare(ir::Comparison::Eq, left, right) = &term.kind else {
+            return false;
+        };
+        let is_made_up = |expr: &Expr| matches!(expr, Expr::Var(var) if self.rule.variables[var.0 as usize].name.is_none());
+        let is_plain = |expr: &Expr| !matches!(expr, Expr::Call(_)) || expr.parts().is_some();
+        let is_argument = (self.rule.inlined.iter()).any(|rule| rule.text() == term.span.text());
+        is_plain(left) && is_plain(right) && (is_made_up(left) || is_made_up(right) || is_argument)
     }
 
     fn atom(&self, atom: &ir::Atom) -> String {

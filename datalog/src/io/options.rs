@@ -89,7 +89,7 @@ impl Options {
                 "rfc4180" => is_csv = choose("true", "false"),
                 "format" => options.has_keys = choose("object", "list"),
                 "compress" => options.is_compressed = true,
-                "columns" if is_input => options.columns = Some(columns(value, relation)?),
+                "columns" if is_input => options.columns = Some(columns(value, relation, doubts)?),
                 _ => doubts.push(format!(
                     "the option `{key}` means nothing here, and is ignored"
                 )),
@@ -196,7 +196,11 @@ impl Options {
 }
 
 /// As in Soufflé, the columns past the end of the list keep their own positions.
-fn columns(list: &str, relation: &Relation) -> Result<Vec<usize>, String> {
+fn columns(
+    list: &str,
+    relation: &Relation,
+    doubts: &mut Vec<String>,
+) -> Result<Vec<usize>, String> {
     let position = |text: &str| text.trim().parse().ok().filter(|&n: &usize| n < MAX_WIDTH);
     let listed = list
         .split_terminator(':')
@@ -209,6 +213,12 @@ fn columns(list: &str, relation: &Relation) -> Result<Vec<usize>, String> {
     if count > arity {
         return Err(format!(
             "`columns` lists {count}, but `{}` has only {arity}",
+            relation.name
+        ));
+    }
+    if (1..arity).contains(&count) {
+        doubts.push(format!(
+            "`columns` lists {count} of the {arity} columns of `{}`; the others keep their positions",
             relation.name
         ));
     }

@@ -48,15 +48,11 @@ impl Program {
         Ok(Self(Arc::new(empty.extended(texts)?.0)))
     }
 
-    /// The relation declared as `name`, with facts as lists of values.
+    /// The relation declared as `name`, with facts as lists of values. It must not be `inline`.
     pub fn relation(&self, name: &str) -> Result<Relation, Error> {
-        let undeclared = || {
-            Error::plain(
-                ErrorKind::Program,
-                format!("relation `{name}` is not declared"),
-            )
-        };
-        self.0.named(name).cloned().ok_or_else(undeclared)
+        let id =
+            (self.0.scope.stored(name)).map_err(|why| Error::plain(ErrorKind::Program, why))?;
+        Ok(self.0[id].relation.clone())
     }
 
     /// The relation declared as `name`, with facts of the Rust type `T`.
@@ -90,13 +86,13 @@ impl Program {
         Query::new(&self.0, parameters, &text.into())
     }
 
-    /// All relations, in the order of their declarations.
+    /// All relations that are not `inline`, in the order of their declarations.
     pub fn relations(&self) -> Vec<Relation> {
-        let is_declared = |relation: &&Relation| self.0.scope.relation(relation.name()).is_some();
+        let is_stored = |relation: &&Relation| self.0.scope.stored(relation.name()).is_ok();
         self.0
             .nodes()
             .map(|node| &node.relation)
-            .filter(is_declared)
+            .filter(is_stored)
             .cloned()
             .collect()
     }

@@ -65,17 +65,41 @@ impl Value {
     /// The value as a program writes it.
     pub(crate) fn literal(&self) -> String {
         let mut literal = Vec::new();
-        self.cell().print_with(&mut literal, &mut |text, out| {
-            out.push(b'"');
-            for &byte in text {
-                match byte {
-                    b'"' | b'\\' | b'\n' | b'\r' | b'\t' => out.extend(byte.escape_ascii()),
-                    _ => out.push(byte),
-                }
-            }
-            out.push(b'"');
-        });
+        self.write_literal(&mut literal);
         String::from_utf8_lossy(&literal).into_owned()
+    }
+
+    fn write_literal(&self, out: &mut Vec<u8>) {
+        match self {
+            Self::Symbol(text) => {
+                out.push(b'"');
+                for &byte in text.iter() {
+                    match byte {
+                        b'"' | b'\\' | b'\n' | b'\r' | b'\t' => out.extend(byte.escape_ascii()),
+                        _ => out.push(byte),
+                    }
+                }
+                out.push(b'"');
+            }
+            // A program's floats have a point and no exponent.
+            Self::Float(x) if x.fract() == 0.0 => out.extend(format!("{x}.0").bytes()),
+            Self::Float(x) if x.is_finite() => out.extend(x.to_string().bytes()),
+            Self::Record(record) => {
+                let (open, close) = match record.branch() {
+                    Some(name) => (format!("${name}("), b')'),
+                    None => ("[".to_owned(), b']'),
+                };
+                out.extend(open.bytes());
+                for (position, field) in record.fields().iter().enumerate() {
+                    if position > 0 {
+                        out.extend(b", ");
+                    }
+                    deeply(|| field.write_literal(out));
+                }
+                out.push(close);
+            }
+            _ => self.cell().print(out),
+        }
     }
 
     pub(crate) fn cell(&self) -> Cell<'_> {

@@ -57,3 +57,13 @@ fn what_cannot_be_replaced_is_refused() {
         "limit",
     );
 }
+
+#[test]
+fn a_long_chain_is_not_copied_whole() {
+    let link = |n| format!(".decl i{n}(x: number) inline i{n}(x) :- i{}(x).", n - 1);
+    let chain: String = (1..=2000).map(link).collect();
+    assert_derives(
+        &format!(".decl i0, r(x: number) i0(7). {chain} r(x) :- i2000(x)."),
+        "7",
+    );
+}
