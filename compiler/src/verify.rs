@@ -363,15 +363,7 @@ impl<'a> Verifier<'a> {
     }
 
     fn pass(&self, function: &Function, to: ContId, given: &[Kind]) -> Result<(), String> {
-        let wanted = match to {
-            ContId::RETURN => function.results.clone(),
-            ContId::RAISE => vec![Kind::VALUE],
-            _ => function[to]
-                .params
-                .iter()
-                .map(|&var| self.vars.kind(var))
-                .collect(),
-        };
+        let wanted = function.kinds_taken(to, self.vars);
         agree(|| label(function, to), &wanted, given)
     }
 }

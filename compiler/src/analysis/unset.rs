@@ -25,6 +25,10 @@ impl Unset {
         Self(found)
     }
 
+    pub fn into_parameters(self) -> AHashSet<Var> {
+        self.0
+    }
+
     pub fn may_be(&self, operand: &Operand) -> bool {
         match operand {
             Operand::Var(var) => self.0.contains(var),

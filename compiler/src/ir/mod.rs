@@ -199,6 +199,15 @@ impl Function {
         ContId::new(self.conts.len() - 1)
     }
 
+    /// The kinds of the values that one of its continuations or exits takes.
+    pub(crate) fn kinds_taken(&self, to: ContId, vars: &Vars) -> Vec<Kind> {
+        match to {
+            ContId::RETURN => self.results.clone(),
+            ContId::RAISE => vec![Kind::VALUE],
+            _ => self[to].params.iter().map(|&var| vars.kind(var)).collect(),
+        }
+    }
+
     /// The ids of its continuations.
     pub fn ids(&self) -> impl DoubleEndedIterator<Item = ContId> + use<> {
         (0..self.conts.len()).map(ContId::new)

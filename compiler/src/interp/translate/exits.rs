@@ -263,11 +263,7 @@ impl<'a> Emitter<'_, 'a> {
     }
 
     fn results(&self, ret: ContId) -> Vec<Kind> {
-        match ret {
-            ContId::RETURN => self.function.results.clone(),
-            ContId::RAISE => vec![Kind::VALUE],
-            _ => self.program.kinds(&self.function[ret].params),
-        }
+        self.function.kinds_taken(ret, self.program.vars)
     }
 
     /// Tells whether the call never comes back here.

@@ -2,8 +2,8 @@
 
 use ahash::{AHashMap, AHashSet};
 
-use super::{Pending, Place, Translator, survey};
-use crate::analysis::Flow;
+use super::{Pending, Place, Translator};
+use crate::analysis::{Flow, Unset};
 use crate::interp::code::{Instr, List, NONE, Root, Site, Slot, Target, is_traced};
 use crate::ir::{Const, ContId, Function, Meta, Operand, Program, Var};
 
@@ -64,7 +64,7 @@ pub(super) fn translate<'a>(program: &mut Translator<'a>, pending: &Pending<'a>)
         runs_once: pending.routine == program.top_routines[Program::MAIN]
             && !program.survey.is_main_called,
         maybe_unset: if program.code.is_bril {
-            survey::maybe_unset(function)
+            Unset::new(function).into_parameters()
         } else {
             AHashSet::new()
         },

@@ -3,7 +3,7 @@
 use ahash::{AHashMap, AHashSet};
 
 use crate::analysis::free_variables;
-use crate::ir::{Const, Cont, Data, Function, Kind, Operand, Program, Var};
+use crate::ir::{Const, Cont, Data, Kind, Operand, Program, Var};
 
 /// Facts about a whole program.
 pub(super) struct Survey {
@@ -56,25 +56,4 @@ impl Survey {
             next = todo.pop();
         }
     }
-}
-
-/// The parameters to which [`Const::Undef`] may be passed, however indirectly.
-pub(super) fn maybe_unset(function: &Function) -> AHashSet<Var> {
-    let (mut flows, mut todo) = (AHashMap::<Var, Vec<Var>>::new(), Vec::new());
-    let edges = function.conts.iter().flat_map(|cont| cont.exit.edges());
-    for edge in edges.filter(|edge| edge.to.is_local()) {
-        for (arg, &param) in edge.args.iter().zip(&function[edge.to].params) {
-            match arg {
-                Operand::Var(var) => flows.entry(*var).or_default().push(param),
-                Operand::Const(Const::Undef(_)) => todo.push(param),
-                Operand::Const(_) => {}
-            }
-        }
-    }
-    let mut found = AHashSet::new();
-    while let Some(var) = todo.pop() {
-        found.insert(var);
-        todo.extend(flows.remove(&var).into_iter().flatten());
-    }
-    found
 }

@@ -8,7 +8,7 @@ use super::closures::{self, CAPTURED, CODE};
 use super::plan::{Access, Local, Plan};
 use super::support::{Helper, Support, signature};
 use crate::edit::bind;
-use crate::ir::{Const, ContId, Data, Exit, Function, Kind, Let, Operand, Prim, Stmt, Var, Vars};
+use crate::ir::{Const, Data, Exit, Function, Kind, Let, Operand, Prim, Stmt, Var, Vars};
 
 /// The external with which `let rec` makes a closure before it can tell which function that is.
 const DUMMY_FUNCTION: &str = "caml_alloc_dummy_function";
@@ -308,15 +308,7 @@ impl Converter<'_> {
             }
             _ => {
                 let closure = self.operand(frame, callee);
-                let results: Vec<Kind> = match *ret {
-                    ContId::RETURN => function.results.clone(),
-                    ContId::RAISE => vec![Kind::VALUE],
-                    ret => function[ret]
-                        .params
-                        .iter()
-                        .map(|&param| self.vars.kind(param))
-                        .collect(),
-                };
+                let results = function.kinds_taken(*ret, self.vars);
                 *callee = match results[..] {
                     [result]
                         if result.fits(Kind::VALUE)
