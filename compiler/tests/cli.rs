@@ -91,6 +91,15 @@ fn run_prints_the_output_and_counts_instructions() {
 }
 
 #[test]
+fn the_largest_budgets_are_taken() {
+    let most = usize::MAX;
+    let ran = trielogc(&format!(
+        "run sum.bril --inline-budget {most} --lift-budget {most} -- 3 -5"
+    ));
+    assert_eq!((ran.status, &*ran.out), (0, "-2 1\n"), "{ran:?}");
+}
+
+#[test]
 fn every_error_has_status_2_and_names_its_cause() {
     for (line, cause) in [
         ("run sum.bril -- 1 -1", "sum.bril:4:3: "),

@@ -16,7 +16,9 @@ pub(crate) fn run(program: &mut Program, options: &Options) {
             let calls = self_calls(&Callee::named(var, function), function);
             let size = copy_size(function, &function.ids().collect::<Vec<_>>());
             if !calls.is_empty()
-                && size.is_some_and(|size| size * calls.len() <= GROWTH * options.inline_budget)
+                && size.is_some_and(|size| {
+                    size * calls.len() <= options.inline_budget.saturating_mul(GROWTH)
+                })
             {
                 let model = function.clone();
                 calls

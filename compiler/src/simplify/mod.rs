@@ -50,7 +50,10 @@ pub(crate) fn run(program: &mut Program, options: &Options) -> Result<Report, Er
     let (theory, empty) = Theory::new(program, options);
     let (mut report, mut growth) = (
         Report::default(),
-        program.size() / 2 + 4 * options.inline_budget,
+        options
+            .inline_budget
+            .saturating_mul(4)
+            .saturating_add(program.size() / 2),
     );
     for round in 1..=MOST_ROUNDS {
         for top in &mut program.functions {
