@@ -10,7 +10,9 @@ use crate::interp::heap::{CLOSURE_TAG, Shape, address, block_header, is_object, 
 
 /// `Obj.int_tag`.
 const INT_TAG: i64 = 1000;
+const STRING_TAG: i64 = 252;
 const FLOATS_TAG: i64 = 254;
+const CUSTOM_TAG: i64 = 255;
 
 externals! { rt;
     "obj_tag"(value: Value) => if is_object(value) { rt.heap.tag(value)?.into() } else { INT_TAG };
@@ -25,6 +27,7 @@ externals! { rt;
         rt.heap.block_of(tag as u8, fields.into_iter())
     };
     "obj_block"(tag: i64, size: i64) => match (tag, size) {
+        (CUSTOM_TAG, _) | (STRING_TAG, 0) => rt.invalid("Obj.new_block")?,
         (1.., 0) => rt.heap.block(tag as u8, []),
         _ => {
             let block = rt.filled(tag == FLOATS_TAG, size, 0, "Obj.new_block")?;

@@ -5,6 +5,9 @@ use std::str::FromStr;
 /// A failure says what was expected.
 pub(super) type Read<T> = Result<T, String>;
 
+/// The one name with a space, which `ocamlc` makes up in some classes.
+const SPACED_NAME: &str = "*dummy method*/";
+
 pub(super) struct Cursor<'a> {
     text: &'a str,
     position: usize,
@@ -53,11 +56,12 @@ impl<'a> Cursor<'a> {
     /// The next word, which may hold balanced parentheses, as `.%()/95` and `unroll(2)` do.
     pub fn peek_word(&mut self) -> &'a str {
         let (rest, mut depth) = (self.rest(), 0);
-        let end = rest.bytes().position(|byte| {
+        let after_name = rest.strip_prefix(SPACED_NAME).unwrap_or(rest);
+        let end = after_name.bytes().position(|byte| {
             depth += i32::from(byte == b'(') - i32::from(byte == b')');
             depth < 0 || byte.is_ascii_whitespace()
         });
-        &rest[..end.unwrap_or(rest.len())]
+        &rest[..end.map_or(rest.len(), |end| rest.len() - after_name.len() + end)]
     }
 
     pub fn word(&mut self) -> &'a str {

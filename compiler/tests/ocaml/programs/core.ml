@@ -77,6 +77,14 @@ let () =
   attempt (fun () -> let rec depth n = 1 + depth (n + 1) in depth 0);
   print_newline ()
 
+(* The dump of this class has a name with a space. *)
+class constrained = (object end : object end)
+
+let () =
+  attempt (fun () -> ignore (new constrained); 1);
+  List.iter (fun (tag, size) -> attempt (fun () -> Obj.size (Obj.new_block tag size))) [ 255, 1; 252, 0; 3, 2 ];
+  print_newline ()
+
 let rec ones = 1 :: twos and twos = 2 :: ones
 type point = { u : float; v : float }
 type node = { id : int; next : node; get : unit -> int }
