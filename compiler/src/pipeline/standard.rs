@@ -13,9 +13,7 @@ const PIPELINES: &[(&str, &[&str])] = &[
         "reduce",
         &[
             "dead-code",
-            "freeze",
-            "eta",
-            "simplify",
+            "eta", "simplify", "freeze",
             "float-out",
             "contify",
             "unpack-cells",

@@ -4,7 +4,7 @@
 //! environment is widened over a slice alone: each counter's step, and the tests on the way back.
 
 use ahash::{AHashMap, AHashSet};
-use trielog_typing::{Env, Id};
+use trielog_typing::{Domain, Env, Id, Joined};
 
 use super::walk::Walk;
 use super::{Frame, Simplifier, Value};
@@ -32,22 +32,30 @@ impl Simplifier<'_> {
         let params = &walk.function[header].params;
         let mut known = AHashMap::new();
         if let Some((places, slices)) = self.options.joins.then(|| slices(walk, header)).flatten() {
-            let entry = (
+            let entry: (Env, Vec<Id>) = (
                 env.clone(),
                 places.iter().map(|&place| first[place]).collect(),
             );
-            let stable = env.stable_header([entry], |guess| {
-                let counters: AHashMap<Var, Id> = places
-                    .iter()
-                    .map(|&place| params[place])
-                    .zip(guess.params.iter().copied())
-                    .collect();
-                slices
-                    .iter()
-                    .map(|slice| self.go_round(frame, slice, guess.env.clone(), counters.clone()))
-                    .collect()
-            });
-            known.extend(places.into_iter().zip(stable.params));
+            let mut round = |guess: &Joined| -> Vec<(Env, Vec<Id>)> {
+    let counters: AHashMap<Var, Id> = places.iter().map(|&place| params[place]).zip(guess.params.iter().copied()).collect();
+    slices.iter().map(|slice| self.go_round(frame, slice, guess.env.clone(), counters.clone())).collect()
+};
+let mut stable = env.stable_header([entry.clone()], &mut round);
+// Widening overshoots a constant bound, and one more round finds it again.
+let has_constant = |(test, truth): &(&Let, Option<i64>)| truth.is_some() && test.args.iter().any(|arg| arg.constant().is_some());
+if slices.iter().flat_map(|slice| &slice.facts).any(has_constant) {
+    let mut ways = round(&stable);
+    ways.push(entry);
+    ways.retain(|(env, _)| !env.is_bottom());
+    for (index, &place) in places.iter().enumerate() {
+        let Some(ints) = self.theory.ints_of(self.vars.kind(params[place])) else { continue };
+        let ranges = ways.iter().map(|(env, args)| ints.range(env, args[index]));
+        if let Some(range) = ranges.reduce(|a, b| a.join(&b)) {
+            stable.env.restrict(ints.interval, [stable.params[index]], range);
+        }
+    }
+}
+known.extend(places.into_iter().zip(stable.params));
             *env = stable.env;
         }
         (0..params.len())
