@@ -13,7 +13,9 @@ const PIPELINES: &[(&str, &[&str])] = &[
         "reduce",
         &[
             "dead-code",
-            "eta", "simplify", "freeze",
+            "eta",
+            "simplify",
+            "freeze",
             "float-out",
             "contify",
             "unpack-cells",

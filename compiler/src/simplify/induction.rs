@@ -37,25 +37,42 @@ impl Simplifier<'_> {
                 places.iter().map(|&place| first[place]).collect(),
             );
             let mut round = |guess: &Joined| -> Vec<(Env, Vec<Id>)> {
-    let counters: AHashMap<Var, Id> = places.iter().map(|&place| params[place]).zip(guess.params.iter().copied()).collect();
-    slices.iter().map(|slice| self.go_round(frame, slice, guess.env.clone(), counters.clone())).collect()
-};
-let mut stable = env.stable_header([entry.clone()], &mut round);
-// Widening overshoots a constant bound, and one more round finds it again.
-let has_constant = |(test, truth): &(&Let, Option<i64>)| truth.is_some() && test.args.iter().any(|arg| arg.constant().is_some());
-if slices.iter().flat_map(|slice| &slice.facts).any(has_constant) {
-    let mut ways = round(&stable);
-    ways.push(entry);
-    ways.retain(|(env, _)| !env.is_bottom());
-    for (index, &place) in places.iter().enumerate() {
-        let Some(ints) = self.theory.ints_of(self.vars.kind(params[place])) else { continue };
-        let ranges = ways.iter().map(|(env, args)| ints.range(env, args[index]));
-        if let Some(range) = ranges.reduce(|a, b| a.join(&b)) {
-            stable.env.restrict(ints.interval, [stable.params[index]], range);
-        }
-    }
-}
-known.extend(places.into_iter().zip(stable.params));
+                let counters: AHashMap<Var, Id> = places
+                    .iter()
+                    .map(|&place| params[place])
+                    .zip(guess.params.iter().copied())
+                    .collect();
+                slices
+                    .iter()
+                    .map(|slice| self.go_round(frame, slice, guess.env.clone(), counters.clone()))
+                    .collect()
+            };
+            let mut stable = env.stable_header([entry.clone()], &mut round);
+            // Widening overshoots a constant bound, and one more round finds it again.
+            let has_constant = |(test, truth): &(&Let, Option<i64>)| {
+                truth.is_some() && test.args.iter().any(|arg| arg.constant().is_some())
+            };
+            if slices
+                .iter()
+                .flat_map(|slice| &slice.facts)
+                .any(has_constant)
+            {
+                let mut ways = round(&stable);
+                ways.push(entry);
+                ways.retain(|(env, _)| !env.is_bottom());
+                for (index, &place) in places.iter().enumerate() {
+                    let Some(ints) = self.theory.ints_of(self.vars.kind(params[place])) else {
+                        continue;
+                    };
+                    let ranges = ways.iter().map(|(env, args)| ints.range(env, args[index]));
+                    if let Some(range) = ranges.reduce(|a, b| a.join(&b)) {
+                        stable
+                            .env
+                            .restrict(ints.interval, [stable.params[index]], range);
+                    }
+                }
+            }
+            known.extend(places.into_iter().zip(stable.params));
             *env = stable.env;
         }
         (0..params.len())

@@ -29,15 +29,15 @@ fn translation_adds_no_waste() {
         .collect();
     expect![[r#"
           fun shown_norm(x, y) -> value {
-            let %38 = unbox.float(y)
-            let %39 = mul.f64(2.0, %38)
-            let %40 = unbox.float(x)
-            let %41 = unbox.float(x)
-            let %42 = mul.f64(%41, %40)
-            let %43 = add.f64(%42, %39)
-            let %44 = sqrt.f64(%43)
-            let %45 = box.float(%44)
-            jump ret(%45)
+            let %21 = unbox.float(y)
+            let %22 = mul.f64(2.0, %21)
+            let %23 = unbox.float(x)
+            let %24 = unbox.float(x)
+            let %25 = mul.f64(%24, %23)
+            let %26 = add.f64(%25, %22)
+            let %27 = sqrt.f64(%26)
+            let %28 = box.float(%27)
+            jump ret(%28)
           }
           fun shown_test(a, b, c) -> value {
             switch a { 0 -> k1, _ -> k4 }
@@ -48,42 +48,42 @@ fn translation_adds_no_waste() {
           k3:
             call length(0; ret, exn)
           k4:
-            let %46 = div.i63(c, 2)
-            jump ret(%46)
+            let %21 = div.i63(c, 2)
+            jump ret(%21)
           }
-          fun shown_sum(a'2) -> value {
-            let %47 = gt.i63(0, 9)
-            switch %47 { 0 -> k1(0, 0), 1 -> k4(0) }
-          k1(%48, i):
-            let %49 = length(a'2)
-            let %50 = ult.i63(i, %49)
-            switch %50 { 0 -> exn([0: [248: b"Invalid_argument", -4], b"index out of bounds"]), 1 -> k2 }
+          fun shown_sum(a) -> value {
+            let %21 = gt.i63(0, 9)
+            switch %21 { 0 -> k1(0, 0), 1 -> k4(0) }
+          k1(%22, i):
+            let %23 = length(a)
+            let %24 = ult.i63(i, %23)
+            switch %24 { 0 -> exn([0: [248: b"Invalid_argument", -4], b"index out of bounds"]), 1 -> k2 }
           k2:
-            let %51 = get(a'2, i)
-            let %52 = add.i63(%48, %51)
-            let %53 = lt.i63(i, 9)
-            switch %53 { 0 -> k4(%52), 1 -> k3 }
+            let %25 = get(a, i)
+            let %26 = add.i63(%22, %25)
+            let %27 = lt.i63(i, 9)
+            switch %27 { 0 -> k4(%26), 1 -> k3 }
           k3:
-            let %54 = add.i63(i, 1)
-            jump k1(%52, %54)
-          k4(%55):
-            jump ret(%55)
+            let %28 = add.i63(i, 1)
+            jump k1(%26, %28)
+          k4(%29):
+            jump ret(%29)
           }
-          fun shown_try(f'2) -> value {
-            call f'2(0; k1, k4)
-          k1(%56):
-            call f'2(0; k2, k5)
-          k2(%57):
+          fun shown_try(f) -> value {
+            call f(0; k1, k4)
+          k1(%21):
+            call f(0; k2, k5)
+          k2(%22):
             jump ret(2)
-          k3(%58, exn'2):
-            jump ret(%58)
-          k4(%59):
-            jump k3(0, %59) [free]
-          k5(%60):
-            jump k3(1, %60) [free]
+          k3(%23, exn):
+            jump ret(%23)
+          k4(%24):
+            jump k3(0, %24) [free]
+          k5(%25):
+            jump k3(1, %25) [free]
           }
           call do_at_exit(0; k16, exn)
-        k16(%61):
+        k16(%20):
           jump ret
         }"#]].assert_eq(&lines.join("\n"));
 }

@@ -71,6 +71,9 @@ pub struct Ints {
 
 impl Schema {
     /// Adds the tables and triggers for integers of `BITS` bits, from 2 to 64.
+    ///
+    /// A schema may have several widths. A loop's back edge must then not pass a constant that some
+    /// width cannot hold, since widening would lose the bounds that show it.
     pub fn ints<const BITS: u32>(&mut self) -> Ints {
         self.ints_of_width(BITS)
     }
@@ -229,10 +232,13 @@ impl Ints {
             return;
         } else if x.as_const().is_none() {
             let before = self.operand(env, x);
-            // A join also gives this width a row for a wider integer, whose bounds must not be clipped.
-            let range = before
-                .bits
-                .trim(env.value_at(self.interval.0, &[env.root(x)]));
+            // A join of wider constants gives this width a row too, whose bounds must not be clipped.
+            let stored = env.value_at(self.interval.0, &[env.root(x)]);
+            let range = before.bits.trim(if stored == Interval::top() {
+                before.range
+            } else {
+                stored
+            });
             self.confine(env, x, range);
             env.restrict(
                 self.bits,
