@@ -17,6 +17,7 @@ pub fn tables(lab: &Lab) -> Result<Table, Error> {
         .chain([
             ("existentials", Without::Existentials),
             ("joins", Without::Joins),
+            ("lifting", Without::Lifting),
         ]);
     let variants: Vec<(&str, Trial)> = variants
         .map(|(label, without)| (label, Trial::new(&lab.stages, Goal::Time(without))))

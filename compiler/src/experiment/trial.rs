@@ -42,6 +42,7 @@ pub enum Without {
     Table(String),
     Existentials,
     Joins,
+    Lifting,
 }
 
 pub type Record = Result<Product, Failure>;

@@ -186,6 +186,7 @@ impl Worker<'_> {
             Without::Table(name) => options.disabled_tables.push(name.clone()),
             Without::Existentials => options.join_depth = 0,
             Without::Joins => options.joins = false,
+            Without::Lifting => options.lift_budget = 0,
         }
         let once = || {
             let mut compilation =

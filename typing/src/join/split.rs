@@ -155,8 +155,14 @@ fn watched_classes(
         .chain(shared.tags.map(|tags| tags.0.table()));
     for table in tables {
         for (place, branch) in branches.iter().enumerate() {
+            let is_awaited = table == shared.watchers.table();
+            if is_awaited
+                && branch.extensions.is_empty()
+                && branch.splits.difference(&fork.splits).is_empty()
+            {
+                continue;
+            }
             Store::for_each_common_change(table, &[&branch.store], &fork.store, |key| {
-                let is_awaited = table == shared.watchers.table();
                 if !is_awaited || branch.has_watcher_since(fork, key[0]) {
                     nodes
                         .with(place, key[0])
