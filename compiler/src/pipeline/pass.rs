@@ -113,6 +113,11 @@ impl Pass {
         self.name
     }
 
+    /// What it is for.
+    pub fn purpose(&self) -> &str {
+        self.purpose
+    }
+
     pub(crate) fn preserves(&self, fact: &str) -> bool {
         self.invalidates
             .as_ref()

@@ -46,6 +46,16 @@ pub(crate) struct Report {
 }
 
 pub(crate) fn run(program: &mut Program, options: &Options) -> Result<Report, Error> {
+    if let Some(name) = options
+        .disabled_tables
+        .iter()
+        .find(|name| !TABLES.contains(&name.as_str()))
+    {
+        return Err(Error::new(
+            None,
+            format!("there is no typing table `{name}`"),
+        ));
+    }
     clean::program(program);
     let (theory, empty) = Theory::new(program, options);
     let (mut report, mut growth) = (

@@ -17,7 +17,7 @@ impl<'a> Options<'a> {
         Self::default()
     }
 
-    /// Whether the [`Report`] lists each rule with its time, its facts and its plans.
+    /// Whether the [report](crate::Report) lists each rule with its time, its facts and its plans.
     #[must_use]
     pub fn profile(mut self, is_profiled: bool) -> Self {
         self.is_profiled = is_profiled;
