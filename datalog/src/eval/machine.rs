@@ -464,20 +464,23 @@ impl<'a> Machine<'a, '_> {
         let Some(range) = self.range(bounds) else {
             return;
         };
-        let all: SmallVec<[View<'_>; 4]> = all.iter().map(|&slot| self.slots[slot]).collect();
-        self.charge_set(all.iter().map(View::len).min().unwrap_or(0));
-        if none.is_empty() && except.is_empty() {
-            return self.gather.add_common(&all, &[], range);
+        let mut views = SmallVec::<[View<'_>; 6]>::new();
+        let mut fewest = u64::MAX;
+        for &slot in all {
+            fewest = fewest.min(self.slots[slot].len());
+            views.push(self.slots[slot]);
         }
-        let except: SmallVec<[TupleSet; 2]> = except
-            .iter()
-            .map(|reg| TupleSet::singleton(&[self.registers[reg.0]]))
-            .collect();
-        let none = none
-            .iter()
-            .filter_map(|(slot, prefix)| self.under(*slot, prefix));
-        let none: SmallVec<[View<'_>; 4]> = none.chain(except.iter().map(TupleSet::view)).collect();
-        self.gather.add_common(&all, &none, range);
+        self.charge_set(fewest);
+        for reg in except {
+            views.push(View::of_key(&self.registers[reg.0]));
+        }
+        for (slot, prefix) in none {
+            if let Some(view) = self.under(*slot, prefix) {
+                views.push(view);
+            }
+        }
+        let (all, none) = views.split_at(all.len());
+        self.gather.add_common(all, none, range);
     }
 
     #[inline(never)]

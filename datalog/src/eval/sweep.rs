@@ -15,7 +15,7 @@ use trielog_trie::TupleSet;
 const WIDE_SHARE: u64 = 32;
 
 /// After this many wide batches in a row have fed themselves, a sweep tries no more.
-const MOST_MISSES: u32 = 2;
+const MOST_MISSES: u32 = 8;
 
 pub(super) struct Sweep {
     position: u64,
@@ -51,8 +51,10 @@ impl Sweep {
     /// Takes the next batch out of `pending`, unless that is empty.
     #[inline]
     pub fn take(&mut self, pending: &mut TupleSet) -> Option<TupleSet> {
-        if let Some(wide) = self.wide.take() {
-            self.review(wide, pending);
+        if let Some(wide) = self.wide.take()
+            && let Some(batch) = self.follow(wide, pending)
+        {
+            return Some(batch);
         }
         while !pending.is_empty() {
             let is_wide = pending.len() / 2 >= self.grain
@@ -87,28 +89,40 @@ impl Sweep {
             let ahead = pending.view().slice(0..=self.position);
             ahead.view().key_at(ahead.len().saturating_sub(size))?..=self.position
         };
+        Some(self.take_keys(keys, pending))
+    }
+
+    fn take_keys(&mut self, keys: RangeInclusive<u64>, pending: &mut TupleSet) -> TupleSet {
         let batch = pending.take_slice(keys.clone());
         let (taken, left) = (batch.len(), pending.len());
         self.wide = Some(Wide { keys, taken, left });
-        Some(batch)
+        batch
     }
 
-    /// Moves past a wide batch, or else goes through its keys again one by one.
-    fn review(&mut self, Wide { keys, taken, left }: Wide, pending: &TupleSet) {
+    /// Deals with the facts that a wide batch derived for its own keys. Left behind, they would take
+    /// another sweep over all that lies ahead. A few are the next batch, and many go key by key.
+    fn follow(
+        &mut self,
+        Wide { keys, taken, left }: Wide,
+        pending: &mut TupleSet,
+    ) -> Option<TupleSet> {
         let own = pending.view().slice(keys.clone()).len();
-        if own > taken / 2 && own > pending.len().saturating_sub(left) / 2 {
-            self.misses += 1;
+        if own == 0 {
+            self.misses = 0;
+            self.position = match self.is_ascending {
+                true => keys.end().saturating_add(1),
+                false => keys.start().saturating_sub(1),
+            };
+        } else if own * 2 <= taken.max(pending.len().saturating_sub(left)) {
+            return Some(self.take_keys(keys, pending));
+        } else {
+            self.misses += u32::from(own * 4 >= self.grain);
             self.narrow = Some(if self.misses < MOST_MISSES {
                 keys
             } else {
                 0..=u64::MAX
             });
-            return;
         }
-        self.misses = 0;
-        self.position = match self.is_ascending {
-            true => keys.end().saturating_add(1),
-            false => keys.start().saturating_sub(1),
-        };
+        None
     }
 }

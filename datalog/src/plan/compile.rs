@@ -2,7 +2,7 @@
 
 use super::cost::Model;
 use super::outline::Move;
-use super::query::{Expr, Reg, Term, TermId};
+use super::query::{Atom, Expr, Reg, Term, TermId};
 use super::step::{Bounds, Order, Plan, Source, Step};
 use crate::ir::{Comparison, Fold, Functor};
 
@@ -17,6 +17,7 @@ pub(super) fn compile(model: &Model<'_>, outline: &[Move]) -> Plan {
         model,
         is_bound: is_bound.clone(),
         clock: 0,
+        bound_at: vec![usize::MAX; query.registers.len()],
         stamps: query
             .terms
             .iter()
@@ -35,7 +36,10 @@ pub(super) fn compile(model: &Model<'_>, outline: &[Move]) -> Plan {
     let (mut sources, mut slots) = (Vec::new(), 0);
     for term in query.all_terms() {
         if let Some(atom) = query.term(term).atom() {
-            let order = timing.order(term);
+            let order = match query.term(term) {
+                Term::Absent(atom) => timing.absent_order(term, atom),
+                _ => timing.order(term),
+            };
             let regs = order.iter().map(|&column| atom.arguments[column]).collect();
             compiler.walks[term.0] = Walk {
                 regs,
@@ -76,6 +80,8 @@ struct Timing<'a> {
     model: &'a Model<'a>,
     is_bound: Vec<bool>,
     clock: usize,
+    /// For each register.
+    bound_at: Vec<usize>,
     stamps: Vec<Vec<usize>>,
 }
 
@@ -118,6 +124,11 @@ impl Timing<'_> {
 
     fn stamp(&mut self, terms: &[TermId]) {
         self.clock += 1;
+        for (time, _) in
+            (self.bound_at.iter_mut().zip(&self.is_bound)).filter(|(_, is_bound)| **is_bound)
+        {
+            *time = self.clock.min(*time);
+        }
         for id in terms {
             let arguments = self
                 .model
@@ -148,6 +159,28 @@ impl Timing<'_> {
                 order.sort_by_key(|&column| stamps[column]);
                 order.into()
             })
+    }
+
+    /// Of the orders that the plan reads anyway, the one that starts with the outermost register.
+    /// Its lookups stay within one subtrie, and so within the cache.
+    fn absent_order(&self, id: TermId, atom: &Atom) -> Order {
+        let query = self.model.query;
+        let reads_same = |&other: &TermId| matches!(query.term(other), Term::Present(other) if other.relation == atom.relation && !other.is_delta);
+        let others = query
+            .all_terms()
+            .into_iter()
+            .filter(reads_same)
+            .map(|other| self.order(other));
+        let fitting =
+            others.filter(|order| order.is_sorted_by_key(|&column| self.stamps[id.0][column]));
+        let start = |order: &Order| {
+            order
+                .first()
+                .map(|&column| self.bound_at[atom.arguments[column].0])
+        };
+        fitting.fold(self.order(id), |best, order| {
+            std::cmp::min_by_key(best, order, start)
+        })
     }
 }
 

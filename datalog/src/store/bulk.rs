@@ -8,17 +8,22 @@ use crate::crew::Crew;
 
 /// Up to `count` ranges that cover all keys, and hold about equal shares of the tuples of `sets`.
 pub(crate) fn ranges(sets: &[View<'_>], count: usize) -> Vec<RangeInclusive<u64>> {
-    let stride = (sets.iter().map(View::len).sum::<u64>() / count as u64).max(1);
-    let (mut starts, mut position) = (vec![0], stride);
-    // Where the sets overlap, each gives its cuts at other heights.
-    for set in sets {
-        while position < set.len() && starts.len() < count {
-            starts.extend(set.key_at(position));
+    // The quantiles of one set are known. Those of several, which may overlap, come from a sample.
+    let samples = if sets.len() == 1 { count } else { 8 * count } as u64;
+    let stride = (sets.iter().map(View::len).sum::<u64>() / samples).max(1);
+    let (mut keys, mut position) = (Vec::new(), 0);
+    for (set, number) in sets.iter().zip(0..) {
+        // Sets of one size must not all be sampled at the same heights.
+        let offset = stride / sets.len() as u64 * number;
+        while position < set.len() {
+            keys.extend(set.key_at((position + offset) % set.len()));
             position += stride;
         }
-        position = position.saturating_sub(set.len());
+        position -= set.len();
     }
-    starts.sort_unstable();
+    keys.sort_unstable();
+    let quantiles = (1..count).filter_map(|share| keys.get(keys.len() * share / count));
+    let mut starts: Vec<u64> = [0].into_iter().chain(quantiles.copied()).collect();
     starts.dedup();
     let lasts = starts[1..].iter().map(|next| next - 1).chain([u64::MAX]);
     starts
@@ -89,9 +94,12 @@ fn unite_alone(sets: Vec<TupleSet>) -> TupleSet {
 }
 
 pub(crate) fn unite(crew: &Crew, mut sets: Vec<TupleSet>) -> TupleSet {
-    sets.retain(|set| !set.is_empty());
-    if sets.len() > 1 && is_large(crew, &sets) {
-        let ranges = shared_ranges(crew, &sets);
+    // The largest set takes in the others, so only they are work.
+    sets.sort_by_key(|set| std::cmp::Reverse(set.len()));
+    if let [_, others @ ..] = &sets[..]
+        && is_large(crew, others)
+    {
+        let ranges = shared_ranges(crew, others);
         sets = crew.map(deal(sets, &ranges), unite_alone);
     }
     unite_alone(sets)
@@ -151,5 +159,23 @@ pub(crate) fn discard(crew: &Crew, set: TupleSet) {
     if crew.shares(set.len()) && set.arity() > 1 {
         let ranges = ranges(&[set.view()], crew.threads());
         crew.map(cut(set, &ranges), drop);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn ranges_share_overlapping_and_disjoint_sets_evenly() {
+        for shift in [0, 1000] {
+            let set = |n: u64| TupleSet::from_iter((0..1000).map(|key| [key + n * shift, n]));
+            let sets: Vec<TupleSet> = (0..8).map(set).collect();
+            let views: Vec<View<'_>> = sets.iter().map(TupleSet::view).collect();
+            for keys in ranges(&views, 8) {
+                let size: u64 = views.iter().map(|set| set.slice(keys.clone()).len()).sum();
+                assert!((750..1250).contains(&size), "{keys:?} has {size}");
+            }
+        }
     }
 }

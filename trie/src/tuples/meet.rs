@@ -2,10 +2,11 @@
 
 use std::ops::ControlFlow::{self, Continue};
 
+use super::run::Run;
 use super::view::Shape;
 use super::{TupleSet, View};
 use crate::bits;
-use crate::tree::{Finger, Node, Word};
+use crate::tree::{Finger, Item, Node, Word};
 
 impl<'a> View<'a> {
     /// Visits the keys of both views in order, each with its two [children](View::child), until
@@ -34,6 +35,9 @@ impl<'a> View<'a> {
         let (Some(mut ours), Some(mut theirs)) = (Groups::of(self), Groups::of(other)) else {
             let leads = matches!(self.0, Shape::Run(_));
             let (few, many) = if leads { (self, other) } else { (other, self) };
+            if let (Shape::Run(run), Shape::Nested(_, node)) = (few.0, many.0) {
+                prefetch(run, node);
+            }
             return few.try_for_each_child(|key, child| match many.child(key) {
                 Some(found) => {
                     let (ours, theirs) = if leads {
@@ -59,6 +63,19 @@ impl<'a> View<'a> {
             }
         }
         Continue(())
+    }
+}
+
+/// Touches the children that a run's keys lead to. In this tight loop their cache misses overlap,
+/// which they cannot do between two visits.
+#[inline(never)]
+fn prefetch(run: Run<'_>, node: &Node<TupleSet>) {
+    /// A smaller trie is in the cache already.
+    const LARGE: u64 = 1 << 16;
+    if run.rows > 1 && run.arity > 0 && node.weight() >= LARGE {
+        for child in (0..run.rows).filter_map(|row| node.get(run.key(row))) {
+            std::hint::black_box(child.view());
+        }
     }
 }
 

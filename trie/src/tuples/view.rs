@@ -41,6 +41,12 @@ impl<'a> View<'a> {
     pub const EMPTY: Self = Self(Shape::Run(Run::EMPTY));
     pub(super) const UNIT: Self = Self(Shape::Run(Run::UNIT));
 
+    /// The view of one tuple of one column.
+    #[inline]
+    pub fn of_key(key: &'a u64) -> Self {
+        Self(Shape::Run(Run::new(1, 1, std::slice::from_ref(key))))
+    }
+
     /// The number of tuples. O(1).
     #[inline]
     pub fn len(&self) -> u64 {

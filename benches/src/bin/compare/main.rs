@@ -1,6 +1,6 @@
 //! Times trielog beside other engines, and draws the README's chart.
 //!
-//! `compare WORKLOADS_DIR [GROUP]` builds the engines, checks their answers and prints a table.
+//! `compare WORKLOADS_DIR [GROUP] [--no-build]` builds the engines, checks their answers and prints a table.
 //! The group is `standard`, which also writes `docs/speed.svg`, or `shapes`.
 
 mod chart;
@@ -16,11 +16,12 @@ use measure::{ENGINES, Row};
 use workload::Workload;
 
 fn main() -> Result<()> {
-    let args: Vec<String> = std::env::args().skip(1).collect();
+    let mut args: Vec<String> = std::env::args().skip(1).collect();
+    let is_built = args.pop_if(|last| last == "--no-build").is_some();
     let (dir, group) = match &args[..] {
         [dir] => (Path::new(dir), "standard"),
         [dir, group] if group == "standard" || group == "shapes" => (Path::new(dir), &group[..]),
-        _ => bail!("usage: compare WORKLOADS_DIR [standard|shapes]"),
+        _ => bail!("usage: compare WORKLOADS_DIR [standard|shapes] [--no-build]"),
     };
     let benches = Path::new(env!("CARGO_MANIFEST_DIR"));
     let home = if group == "shapes" {
@@ -34,7 +35,9 @@ fn main() -> Result<()> {
         "{} has no such workloads",
         home.display()
     );
-    build(benches)?;
+    if !is_built {
+        build(benches)?;
+    }
 
     let binaries = std::env::current_exe()?.with_file_name("../release");
     let titles: Vec<_> = ENGINES.iter().map(|engine| engine.title).collect();
