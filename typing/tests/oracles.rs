@@ -50,6 +50,14 @@ fn triggers_agree_with_naive_evaluation() {
     run(6, 1500);
 }
 
+/// The only news of the naive side's first round is a mark on a constant.
+#[test]
+fn naive_evaluation_goes_on_after_a_constant_is_marked() {
+    let mut bytes = [0x23; 77];
+    (bytes[0], bytes[28], bytes[74], bytes[76]) = (0x8e, 0x22, 0xee, 0x16);
+    assert!(ORACLES[6](&mut Dice::new(&bytes)));
+}
+
 #[test]
 fn domains_obey_the_lattice_laws() {
     run(7, 3000);

@@ -226,7 +226,11 @@ fn saturate(env: &mut Env, names: &[Id]) {
                 env.restrict(marks, y, Marks(7));
             }
         }
-        if env.is_bottom() || env.dump_since(&before).is_empty() {
+        // A dump leaves out the values of constants.
+        let constants = |env: &Env| CONSTANTS.map(|n| env.value(marks, &[Id::int(n)][..]));
+        if env.is_bottom()
+            || env.dump_since(&before).is_empty() && constants(env) == constants(&before)
+        {
             return;
         }
     }
