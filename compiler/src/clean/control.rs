@@ -3,6 +3,7 @@
 use ahash::AHashMap;
 
 use crate::analysis::Flow;
+use crate::edit::remove_unreachable;
 use crate::ir::{Const, Cont, ContId, Edge, Exit, Function, Kind, Operand, Var, Vars};
 
 /// Sends edges past handlers that only jump on, and removes switches that decide nothing.
@@ -54,7 +55,7 @@ pub(super) fn shorten(function: &mut Function, vars: &Vars, uses: &AHashMap<Var,
         has_changed |= collapse_switch(&mut exit, vars, is_dead_end);
         function[id].exit = exit;
     }
-    drop_unreachable(function) | has_changed
+    remove_unreachable(function) | has_changed
 }
 
 /// Whether the arguments of an edge are just `params`.
@@ -173,16 +174,6 @@ fn one_edge(
     })
 }
 
-pub(crate) fn drop_unreachable(function: &mut Function) -> bool {
-    let mut kept = Flow::reverse_postorder(function);
-    let has_any = kept.len() < function.conts.len();
-    if has_any {
-        kept.sort_unstable();
-        function.reorder(&kept);
-    }
-    has_any
-}
-
 /// Moves each handler that has one use, a jump without arguments, into the place of that jump.
 pub(super) fn merge_chains(function: &mut Function) -> bool {
     let mut uses = vec![0; function.conts.len()];
@@ -203,5 +194,5 @@ pub(super) fn merge_chains(function: &mut Function) -> bool {
             (function[id].exit, function[id].exit_meta) = (next.exit, next.exit_meta);
         }
     }
-    drop_unreachable(function)
+    remove_unreachable(function)
 }

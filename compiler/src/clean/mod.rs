@@ -7,9 +7,10 @@ mod returns;
 
 use ahash::AHashMap;
 
-pub(crate) use self::control::{drop_unreachable, passes_on};
+pub(crate) use self::control::passes_on;
 pub(crate) use self::parameters::fixed_signatures;
 use crate::analysis::Calls;
+use crate::edit::{count_uses, remove_unreachable};
 use crate::ir::{Function, Operand, Program, Var, Vars};
 
 /// Each step makes work for the others, but less each time.
@@ -82,18 +83,12 @@ pub(crate) fn program(program: &mut Program) {
 }
 
 fn drop_all_unreachable(function: &mut Function) {
-    function.for_each_function_mut(&mut |_, function| _ = control::drop_unreachable(function));
+    function.for_each_function_mut(&mut |_, function| _ = remove_unreachable(function));
 }
 
 fn tidy(top: &mut Function, vars: &Vars) -> bool {
     let (mut renaming, mut has_changed) = (Renaming::default(), false);
-    let mut uses = AHashMap::<Var, usize>::new();
-    top.for_each_operand(&mut |operand| {
-        operand
-            .var()
-            .into_iter()
-            .for_each(|var| *uses.entry(var).or_default() += 1)
-    });
+    let uses = count_uses(top);
     top.for_each_function_mut(&mut |_, function| {
         has_changed |= control::shorten(function, vars, &uses);
         parameters::drop_invariant(function, &mut renaming);

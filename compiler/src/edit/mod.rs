@@ -43,12 +43,15 @@ pub(crate) fn add_relay(function: &mut Function, vars: &mut Vars, to: ContId) ->
 }
 
 /// Drops the continuations that the entry does not lead to, and keeps the order of the others.
-pub(crate) fn remove_unreachable(function: &mut Function) {
-    let mut order = Flow::reverse_postorder(function);
-    if order.len() < function.conts.len() {
-        order.sort_unstable();
-        function.reorder(&order);
+/// Tells whether there were any.
+pub(crate) fn remove_unreachable(function: &mut Function) -> bool {
+    let mut kept = Flow::reverse_postorder(function);
+    let has_any = kept.len() < function.conts.len();
+    if has_any {
+        kept.sort_unstable();
+        function.reorder(&kept);
     }
+    has_any
 }
 
 /// Changes the exit of `id` while continuations are added.

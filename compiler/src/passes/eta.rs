@@ -18,5 +18,5 @@ pub(crate) fn run(function: &mut Function) {
         cont.exit
             .retarget(|to| reduced.get(to.index()).copied().flatten().unwrap_or(to));
     }
-    crate::clean::drop_unreachable(function);
+    crate::edit::remove_unreachable(function);
 }

@@ -10,6 +10,7 @@ use ahash::{AHashMap, AHashSet};
 
 use crate::analysis::{Flow, Loops};
 use crate::clean::{self, fixed_signatures};
+use crate::edit::remove_unreachable;
 use crate::ir::{
     Boxed, Const, Cont, ContId, Data, Edge, Exit, Function, IntOp, Kind, Let, Operand, Prim, Stmt,
     Var, Vars, Width,
@@ -146,7 +147,7 @@ pub(crate) fn run(function: &mut Function, vars: &mut Vars) {
     if allocations.0.is_empty() {
         return;
     }
-    clean::drop_unreachable(function);
+    remove_unreachable(function);
     split_edges(function);
     let allocations = Allocations::new(function);
     let shapes = choose(function, vars, &allocations);
