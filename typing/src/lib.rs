@@ -47,7 +47,7 @@ mod stats;
 mod table;
 
 pub use domain::{Bits, Domain, Interval, Order, Tags};
-pub use env::{Env, Guard, Query};
+pub use env::{Env, Guard, Query, Violation};
 pub use id::{Const, Id};
 pub use ints::Ints;
 pub use join::{Joined, Witnesses};

@@ -47,7 +47,7 @@ impl<D, const N: usize> fmt::Debug for Lattice<D, N> {
 
 /// The key of a table of arity `N`: an array of that length, or a borrowed array, slice or
 /// vector, which panics if its length is wrong.
-pub trait Key<const N: usize, T = Id>: AsRef<[T]> {}
+pub trait Key<const N: usize, T = Id>: AsRef<[T]> + Sealed {}
 
 impl<const N: usize, T> Key<N, T> for [T; N] {}
 
@@ -56,3 +56,10 @@ impl<const N: usize, const M: usize, T> Key<N, T> for &[T; M] {}
 impl<const N: usize, T> Key<N, T> for &[T] {}
 
 impl<const N: usize, T> Key<N, T> for &Vec<T> {}
+
+/// No other crate can name this, and so none can implement [`Key`].
+pub trait Sealed {}
+
+impl<const N: usize, T> Sealed for [T; N] {}
+
+impl<T: ?Sized> Sealed for &T {}

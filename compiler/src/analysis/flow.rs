@@ -53,8 +53,8 @@ impl Flow {
         flow
     }
 
-    /// The reachable continuations. Each comes after all that lead to it, except around a loop.
-    pub fn reverse_postorder(function: &Function) -> Vec<ContId> {
+    /// The [order](Flow::order) alone.
+    pub(crate) fn reverse_postorder(function: &Function) -> Vec<ContId> {
         let (mut order, mut is_seen) = (Vec::new(), vec![false; function.conts.len()]);
         let mut todo = vec![(ContId::ENTRY, false)];
         while let Some((id, is_done)) = todo.pop() {
@@ -75,7 +75,8 @@ impl Flow {
         order
     }
 
-    /// The [reverse postorder](Flow::reverse_postorder).
+    /// The reachable continuations in reverse postorder: each comes after all that lead to it, except
+    /// around a loop.
     pub fn order(&self) -> &[ContId] {
         &self.order
     }
@@ -107,7 +108,7 @@ impl Flow {
     }
 
     /// The child of `outer` that dominates `inner`, if `outer` strictly dominates it.
-    pub fn child_towards(&self, outer: ContId, inner: ContId) -> Option<ContId> {
+    pub(crate) fn child_towards(&self, outer: ContId, inner: ContId) -> Option<ContId> {
         let (children, first) = (self.children(outer), self.nodes[inner.index()].first);
         let child = children[children
             .partition_point(|child| self.nodes[child.index()].first <= first)

@@ -1,19 +1,17 @@
 //! Integers of any size. Bitwise operations see two's complement.
 
-use std::sync::Arc;
-
 use num_bigint::BigInt;
 use num_traits::{Euclid, One, Signed, ToPrimitive, Zero};
 
 use super::word::DIVISION_BY_ZERO;
 use super::{Evaluated, Failure, require};
-use crate::ir::{Const, Op};
+use crate::ir::{Const, Integer, Op};
 
 /// The most bits in the operands of `powmod` that are folded, since its cost is cubic.
 const FOLDED_MODULAR_BITS: u64 = 1 << 12;
 
 pub(super) fn constant(n: impl Into<BigInt>) -> Const {
-    Const::Big(Arc::new(n.into()))
+    Const::Big(Integer::new(n))
 }
 
 /// `limit` is in bytes, and is checked before any long computation.

@@ -5,14 +5,16 @@ use num_traits::{FromPrimitive, Signed, ToPrimitive, Zero};
 
 use super::big::constant as big;
 use super::{Evaluated, Failure, require};
-use crate::ir::{Const, Kind, Op};
+use crate::ir::{Const, Integer, Kind, Op};
 
 pub(super) fn evaluate(op: Op, args: &[Const]) -> Evaluated {
     let (x, precision, exponent_bits) = match (op, &args[0]) {
         (_, &Const::F64(bits)) => (f64::from_bits(bits), 53, 11),
         (_, &Const::F32(bits)) => (f32::from_bits(bits).into(), 24, 8),
-        (Op::BigToF64, Const::Big(n)) => return n.to_f64().map(Const::f64).ok_or(Failure::Unknown),
-        (Op::BigToF32, Const::Big(n)) => {
+        (Op::BigToF64, Const::Big(Integer(n))) => {
+            return n.to_f64().map(Const::f64).ok_or(Failure::Unknown);
+        }
+        (Op::BigToF32, Const::Big(Integer(n))) => {
             return n
                 .to_f32()
                 .map(|x| Const::F32(x.to_bits()))
@@ -36,7 +38,7 @@ pub(super) fn evaluate(op: Op, args: &[Const]) -> Evaluated {
             n.map(big)
                 .ok_or(Failure::Undefined("the float is not finite"))
         }
-        (Op::RootF64 | Op::RootF32, [Const::Big(degree)]) => {
+        (Op::RootF64 | Op::RootF32, [Const::Big(Integer(degree))]) => {
             require(degree.is_positive(), "the degree of the root is below 1")?;
             let root = root(x, degree);
             Ok(if args[0].kind() == Kind::F64 {

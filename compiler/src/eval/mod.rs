@@ -13,7 +13,7 @@ pub(crate) use format::Format;
 pub(crate) use numeral::{parse_float, parse_integer};
 pub(crate) use print::print;
 
-use crate::ir::{Const, Data, IntOp, Kind, Op, Prim, Width};
+use crate::ir::{Const, Data, IntOp, Integer, Kind, Op, Prim, Width};
 
 /// What is known before the run about a primitive on constants.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -74,7 +74,7 @@ pub(crate) fn evaluate(prim: Prim, args: &[Const], limit: usize) -> Evaluated {
         _ => data::read(prim, args).ok_or(Failure::Unknown)?,
     };
     match value {
-        Const::Big(n) if n.bits() > 8 * limit as u64 => Err(Failure::TooLarge),
+        Const::Big(Integer(n)) if n.bits() > 8 * limit as u64 => Err(Failure::TooLarge),
         Const::Str(text) if text.len() > limit => Err(Failure::TooLarge),
         _ => Ok(value),
     }
@@ -110,7 +110,7 @@ fn operation(op: Op, args: &[Const], limit: usize) -> Evaluated {
     }
     let takes = |kind| op.params().contains(&kind) || op.result() == Some(kind);
     let integers = args.iter().map(|arg| match arg {
-        Const::Big(n) => Some(&**n),
+        Const::Big(Integer(n)) => Some(&**n),
         _ => None,
     });
     match (op, args) {

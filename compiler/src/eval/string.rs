@@ -6,7 +6,7 @@ use num_traits::{Signed, ToPrimitive};
 use super::big::constant as big;
 use super::{Evaluated, Failure, Format, require};
 use crate::ir::Const::{Big, Bool, F32, F64, Str};
-use crate::ir::{Const, Op};
+use crate::ir::{Const, Integer, Op};
 
 fn string(text: impl AsRef<str>) -> Evaluated {
     Ok(Str(text.as_ref().into()))
@@ -17,7 +17,7 @@ pub(super) fn evaluate(op: Op, args: &[Const], limit: usize) -> Evaluated {
     match (op, args) {
         (Op::Concat, [Str(a), Str(b)]) => string([&**a, b].concat()),
         (Op::LengthStr, [Str(text)]) => Ok(big(text.chars().count())),
-        (Op::Chr, [Big(code)]) => {
+        (Op::Chr, [Big(Integer(code))]) => {
             let c = code.to_u32().and_then(char::from_u32);
             string(
                 c.ok_or(Failure::Undefined(super::NOT_A_CHARACTER))?
@@ -30,13 +30,13 @@ pub(super) fn evaluate(op: Op, args: &[Const], limit: usize) -> Evaluated {
                 .or(Err(Failure::Undefined("the string is not one character")))?;
             Ok(big(u32::from(c)))
         }
-        (Op::Substr, [Str(text), Big(start), Big(end)]) => {
+        (Op::Substr, [Str(text), Big(Integer(start)), Big(Integer(end))]) => {
             require(start <= end, "the substring ends before it starts")?;
             string(&text[offset(text, start)?..offset(text, end)?])
         }
         (
             Op::Find | Op::FindChar | Op::Rfind | Op::RfindChar,
-            [Str(text), Str(sought), Big(start)],
+            [Str(text), Str(sought), Big(Integer(start))],
         ) => {
             let (start, is_sought) = (offset(text, start)?, |c| sought.contains(c));
             let found = match op {
@@ -53,7 +53,7 @@ pub(super) fn evaluate(op: Op, args: &[Const], limit: usize) -> Evaluated {
         (Op::ReplaceAll, [Str(text), Str(old), Str(new)]) => {
             replace(text, old, new, usize::MAX, limit)
         }
-        (Op::Replace, [Str(text), Str(old), Str(new), Big(count)]) => {
+        (Op::Replace, [Str(text), Str(old), Str(new), Big(Integer(count))]) => {
             require(!count.is_negative(), "the count is negative")?;
             replace(
                 text,
@@ -74,10 +74,12 @@ pub(super) fn evaluate(op: Op, args: &[Const], limit: usize) -> Evaluated {
             let text = Format::parse(format).and_then(|format| format.float(f64::from_bits(*bits)));
             string(text.ok_or(Failure::Undefined("the format is not that of one float"))?)
         }
-        (Op::BigToStr, [Big(n)]) => string(n.to_string()),
+        (Op::BigToStr, [Big(Integer(n))]) => string(n.to_string()),
         (Op::StrToBig, [Str(text)]) => parse_integer(text, 10),
-        (Op::BigToBase, [Big(n), Big(base)]) => string(n.to_str_radix(radix(base)?)),
-        (Op::BaseToBig, [Str(text), Big(base)]) => parse_integer(text, radix(base)?),
+        (Op::BigToBase, [Big(Integer(n)), Big(Integer(base))]) => {
+            string(n.to_str_radix(radix(base)?))
+        }
+        (Op::BaseToBig, [Str(text), Big(Integer(base))]) => parse_integer(text, radix(base)?),
         (Op::F64ToStr, &[F64(bits)]) => {
             string(format!("{:?}", f64::from_bits(bits)).replace("inf", "Infinity"))
         }

@@ -1,13 +1,12 @@
 //! The spelling of constants.
 
 use std::fmt;
-use std::sync::Arc;
 
 use super::lexer::{Class, Lexer, continues_word, starts_word};
 use super::parser::Phrase;
 use super::prim::{BOXES, box_name};
 use crate::Error;
-use crate::ir::{Const, Data, Kind};
+use crate::ir::{Const, Data, Integer, Kind};
 
 /// Reading a big integer takes quadratic time.
 const MAX_DIGITS: usize = 1_000_000;
@@ -94,7 +93,7 @@ fn number(text: &str, kind: Kind) -> Option<Const> {
         ),
         (Kind::F64, None) => Const::f64(text.parse().ok()?),
         (Kind::F32, None) => Const::F32(text.parse::<f32>().ok()?.to_bits()),
-        (Kind::BIG, _) => Const::Big(Arc::new(text.parse().ok()?)),
+        (Kind::BIG, _) => Const::Big(Integer::from_decimal(text)?),
         (Kind::VALUE | Kind::I64 | Kind::I32, _) => Const::integer(kind, text.parse().ok()?)?,
         _ => return None,
     })

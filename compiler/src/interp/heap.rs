@@ -3,13 +3,11 @@
 //! An object is known by twice the index of its header, plus 1. The header holds a [`Shape`], a tag
 //! and the number of fields, which is 0 unless it is a block. So one comparison guards a field.
 
-use std::sync::Arc;
-
 use num_bigint::BigInt;
 
 use super::{Step, trap};
 use crate::eval::word;
-use crate::ir::{Boxed, Const, Kind};
+use crate::ir::{Boxed, Const, Integer, Kind};
 
 /// What follows a header.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -168,7 +166,7 @@ impl Heap {
     /// The word of a constant that is a number, a bool, a char or a string.
     pub fn encode(&mut self, constant: &Const) -> u64 {
         match constant {
-            Const::Big(n) => self.string(&n.to_signed_bytes_le()),
+            Const::Big(Integer(n)) => self.string(&n.to_signed_bytes_le()),
             Const::Str(text) => self.string(text.as_bytes()),
             _ => word::encode(constant).unwrap_or(0),
         }
@@ -177,7 +175,9 @@ impl Heap {
     /// The reverse of [`Heap::encode`].
     pub fn decode(&self, kind: Kind, value: u64) -> Step<Const> {
         Ok(match kind {
-            Kind::BIG => Const::Big(Arc::new(BigInt::from_signed_bytes_le(self.bytes(value)?))),
+            Kind::BIG => Const::Big(Integer::new(BigInt::from_signed_bytes_le(
+                self.bytes(value)?,
+            ))),
             Kind::STR => Const::Str(String::from_utf8_lossy(self.bytes(value)?).into()),
             _ => return word::decode(kind, value).map_or_else(misshapen, Ok),
         })

@@ -17,7 +17,7 @@ mod translate;
 use std::io::{BufWriter, Write};
 
 use crate::Error;
-use crate::ir::{Const, Kind, Program};
+use crate::ir::{Const, Integer, Kind, Program};
 
 /// The settings of a run.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -135,7 +135,7 @@ fn parse_argument(kind: Kind, text: &str) -> Option<Const> {
         Kind::CHAR => Const::Char(text.parse().ok()?),
         Kind::F64 => Const::f64(text.parse().ok()?),
         Kind::F32 => Const::F32(text.parse::<f32>().ok()?.to_bits()),
-        Kind::BIG => Const::Big(std::sync::Arc::new(text.parse().ok()?)),
+        Kind::BIG => Const::Big(Integer::from_decimal(text)?),
         Kind::STR => Const::Str(text.into()),
         _ => Const::integer(kind, text.parse().ok()?)?,
     })

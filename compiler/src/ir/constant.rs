@@ -2,9 +2,7 @@
 
 use std::sync::Arc;
 
-use num_bigint::BigInt;
-
-use super::{Boxed, Kind, Name};
+use super::{Boxed, Integer, Kind, Name};
 
 /// A value that is known before the run. Floats are held, and so compared, by their bits.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -21,7 +19,7 @@ pub enum Const {
     /// A [`Kind::I32`].
     I32(i32),
     /// A [`Kind::BIG`].
-    Big(Arc<BigInt>),
+    Big(Integer),
     /// A [`Kind::F64`].
     F64(u64),
     /// A [`Kind::F32`].
@@ -116,7 +114,7 @@ impl Data {
     pub const CLOSURE_TAG: u8 = 247;
 
     /// Its tag, as OCaml numbers them.
-    pub fn tag(&self) -> u8 {
+    pub(crate) fn tag(&self) -> u8 {
         match self {
             Self::Block(tag, _) => *tag,
             Self::Bytes(_) => 252,

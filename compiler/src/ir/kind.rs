@@ -39,7 +39,7 @@ impl Kind {
     }
 
     /// The kind that displays as `name`, unless that is a pointer.
-    pub fn from_name(name: &str) -> Option<Self> {
+    pub(crate) fn from_name(name: &str) -> Option<Self> {
         NAMES
             .iter()
             .position(|known| *known == name)

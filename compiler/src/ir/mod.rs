@@ -6,6 +6,7 @@
 
 mod accesses;
 mod constant;
+mod integer;
 mod kind;
 mod meta;
 mod op;
@@ -18,6 +19,7 @@ use std::sync::Arc;
 
 pub(crate) use accesses::Accesses;
 pub use constant::{Const, Data};
+pub use integer::Integer;
 pub use kind::Kind;
 pub use meta::{Location, Meta};
 pub use op::Op;
@@ -300,6 +302,7 @@ impl Cont {
 
 /// A binding.
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub enum Stmt {
     /// The application of a primitive.
     Let(Let),
@@ -353,6 +356,7 @@ pub struct Edge {
 
 /// A transfer of control.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Exit {
     /// A jump, a return or a raise.
     Jump(Edge),

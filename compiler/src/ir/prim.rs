@@ -208,7 +208,7 @@ impl Prim {
     }
 
     /// The kind of its result, if it has one. Fails, with what it expects, on wrong operands.
-    pub fn result(self, args: &[Kind]) -> Result<Option<Kind>, String> {
+    pub(crate) fn result(self, args: &[Kind]) -> Result<Option<Kind>, String> {
         let (value, first) = (Kind::VALUE, args.first().copied().unwrap_or(Kind::VALUE));
         let cell = || first.pointee().ok_or("a pointer first");
         let all = |kind| vec![kind; args.len()];
@@ -302,7 +302,7 @@ impl Boxed {
     }
 
     /// The tag of the box, as OCaml numbers them.
-    pub fn tag(self) -> u8 {
+    pub(crate) fn tag(self) -> u8 {
         if self == Self::Float { 253 } else { 255 }
     }
 }

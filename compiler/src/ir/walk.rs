@@ -149,7 +149,7 @@ impl Function {
     }
 
     /// The functions that are bound directly in it, with their variables.
-    pub fn locals(&self) -> impl Iterator<Item = &(Var, Self)> {
+    pub(crate) fn locals(&self) -> impl Iterator<Item = &(Var, Self)> {
         self.conts
             .iter()
             .flat_map(|cont| &cont.body)
@@ -160,7 +160,7 @@ impl Function {
     }
 
     /// See [`Function::locals`].
-    pub fn locals_mut(&mut self) -> impl Iterator<Item = &mut (Var, Self)> {
+    pub(crate) fn locals_mut(&mut self) -> impl Iterator<Item = &mut (Var, Self)> {
         self.conts
             .iter_mut()
             .flat_map(|cont| &mut cont.body)

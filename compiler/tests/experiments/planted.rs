@@ -98,7 +98,7 @@ fn bindings(function: &mut Function) -> impl Iterator<Item = &mut Let> {
         .flat_map(|cont| &mut cont.body)
         .filter_map(|stmt| match stmt {
             Stmt::Let(binding) => Some(binding),
-            Stmt::Functions(_) => None,
+            _ => None,
         })
 }
 

@@ -29,8 +29,8 @@ fn handler(cont: &mut Cont, vars: &mut Vars, rng: &mut Rng) {
     for stmt in &mut cont.body {
         match stmt {
             Stmt::Let(binding) if binding.prim.is_commutative() => rng.shuffle(&mut binding.args),
-            Stmt::Let(_) => {}
             Stmt::Functions(group) => rng.shuffle(group),
+            _ => {}
         }
     }
     for _ in 0..8 {
@@ -48,7 +48,7 @@ fn may_swap(first: &Stmt, second: &Stmt) -> bool {
             matches!(it.prim.effect(), Effect::Pure | Effect::Allocates)
                 && !matches!(it.prim, Prim::GetGlobal(..))
         }
-        Stmt::Functions(_) => true,
+        _ => matches!(stmt, Stmt::Functions(_)),
     };
     let mut depends = false;
     second.for_each_operand(&mut |operand| {

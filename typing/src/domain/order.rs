@@ -55,7 +55,7 @@ impl Order {
 
     /// The order with its sides swapped.
     #[must_use]
-    pub fn mirrored(self) -> Self {
+    pub(crate) fn mirrored(self) -> Self {
         Self(self.0.reverse_bits() >> 5)
     }
 

@@ -1,10 +1,10 @@
-//! An environment in words, and a check of its invariants.
+//! An environment in words.
 
 use std::collections::BTreeMap;
 use std::fmt;
 
 use super::Env;
-use crate::id::{self, Code, Id};
+use crate::id::{Code, Id};
 use crate::schema::TableInfo;
 
 impl Env {
@@ -65,39 +65,6 @@ impl Env {
             (None, _) => format!(" = {}", self.id_of_root(self.store.get(info.table, key)?)),
         };
         Some(format!("{}({}){value}", info.name, list(ids, ", ")))
-    }
-
-    /// Checks the invariants, for tests. The error names the one that is broken.
-    pub fn validate(&self) -> Result<(), &'static str> {
-        let unless = |holds: bool, rule| if holds { Ok(()) } else { Err(rule) };
-        unless(
-            !self.store.has_work(),
-            "no trigger work is left between calls",
-        )?;
-        for code in self.classes.members() {
-            let root = self.classes.find(code);
-            unless(self.classes.get(code).is_none(), "only a root has a class")?;
-            unless(
-                self.classes.preferred(root) <= code.min(root),
-                "the best alias is preferred",
-            )?;
-            let constant = self.store.get(self.shared.constants, &[root]);
-            unless(
-                !id::is_constant(code) || constant == Some(code),
-                "a root leads to its one constant",
-            )?;
-        }
-        let mut outcome = Ok(());
-        for (position, &(table, column)) in self.shared.columns.iter().enumerate() {
-            self.store.under(table, &[]).to_set().for_each(|row| {
-                let is_listed = self.classes.uses(row[column]).may_have(position);
-                outcome = outcome.and(unless(
-                    is_listed,
-                    "each id in a row is a root that knows of the row",
-                ));
-            });
-        }
-        outcome
     }
 }
 

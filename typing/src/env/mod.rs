@@ -6,6 +6,7 @@ mod extension;
 mod query;
 mod rebuild;
 mod settle;
+mod validate;
 mod values;
 
 use std::sync::Arc;
@@ -17,6 +18,7 @@ pub(crate) use classes::{Classes, Uses};
 pub use extension::Guard;
 pub(crate) use extension::Watchers;
 pub use query::Query;
+pub use validate::Violation;
 pub(crate) use values::Values;
 
 use crate::domain::Domain;
@@ -174,25 +176,11 @@ impl Env {
         column: usize,
         id: Id,
     ) -> Vec<Vec<Id>> {
-        self.ids_with(table.0, column, id, table.arity() + 1)
-    }
-
-    /// The keys of a lattice's rows that have `id` in `column`.
-    pub fn keys_with<D, const N: usize>(
-        &self,
-        table: Lattice<D, N>,
-        column: usize,
-        id: Id,
-    ) -> Vec<Vec<Id>> {
-        self.ids_with(table.0.table(), column, id, table.0.table().keys())
-    }
-
-    fn ids_with(&self, table: raw::Table, column: usize, id: Id, columns: usize) -> Vec<Vec<Id>> {
         let mut rows = Vec::new();
         self.store
-            .for_each_with(table, column, self.root(id), |row| {
+            .for_each_with(table.0, column, self.root(id), |row| {
                 rows.push(
-                    row[..columns]
+                    row[..=table.arity()]
                         .iter()
                         .map(|&root| self.id_of_root(root))
                         .collect(),

@@ -177,3 +177,20 @@ fn comparisons_are_exact_on_intervals() {
         }
     }
 }
+
+#[test]
+fn a_removed_value_is_top_again_in_that_fork_alone() {
+    let mut schema = Schema::new();
+    let size = schema.lattice::<AtMost, 1>("size");
+    let mut env = schema.build();
+    let [a, b] = [(); 2].map(|()| env.declare());
+    env.restrict(size, [a], AtMost(5));
+    env.equate(a, b);
+
+    let mut fork = env.clone();
+    assert!(fork.remove_value(size, [b]));
+    assert!(!fork.remove_value(size, [a]));
+    assert_eq!(fork.value(size, [a]), AtMost::top());
+    assert_eq!(env.value(size, [a]), AtMost(5));
+    fork.validate().unwrap();
+}

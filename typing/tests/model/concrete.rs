@@ -291,7 +291,7 @@ impl Machine<'_> {
         } else if env.is_bottom() {
             return Err(format!("bottom is reached by {:?}", states[0]));
         }
-        env.validate()?;
+        env.validate().map_err(|broken| broken.to_string())?;
         let (
             classes,
             Theory {

@@ -76,7 +76,7 @@ impl Scenario {
         let ends = self.check_in(&theory, &schema.build(), variation)?;
         ends.iter()
             .try_for_each(Env::validate)
-            .map_err(|rule| self.fault(format!("a broken invariant: {rule}")))
+            .map_err(|broken| self.fault(broken.to_string()))
     }
 
     /// Checks it after what `env` knows, and returns the environment at the end of each section.
