@@ -27,10 +27,6 @@
 //! # Ok::<(), trielog::Error>(())
 //! ```
 
-#[cfg(doctest)]
-#[doc = include_str!("../../docs/library.md")]
-struct Manual;
-
 pub mod build;
 mod check;
 mod codec;

@@ -50,6 +50,17 @@ fn setting(name: &str, default: u64) -> u64 {
     std::env::var(name).map_or(default, |text| text.parse().expect("a whole number"))
 }
 
+/// Checks a property on seeded cases, and tells how many.
+fn try_cases(property: impl quickcheck::Testable) -> u64 {
+    let cases = setting("MODEL_CASES", 400);
+    QuickCheck::new()
+        .rng(Gen::from_size_and_seed(100, setting("MODEL_SEED", 1)))
+        .tests(cases)
+        .max_tests(cases)
+        .quickcheck(property);
+    cases
+}
+
 #[test]
 fn the_engine_agrees_with_a_naive_evaluator() {
     static VERDICTS: Mutex<Vec<Verdict>> = Mutex::new(Vec::new());
@@ -63,12 +74,7 @@ fn the_engine_agrees_with_a_naive_evaluator() {
         }
     }
 
-    let cases = setting("MODEL_CASES", 400);
-    QuickCheck::new()
-        .rng(Gen::from_size_and_seed(100, setting("MODEL_SEED", 1)))
-        .tests(cases)
-        .max_tests(cases)
-        .quickcheck(agrees as fn(Case) -> TestResult);
+    try_cases(agrees as fn(Case) -> TestResult);
 
     let verdicts = VERDICTS.lock().unwrap();
     let percent = |what: &str, least: usize, is_counted: fn(Verdict) -> bool| {
@@ -104,12 +110,7 @@ fn every_version_agrees_with_a_naive_evaluator() {
         }
     }
 
-    let cases = setting("MODEL_CASES", 400);
-    QuickCheck::new()
-        .rng(Gen::from_size_and_seed(100, setting("MODEL_SEED", 1)))
-        .tests(cases)
-        .max_tests(cases)
-        .quickcheck(agrees as fn(History) -> TestResult);
+    let cases = try_cases(agrees as fn(History) -> TestResult);
 
     let events = EVENTS.lock().unwrap();
     let shares = [

@@ -31,10 +31,6 @@
 //! The design follows a proposal for OCaml's Flambda 2 optimiser. Rows, indexes, queries and the
 //! scheduling of triggers are those of [`trielog::raw`].
 
-#[cfg(doctest)]
-#[doc = include_str!("../../docs/typing.md")]
-struct Manual;
-
 mod domain;
 mod env;
 mod id;

@@ -21,6 +21,10 @@ const MAX_TERMS: usize = 100_000;
 const MAX_SIZE: usize = 3000;
 /// The most terms of a rule that is copied although its relation could be stored.
 const MAX_COPIED: usize = 100;
+/// The deepest nest of `inline` relations that is copied although it could be stored.
+const MAX_COPIED_DEPTH: usize = 16;
+/// The deepest nest of those that cannot be stored. Each holds a copy of all below it.
+const MAX_DEPTH: usize = 100;
 
 /// The rules of each `inline` relation, which are not yet grounded.
 #[derive(Clone, Default)]
@@ -33,14 +37,17 @@ struct Definition {
     is_finite: bool,
     /// Whether a rule, as written, has a variable that its head lacks.
     has_own_variables: bool,
+    /// The length of the longest chain of `inline` relations that starts with this one.
+    depth: usize,
 }
 
 impl Definition {
     /// Whether an atom is better replaced than looked up, in a rule that has become `count` rules.
-    /// Facts are not, and nor is what would make too many rules, or too long ones.
+    /// Facts are not, and nor is what would make too many rules, or too long or deep ones.
     fn is_worth_copying(&self, count: usize) -> bool {
         let longest = self.rules.iter().map(|rule| rule.body.len()).max();
-        count * self.rules.len() <= MAX_RULES / 64
+        self.depth <= MAX_COPIED_DEPTH
+            && count * self.rules.len() <= MAX_RULES / 64
             && longest.is_some_and(|terms| (1..=MAX_COPIED).contains(&terms))
     }
 }
@@ -98,8 +105,12 @@ impl Inlines {
                 return Err(Diagnostic::at(first, message).help("store one relation of the cycle"));
             }
             let written = written.remove(&id).unwrap_or_default();
-            let mut rules = Vec::new();
+            let (mut rules, mut below) = (Vec::new(), 0);
             for &rule in &written {
+                rule.for_each_atom(|atom, _| {
+                    let inner = self.0.get(&atom.relation);
+                    below = below.max(inner.map_or(0, |inner| inner.depth));
+                });
                 rules.extend(self.expand(rule.clone())?);
             }
             let definition = Definition {
@@ -107,8 +118,14 @@ impl Inlines {
                     .iter()
                     .all(|rule| ground(&mut rule.clone(), 0).is_ok()),
                 has_own_variables: written.into_iter().any(has_own_variables),
+                depth: below + 1,
                 rules,
             };
+            if !definition.is_finite && definition.depth > MAX_DEPTH {
+                let message =
+                    format!("`inline` relations nest here past the limit of {MAX_DEPTH} levels");
+                return Err(Diagnostic::at(spans[&id], message).help("store one of them"));
+            }
             self.0.insert(id, Arc::new(definition));
         }
         Ok(())

@@ -11,16 +11,33 @@ use crate::value::Type;
 
 /// What a `.functor` declares.
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub struct Signature {
+    name: String,
+    parameters: Vec<Type>,
+    result: Type,
+    is_stateful: bool,
+}
+
+impl Signature {
     /// The name, without `@`.
-    pub name: String,
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
     /// The primitive type of each parameter.
-    pub parameters: Vec<Type>,
+    pub fn parameters(&self) -> &[Type] {
+        &self.parameters
+    }
+
     /// The primitive type of the result.
-    pub result: Type,
+    pub fn result(&self) -> Type {
+        self.result
+    }
+
     /// Whether it is declared `stateful`. Only then can it take or return records.
-    pub is_stateful: bool,
+    pub fn is_stateful(&self) -> bool {
+        self.is_stateful
+    }
 }
 
 type Link = dyn Fn(&Signature) -> Arc<HostCall> + Send + Sync;

@@ -67,10 +67,22 @@ impl Database {
         Ok(warnings)
     }
 
-    /// Follows each `.input` of a relation, with file names relative to `dir`. Returns warnings.
+    /// Follows every `.input` of the program, with file names relative to `dir`. Returns warnings.
     ///
-    /// Those that name standard input read `stdin`. Without it, they are skipped with a warning.
-    pub fn load_inputs<T>(
+    /// Those that name standard input are skipped with a warning.
+    pub fn load_inputs(&mut self, dir: impl AsRef<Path>) -> Result<Vec<Diagnostic>, Error> {
+        let (mut loaded, mut warnings) = (self.clone(), Vec::new());
+        for relation in self.program().inputs() {
+            warnings.extend(loaded.load_input(&relation, &dir, None)?);
+        }
+        *self = loaded;
+        Ok(warnings)
+    }
+
+    /// Like [`Database::load_inputs`], for one relation.
+    ///
+    /// A directive that names standard input reads `stdin`, if there is one.
+    pub fn load_input<T>(
         &mut self,
         relation: &Relation<T>,
         dir: impl AsRef<Path>,

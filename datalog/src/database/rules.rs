@@ -38,18 +38,17 @@ impl Database {
         Ok(())
     }
 
-    /// Replaces the program of this version, and later evaluates only what that changes.
+    /// Replaces the program of this version by `texts`, and later evaluates only what that changes.
     ///
     /// A relation that keeps its name and its types keeps its handles and its given facts, apart
     /// from those that only the old text stated. For any other, a warning counts the facts lost.
-    pub fn replace_program(&mut self, text: impl Into<Text>) -> Result<Vec<Diagnostic>, Error> {
-        self.replace_program_with_parts(&[text.into()])
-    }
-
-    /// Like [`Database::replace_program`], for a program that is spread over several texts.
-    pub fn replace_program_with_parts(&mut self, parts: &[Text]) -> Result<Vec<Diagnostic>, Error> {
+    pub fn replace_program(
+        &mut self,
+        texts: impl IntoIterator<Item = impl Into<Text>>,
+    ) -> Result<Vec<Diagnostic>, Error> {
+        let texts: Vec<Text> = texts.into_iter().map(Into::into).collect();
         let old = self.version_mut();
-        let program = Arc::new(old.program.successor(parts)?);
+        let program = Arc::new(old.program.successor(&texts)?);
         let (mut new, mut warnings) = (Version::new(program.clone()), Vec::new());
         new.limits = old.limits.clone();
         for before in old.program.nodes() {

@@ -88,7 +88,7 @@ impl Limits {
         self
     }
 
-    /// The fewest facts on which threads share a job. The default is 8,192.
+    /// The fewest facts on which threads share a job: a hint, which changes no result.
     #[must_use]
     pub fn grain(mut self, facts: NonZeroU64) -> Self {
         self.grain = Some(facts);

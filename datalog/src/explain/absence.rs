@@ -151,11 +151,7 @@ fn attempt(inquiry: &mut Inquiry, rule: &ir::Rule, values: &[Value]) -> Result<A
             break;
         }
     }
-    let words = Words {
-        program: &program,
-        rule: &opened.rule,
-        bindings: &bindings,
-    };
+    let words = Words::new(&program, &opened.rule, &bindings);
     kept.retain(|index| !is_head(index) && !words.is_trivial(&terms[*index]));
     let [matched, failed] = [kept, failed].map(|mut indices| {
         indices.sort_unstable();
@@ -164,7 +160,7 @@ fn attempt(inquiry: &mut Inquiry, rule: &ir::Rule, values: &[Value]) -> Result<A
             if is_head(index) {
                 format!("the head {}", words.head())
             } else {
-                words.term(&terms[*index])
+                words.term(&opened.rule.body[*index - opened.equations.len()])
             }
         };
         indices.iter().map(text).collect()

@@ -97,11 +97,7 @@ impl Proof {
         let Some(Derivation { rule, bindings, .. }) = self.derivation() else {
             return Vec::new();
         };
-        let words = Words {
-            program: &self.graph.program,
-            rule: &rule.rule,
-            bindings,
-        };
+        let words = Words::new(&self.graph.program, &rule.rule, bindings);
         let conditions = (rule.rule.body.iter())
             .filter(|term| !matches!(term.kind, TermKind::Positive(_)) && !words.is_trivial(term));
         conditions.map(|term| words.term(term)).collect()

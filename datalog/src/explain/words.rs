@@ -1,6 +1,8 @@
 //! Facts and terms as a program writes them, with values in place of variables.
 
-use crate::ir::{self, Argument, Expr, Functor, Term, TermKind, Var};
+use ahash::{AHashMap, AHashSet};
+
+use crate::ir::{self, Aggregate, Argument, Expr, Functor, Term, TermKind, Var};
 use crate::program::Compiled;
 use crate::value::{Type, Value};
 
@@ -55,13 +57,59 @@ fn spelling(call: &ir::Call) -> String {
     word.to_owned()
 }
 
-pub(super) struct Words<'a> {
-    pub program: &'a Compiled,
-    pub rule: &'a ir::Rule,
-    pub bindings: &'a [Option<Value>],
+/// The variable on the left of an equation with a call or an aggregate.
+fn defined(term: &Term) -> Option<Var> {
+    match &term.kind {
+        TermKind::Aggregate(aggregate) => Some(aggregate.result),
+        _ => term.definition().map(|(var, _)| var),
+    }
 }
 
-impl Words<'_> {
+/// The checker's own variables in `aggregate` that only carry a value to a later use, each with the
+/// term that gives it that value.
+fn carriers<'a>(aggregate: &'a Aggregate, rule: &ir::Rule, found: &mut AHashMap<Var, &'a Term>) {
+    let (mut seen, mut unused) = (AHashSet::new(), AHashMap::new());
+    for term in &aggregate.body {
+        if let TermKind::Aggregate(inner) = &term.kind {
+            carriers(inner, rule, found);
+        }
+        let made_up = defined(term)
+            .filter(|var| rule.variables[var.0 as usize].name.is_none() && !seen.contains(var));
+        for var in term.variables() {
+            seen.insert(var);
+            found.extend(unused.remove_entry(&var));
+        }
+        unused.extend(made_up.map(|var| (var, term)));
+    }
+    if let Some(mut target) = aggregate.target.clone() {
+        target.visit_variables(&mut |var| found.extend(unused.remove_entry(var)));
+    }
+}
+
+pub(super) struct Words<'a> {
+    program: &'a Compiled,
+    rule: &'a ir::Rule,
+    bindings: &'a [Option<Value>],
+    /// These have no name and no one value, so they are written as the user wrote them.
+    carriers: AHashMap<Var, &'a Term>,
+}
+
+impl<'a> Words<'a> {
+    pub fn new(program: &'a Compiled, rule: &'a ir::Rule, bindings: &'a [Option<Value>]) -> Self {
+        let mut found = AHashMap::new();
+        for term in &rule.body {
+            if let TermKind::Aggregate(aggregate) = &term.kind {
+                carriers(aggregate, rule, &mut found);
+            }
+        }
+        Self {
+            program,
+            rule,
+            bindings,
+            carriers: found,
+        }
+    }
+
     pub fn head(&self) -> String {
         let arguments = self
             .rule
@@ -85,17 +133,26 @@ impl Words<'_> {
                 format!("{} {comparison} {}", self.expr(left), self.expr(right))
             }
             TermKind::Aggregate(aggregate) => {
-                let target = (aggregate.target.as_ref())
-                    .map_or_else(String::new, |target| format!("{} ", self.operand(target)));
-                let body: Vec<String> = aggregate.body.iter().map(|term| self.term(term)).collect();
-                let fold = format!("{:?}", aggregate.fold).to_lowercase();
                 format!(
-                    "{} = {fold} {target}: {{ {} }}",
+                    "{} = {}",
                     self.variable(aggregate.result),
-                    body.join(", ")
+                    self.aggregate(aggregate)
                 )
             }
         }
+    }
+
+    fn aggregate(&self, aggregate: &Aggregate) -> String {
+        let target = (aggregate.target.as_ref())
+            .map_or_else(String::new, |target| format!("{} ", self.operand(target)));
+        let is_carried = |term: &Term| {
+            let carrier = defined(term).and_then(|var| self.carriers.get(&var));
+            carrier.is_some_and(|carrier| std::ptr::eq(*carrier, term))
+        };
+        let shown = aggregate.body.iter().filter(|term| !is_carried(term));
+        let body: Vec<String> = shown.map(|term| self.term(term)).collect();
+        let fold = format!("{:?}", aggregate.fold).to_lowercase();
+        format!("{fold} {target}: {{ {} }}", body.join(", "))
     }
 
     /// Whether the term only names a pattern, the result of an aggregate or an argument of an
@@ -120,6 +177,11 @@ impl Words<'_> {
     }
 
     fn variable(&self, var: Var) -> String {
+        match self.carriers.get(&var).map(|term| &term.kind) {
+            Some(TermKind::Aggregate(aggregate)) => return self.aggregate(aggregate),
+            Some(TermKind::Compare(_, _, call)) => return self.expr(call),
+            _ => {}
+        }
         let name = || {
             self.rule.variables[var.0 as usize]
                 .name
@@ -163,6 +225,7 @@ impl Words<'_> {
     fn operand(&self, expr: &Expr) -> String {
         match expr {
             Expr::Call(call) if call.functor.is_operator() => format!("({})", self.expr(expr)),
+            Expr::Var(var) if self.carriers.contains_key(var) => format!("({})", self.expr(expr)),
             _ => self.expr(expr),
         }
     }

@@ -162,6 +162,15 @@ impl<'a> Line<'a> {
         )
     }
 
+    pub fn delimiter_hint(&self) -> Diagnostic {
+        let message = format!(
+            "{} is a spreadsheet's hint of the delimiter, not a row",
+            quoted(self.text)
+        );
+        self.diagnostic(0, message)
+            .help("remove this line; the option `delimiter` does its job")
+    }
+
     pub fn blank_tuple(&self) -> Diagnostic {
         let message = format!("a blank line is a tuple of `{}`", self.relation.name);
         self.warning(0, message, "remove blank lines unless they are meant")

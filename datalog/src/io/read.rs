@@ -8,7 +8,7 @@ use super::blocks::{Block, Blocks, MAX_LINE};
 use super::fault::{self, Line};
 use super::fields::{Field, SPARE_FIELDS, Splitter};
 use super::{BYTE_ORDER_MARK, Format, Input, csv, nested, number, plain};
-use crate::error::{Diagnostic, Error};
+use crate::error::{Diagnostic, Error, ErrorKind};
 use crate::value::{Cell, Type, Value};
 
 type Emit<'e> = &'e mut dyn FnMut(&[Cell<'_>]);
@@ -136,7 +136,7 @@ impl<'a> Reader<'a> {
     }
 
     /// Checks that the first block is lines of text, and returns it without a byte-order mark.
-    fn start<'t>(&self, text: &'t [u8]) -> Result<&'t [u8], Error> {
+    fn start<'t>(&mut self, text: &'t [u8]) -> Result<&'t [u8], Error> {
         if let Some(format) = fault::foreign_format(text) {
             return Err(self.line(b"", &[]).foreign(format));
         }
@@ -147,6 +147,14 @@ impl<'a> Reader<'a> {
             None => text,
         };
         let (first, rest) = split_line(text);
+        if let [b's', b'e', b'p', b'=', _] = first {
+            let hint = self.line(first, &[]).delimiter_hint();
+            // CSV can quote a symbol that is spelled so, but other text may mean it.
+            if self.input.options.format == Format::Csv {
+                return Err(Error::new(ErrorKind::Fact, hint));
+            }
+            self.input.warnings.push(hint.warning());
+        }
         match memchr::memchr(b'\r', first) {
             Some(at) if rest.trim_ascii().is_empty() => Err(self.line(&first[..at], &[]).bare_cr()),
             _ => Ok(text),

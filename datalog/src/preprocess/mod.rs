@@ -49,18 +49,21 @@ impl Preprocessor {
     }
 
     /// Adds a folder in which to look for included files, after that of the including file.
+    #[must_use]
     pub fn include_dir(mut self, dir: impl AsRef<Path>) -> Self {
         self.include_dirs.push(dir.as_ref().to_owned());
         self
     }
 
     /// Defines a macro. Its `name` may be followed by parameters, as in `F(x)`.
+    #[must_use]
     pub fn define(mut self, name: &str, body: &str) -> Self {
         self.definitions.push(format!("{name} {body}"));
         self
     }
 
     /// Skips `#` lines and expands no macros. `.include` and `.once` still work.
+    #[must_use]
     pub fn without_macros(mut self) -> Self {
         self.is_plain = true;
         self

@@ -98,15 +98,15 @@ impl Program {
     }
 
     /// The `.input` relations that an `.output` or a `.printsize` needs.
-    pub fn inputs(&self) -> Vec<Relation> {
+    pub fn needed_inputs(&self) -> Vec<Relation> {
         let demanded = self.0.demanded();
         let mut inputs = self.directed(DirectiveKind::Input);
         inputs.retain(|relation| demanded.contains(&relation.id()));
         inputs
     }
 
-    /// All `.input` relations.
-    pub fn all_inputs(&self) -> Vec<Relation> {
+    /// The `.input` relations.
+    pub fn inputs(&self) -> Vec<Relation> {
         self.directed(DirectiveKind::Input)
     }
 

@@ -8,6 +8,8 @@ const DIGITS: u32 = 6;
 
 /// The key for a serial number below 2^52, which suits a table that forks change. It keeps order.
 ///
+/// Which key a number gets may change with the layout of the tries, so write no keys to files.
+///
 /// ```
 /// use trielog::raw::{serial_key, serial_of};
 ///

@@ -1,7 +1,16 @@
 //! Soufflé's flags and pragmas.
 
-use crate::folder::{Folder, assert_mentions};
+use expect_test::expect_file;
+
+use crate::folder::{Folder, assert_mentions, repository};
 use crate::{CLOSURE, EDGES, PATHS};
+
+/// A flag that goes or changes breaks some user's script.
+#[test]
+fn the_flags_are_the_listed_ones() {
+    let help = Folder::paths().run("--help").quiet();
+    expect_file![repository().join("checks/surface/trielog-help.txt")].assert_eq(&help);
+}
 
 #[test]
 fn flags_that_change_no_result_are_accepted() {
@@ -10,6 +19,9 @@ fn flags_that_change_no_result_are_accepted() {
         "--compile",
         "-m * -z MinimiseProgramTransformer",
         "--magic-transform=path",
+        "-C --compile-many --emit-statistics --index-stats --live-profile --profile-frequency",
+        "-a log -W all --auto-schedule log --warn all --wno all --disable-transformers x",
+        "--magic-transform-exclude path --inline-exclude path",
         "-P RamSIPS:max-bound",
     ] {
         assert_eq!(

@@ -1,6 +1,7 @@
 //! Runs the command in a scratch folder.
 
 use std::fs;
+use std::io::{Seek, Write};
 use std::path::PathBuf;
 use std::process::{Command, Output};
 
@@ -47,9 +48,10 @@ impl Folder {
     }
 
     /// Runs with `input` on standard input.
-    pub fn feed(&self, arguments: &str, input: &str) -> Run {
-        fs::write(self.path("stdin"), input).unwrap();
-        let stdin = fs::File::open(self.path("stdin")).unwrap();
+    pub fn feed(&self, arguments: &str, input: impl AsRef<[u8]>) -> Run {
+        let mut stdin = tempfile::tempfile().unwrap();
+        stdin.write_all(input.as_ref()).unwrap();
+        stdin.rewind().unwrap();
         self.command(arguments)
             .stdin(stdin)
             .output()
@@ -91,6 +93,19 @@ impl From<Output> for Run {
 }
 
 impl Run {
+    /// Checks the whole run. Standard error must be empty unless it is to mention something.
+    #[track_caller]
+    pub fn is(&self, status: i32, stdout: &str, mentions: &[&str]) {
+        let found = (self.status, &*self.stdout, self.stderr.is_empty());
+        assert_eq!(
+            found,
+            (Some(status), stdout, mentions.is_empty()),
+            "{}",
+            self.stderr
+        );
+        assert_mentions(&self.stderr, mentions);
+    }
+
     /// The standard output of a run that succeeded with nothing on standard error.
     #[track_caller]
     pub fn quiet(self) -> String {
@@ -123,4 +138,8 @@ pub fn assert_mentions(text: &str, parts: &[&str]) {
     for part in parts {
         assert!(text.contains(part), "no {part:?} in:\n{text}");
     }
+}
+
+pub fn repository() -> PathBuf {
+    PathBuf::from(env!("CARGO_MANIFEST_DIR")).join("..")
 }

@@ -309,3 +309,22 @@ fn what_may_be_a_misreading_gets_a_warning() {
         );
     }
 }
+
+#[test]
+fn a_spreadsheets_hint_of_the_delimiter_is_named() {
+    let (symbols, cause) = ("a: symbol, b: symbol", ["in:1", "spreadsheet's hint"]);
+    for options in ["rfc4180=true", "rfc4180=true, headers=true"] {
+        let folder = copier(symbols, options, "", "\u{feff}sep=,\r\nx,y\r\n");
+        assert_mentions(&folder.run("p.dl").failed(1), &cause);
+    }
+    let folder = copier(symbols, "delimiter=\";\"", "", "sep=;\nx;y\n");
+    assert_mentions(&folder.run("p.dl").warned(), &cause);
+    assert_mentions(
+        &copier(PAIR, "", "", "sep=,\nx,1\n").run("p.dl").failed(1),
+        &cause,
+    );
+    assert_eq!(
+        copied("a: symbol", "rfc4180=true", "", "\"sep=,\"\n"),
+        "sep=,\n"
+    );
+}

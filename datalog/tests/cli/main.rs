@@ -2,14 +2,17 @@
 
 #![cfg(feature = "cli")]
 
+mod examples;
 mod flags;
 mod folder;
 mod formats;
 #[cfg(unix)]
 mod functors;
+mod manual;
 mod output;
 mod preprocessor;
 mod records;
+mod shell;
 #[cfg(feature = "sqlite")]
 mod sqlite;
 

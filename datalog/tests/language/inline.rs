@@ -67,3 +67,16 @@ fn a_long_chain_is_not_copied_whole() {
         "7",
     );
 }
+
+#[test]
+fn a_chain_that_cannot_be_stored_has_a_limit() {
+    let program = |depth: usize| {
+        let link = |n| format!(".decl i{n}(x: number) inline i{n}(x) :- i{}(x).", n - 1);
+        let chain: String = (2..=depth).map(link).collect();
+        format!(
+            ".decl i1(x: number) inline i1(x) :- x > 0. {chain} .decl r(x: number) r(7) :- i{depth}(7)."
+        )
+    };
+    assert_derives(&program(100), "7");
+    assert_refused(&program(101), "limit of 100 levels");
+}

@@ -5,6 +5,7 @@ mod components;
 mod functors;
 mod inline;
 mod records;
+mod refused;
 mod rules;
 mod special;
 mod versions;

@@ -125,6 +125,6 @@ fn a_reload_sees_a_change_to_an_inline_relation() {
     };
     let mut database = database(&text(1)).unwrap();
     assert_eq!(rows(&database).unwrap(), "0");
-    database.replace_program(text(2)).unwrap();
+    database.replace_program([text(2)]).unwrap();
     assert_eq!(rows(&database).unwrap(), "0 1");
 }

@@ -108,3 +108,29 @@ fn bad_names_and_symbols_are_refused() {
         "<builder>:2",
     );
 }
+
+#[test]
+fn each_comparison_means_its_name() {
+    type Compare = fn(Expr, i64) -> trielog::build::Term;
+    let cases: [(Compare, &[i64]); 6] = [
+        (Expr::less_than, &[1]),
+        (Expr::at_most, &[1, 2]),
+        (Expr::equals, &[2]),
+        (Expr::differs_from, &[1, 3]),
+        (Expr::at_least, &[2, 3]),
+        (Expr::greater_than, &[3]),
+    ];
+    for (compare, expected) in cases {
+        let program = Builder::new()
+            .text(".decl a, r(x: number) a(1). a(2). a(3).")
+            .rule(
+                atom("r", [var("x")]),
+                [atom("a", [var("x")]), compare(var("x"), 2)],
+            )
+            .build();
+        assert_eq!(
+            sorted(Database::new(&program.unwrap()).query::<i64>("r(x)")),
+            expected
+        );
+    }
+}

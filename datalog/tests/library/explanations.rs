@@ -113,3 +113,23 @@ fn a_shared_premise_is_printed_once() {
         .to_string();
     assert_eq!(text.matches("[see above]").count(), 59);
 }
+
+#[test]
+fn an_aggregate_shows_what_is_nested_in_it() {
+    let db = database(
+        ".decl a(x: number, y: number) a(1, 2). a(1, 3). a(2, 3). .decl r(n: number)
+         r(m) :- m = max n : { a(x, _), n = count : a(x, _) }.
+         r(m + 1) :- m = sum (count : a(x, _)) : { a(x, y), count : a(_, y) > 1, a(x + 1, _) }.",
+    );
+    let r = relation::<i64>(&db, "r");
+    let nested = "2 = max n : { a(x, _), n = count : { a(x, _) } }";
+    assert_eq!(db.explain(&r, 2).unwrap().conditions(), [nested]);
+    assert_eq!(
+        db.explain_absence(&r, 9).unwrap().attempts()[0].matched(),
+        [nested]
+    );
+    assert_eq!(
+        db.explain(&r, 3).unwrap().conditions(),
+        ["2 = sum (count : { a(x, _) }) : { a(x, y), a(x + 1, _), count : { a(_, y) } > 1 }"]
+    );
+}

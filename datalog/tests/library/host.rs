@@ -153,7 +153,7 @@ fn a_host_rule_fires_once_per_match_in_each_fork() {
     db.evaluate().unwrap();
     let mut late = db.clone();
     late.insert(&edge, (2, 3)).unwrap();
-    late.replace_program(format!("{CLOSURE} .decl log(call: number, town: number)").as_str())
+    late.replace_program([format!("{CLOSURE} .decl log(call: number, town: number)")])
         .unwrap();
     db.remove(&edge, (0, 1)).unwrap();
     assert_eq!(sorted(late.rows(&log)), [(0, 1), (1, 2), (2, 3)]);

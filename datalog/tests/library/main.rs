@@ -2,11 +2,13 @@
 
 mod builder;
 mod explanations;
+mod files;
 mod host;
 mod limits;
 mod merged;
 mod queries;
 mod raw;
+mod raw_fuel;
 mod rows;
 mod threads;
 mod transitive;

@@ -139,7 +139,7 @@ fn a_new_program_may_change_the_merge() {
         ("max", &[2]),
         ("", &[1, 2]),
     ] {
-        db.replace_program(text(qualifier).as_str()).unwrap();
+        db.replace_program([text(qualifier)]).unwrap();
         assert_eq!(sorted(db.query::<i64>("m(x)")), expected);
     }
 }

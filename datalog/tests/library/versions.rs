@@ -152,7 +152,11 @@ fn a_refused_text_changes_nothing() {
         ErrorKind::Program,
         "path",
     );
-    assert_fails(db.replace_program(".decl"), ErrorKind::Program, "expected");
+    assert_fails(
+        db.replace_program([".decl"]),
+        ErrorKind::Program,
+        "expected",
+    );
     assert_eq!(sorted(db.rows(&path)), [(0, 1)]);
 }
 
@@ -160,12 +164,12 @@ fn a_refused_text_changes_nothing() {
 fn a_new_program_evaluates_only_what_it_changes() {
     let (mut db, _, path) = closure(chain(2));
     let longer = format!("{CLOSURE} .decl start(x: number) .output start start(x) :- path(x, 2).");
-    assert!(db.replace_program(longer.as_str()).unwrap().is_empty());
+    assert!(db.replace_program([longer.as_str()]).unwrap().is_empty());
     let report = db.evaluate().unwrap();
     assert_eq!((report.derived(), report.fresh_strata()), (2, 1));
     assert_eq!(db.len(&path).unwrap(), 3);
 
-    let warnings = db.replace_program(".decl edge(a: symbol)").unwrap();
+    let warnings = db.replace_program([".decl edge(a: symbol)"]).unwrap();
     assert_eq!(warnings.len(), 1);
     assert!(warnings[0].message().contains("loses its 2 given facts"));
 }
@@ -177,6 +181,6 @@ fn a_new_program_may_change_what_an_unchanged_rule_means() {
     };
     let mut db = database(&text("number"));
     assert_eq!(db.query::<()>("r()").unwrap().len(), 1);
-    db.replace_program(text("unsigned").as_str()).unwrap();
+    db.replace_program([text("unsigned")]).unwrap();
     assert_eq!(db.query::<()>("r()").unwrap().len(), 0);
 }

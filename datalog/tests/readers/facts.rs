@@ -98,7 +98,7 @@ impl Case {
         );
         let program = Program::parse(text).unwrap();
         let mut db = Database::new(&program);
-        match db.load_inputs(&program.relation("r").unwrap(), "", Some(&mut bytes)) {
+        match db.load_input(&program.relation("r").unwrap(), "", Some(&mut bytes)) {
             Ok(warnings) => {
                 assert!(
                     warnings

@@ -6,6 +6,7 @@ use crate::block::{Block, Kind};
 
 /// What a merge does with keys that only one side has.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Side {
     /// They are in the result.
     Keep,
@@ -15,6 +16,7 @@ pub enum Side {
 
 /// What a merge does with a subtree that both sides share.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Shared {
     /// It is in the result, unvisited: right if combining a value with itself gives that value.
     Keep,
@@ -26,6 +28,7 @@ pub enum Shared {
 
 /// What becomes of an entry that both sides have.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Merged<V> {
     /// The left value stays, so the subtree that holds it may be shared with the result.
     Left,

@@ -223,7 +223,7 @@ impl Maps {
             (Some(left), Some(right)) => match combiner.combine(key, left, right) {
                 Merged::Left => Some(left.clone()),
                 Merged::New(value) => Some(value),
-                Merged::Omit => None,
+                _ => None,
             },
             (left, right) => left
                 .filter(|_| keeps[0])

@@ -18,7 +18,7 @@ impl Library {
     pub fn load(program: &Path, folder: &Path, input: &str) -> Result<Self> {
         let program = Program::from_file(program)?;
         let mut database = Database::new(&program);
-        for relation in program.inputs() {
+        for relation in program.needed_inputs() {
             database.load(&relation, folder.join(format!("{}.facts", relation.name())))?;
         }
         Ok(Self {

@@ -23,7 +23,7 @@ pub fn run(
     // The process ends after this run, which frees the facts far faster than dropping them.
     let mut db = ManuallyDrop::new(Database::new(program));
     db.set_limits(args.limits(started));
-    load(&mut db, &program.inputs(), args, console)?;
+    load(&mut db, &program.needed_inputs(), args, console)?;
     evaluate(&mut db, args, console)?;
 
     // Files come first, so that a reader who closes standard output does not lose them.
@@ -49,7 +49,7 @@ pub fn load(
         } else {
             Some(&mut io::stdin())
         };
-        console.warn(&db.load_inputs(relation, args.fact_dir(), stdin)?);
+        console.warn(&db.load_input(relation, args.fact_dir(), stdin)?);
     }
     Ok(())
 }

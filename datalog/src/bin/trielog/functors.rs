@@ -43,13 +43,13 @@ impl Libraries {
         &self,
         signature: &Signature,
     ) -> impl Fn(Vec<Value>) -> Result<Value, String> + use<> {
-        let (found, result) = (self.find(signature), signature.result);
+        let (found, result) = (self.find(signature), signature.result());
         move |arguments| call(found.clone()?, &arguments, result)
     }
 
     fn find(&self, signature: &Signature) -> Result<Function, String> {
-        let name = &signature.name;
-        if signature.is_stateful {
+        let name = signature.name();
+        if signature.is_stateful() {
             return Err(format!(
                 "`@{name}` is stateful, so its C++ needs Soufflé's own tables; make it stateless, \
                  or bind it to a Rust closure through the library"
@@ -61,12 +61,8 @@ impl Libraries {
             named => named,
         };
         // SAFETY: the pointer is only called as its `.functor` declares, and its library stays loaded.
-        let lookup = |library: &&Library| unsafe {
-            library
-                .get::<Function>(name.as_str())
-                .ok()
-                .map(|found| *found)
-        };
+        let lookup =
+            |library: &&Library| unsafe { library.get::<Function>(name).ok().map(|found| *found) };
         let missing = || {
             unbound("no library has such a function; in C++, it must be `extern \"C\"`".to_owned())
         };

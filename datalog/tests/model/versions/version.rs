@@ -134,7 +134,7 @@ impl<'a> Version<'a> {
                 losses += usize::from(!std::mem::take(given).is_empty());
             }
         }
-        let warnings = self.database.replace_program(text.as_str())?;
+        let warnings = self.database.replace_program([text.as_str()])?;
         ensure(warnings.len() == losses, || {
             format!("{losses} relations lose facts: {warnings:?}")
         })

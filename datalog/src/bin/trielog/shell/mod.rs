@@ -36,7 +36,7 @@ pub fn run(
 ) -> Result<ExitCode, Failure> {
     let mut db = Database::new(program);
     db.set_limits(args.limits(started));
-    batch::load(&mut db, &program.all_inputs(), &args, console)?;
+    batch::load(&mut db, &program.inputs(), &args, console)?;
     batch::evaluate(&mut db, &args, console)?;
     console.end_status();
 

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Instant;
 
-use trielog::{Cancel, Database, Limits};
+use trielog::{Cancel, Database, Limits, Relation};
 
 use super::ancestry::Ancestry;
 use super::command::{self, Command};
@@ -83,6 +83,12 @@ impl<'a> Session<'a> {
             }
             Command::Add(text) => next.add(text, &args, console)?,
             Command::Query(body) => table.add(None, next.db.query(body.datalog())?)?,
+            Command::Relations => program
+                .relations()
+                .iter()
+                .map(heading)
+                .try_for_each(results::print)?,
+            Command::Versions => self.versions.keys().try_for_each(results::print)?,
             Command::Size(relation) => {
                 let size = next.db.len(&next.relation(relation)?)?;
                 results::print(format_args!("{}\t{size}", relation.text))?;
@@ -156,6 +162,15 @@ impl<'a> Session<'a> {
             .commit(&ours.db, &[ours.commit, theirs.commit]);
         Ok(())
     }
+}
+
+/// The name of a relation, and the name and the primitive type of each column.
+fn heading(relation: &Relation) -> String {
+    let columns: Vec<_> = relation
+        .columns()
+        .map(|(name, ty)| format!("{name}: {ty}"))
+        .collect();
+    format!("{}({})", relation.name(), columns.join(", "))
 }
 
 fn find<'v>(

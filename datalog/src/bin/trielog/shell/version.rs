@@ -62,7 +62,7 @@ impl Version {
             false
         });
         let (before, parts) = (self.db.program(), [file, &self.typed[..]].concat());
-        console.warn(&self.db.replace_program_with_parts(&parts)?);
+        console.warn(&self.db.replace_program(parts)?);
         self.load_new_inputs(&before, args, console)
     }
 
@@ -72,7 +72,7 @@ impl Version {
         args: &Args,
         console: &Console,
     ) -> Result<(), Failure> {
-        let (loaded, mut inputs) = (before.all_inputs(), self.db.program().all_inputs());
+        let (loaded, mut inputs) = (before.inputs(), self.db.program().inputs());
         inputs.retain(|relation| !loaded.contains(relation));
         batch::load(&mut self.db, &inputs, args, console)
     }

@@ -1,97 +1,32 @@
 //! The shell, driven through a pipe.
 
-#![cfg(feature = "cli")]
-
 use std::collections::BTreeSet;
 use std::fs;
-use std::io::{BufRead, BufReader, Seek, Write};
-use std::path::Path;
-use std::process::{Child, Command, Output, Stdio};
+use std::io::{BufRead, BufReader, Write};
+use std::process::{Child, Stdio};
 
 use expect_test::expect;
-use tempfile::TempDir;
 
-const PATHS: &str = "\
-.decl edge, path(from: number, to: number)
-.input edge
-.output path
-.printsize path
-path(x, y) :- edge(x, y).
-path(x, z) :- path(x, y), edge(y, z).
-";
+use crate::folder::{Folder, Run};
+use crate::{EDGES, PATHS};
+
 const COUNTER: &str = ".decl n(x: number)\n.output n\nn(x + 1000003) :- n(x), x >= 0.\n";
 
-struct Run {
-    status: Option<i32>,
-    stdout: String,
-    stderr: String,
+fn folder(program: &str) -> Folder {
+    Folder::new(program).with("edge.facts", EDGES)
 }
 
-impl From<Output> for Run {
-    fn from(output: Output) -> Self {
-        Self {
-            status: output.status.code(),
-            stdout: String::from_utf8(output.stdout).unwrap(),
-            stderr: String::from_utf8(output.stderr).unwrap(),
-        }
-    }
-}
-
-impl Run {
-    #[track_caller]
-    fn is(&self, status: i32, stdout: &str, mentions: &[&str]) {
-        assert_eq!(
-            (self.status, &*self.stdout),
-            (Some(status), stdout),
-            "{}",
-            self.stderr
-        );
-        assert_eq!(
-            self.stderr.is_empty(),
-            mentions.is_empty(),
-            "{}",
-            self.stderr
-        );
-        for part in mentions {
-            assert!(self.stderr.contains(part), "no {part:?} in {}", self.stderr);
-        }
-    }
-}
-
-fn folder(program: &str) -> TempDir {
-    let dir = tempfile::tempdir().unwrap();
-    fs::write(dir.path().join("p.dl"), program).unwrap();
-    fs::write(dir.path().join("edge.facts"), "1\t2\n2\t3\n").unwrap();
-    dir
-}
-
-fn command(dir: impl AsRef<Path>, arguments: &str) -> Command {
-    let mut command = Command::new(env!("CARGO_BIN_EXE_trielog"));
-    command
-        .current_dir(dir)
-        .arg("--shell")
-        .args(arguments.split_whitespace());
-    command
-}
-
-fn run(dir: impl AsRef<Path>, arguments: &str, script: impl AsRef<[u8]>) -> Run {
-    let mut file = tempfile::tempfile().unwrap();
-    file.write_all(script.as_ref()).unwrap();
-    file.rewind().unwrap();
-    command(&dir, arguments)
-        .stdin(file)
-        .output()
-        .unwrap()
-        .into()
+fn run(dir: &Folder, arguments: &str, script: impl AsRef<[u8]>) -> Run {
+    dir.feed(&format!("--shell {arguments}"), script)
 }
 
 fn on_paths(script: impl AsRef<[u8]>) -> Run {
-    run(folder(PATHS), "p.dl", script)
+    run(&folder(PATHS), "p.dl", script)
 }
 
 /// A shell that has run `script` and waits for more.
-fn start(dir: &TempDir, script: &str) -> Child {
-    let mut command = command(dir, "p.dl");
+fn start(dir: &Folder, script: &str) -> Child {
+    let mut command = dir.command("--shell p.dl");
     command
         .stdin(Stdio::piped())
         .stdout(Stdio::piped())
@@ -112,26 +47,10 @@ fn finish(mut child: Child, script: &str) -> Run {
 }
 
 #[test]
-fn the_manual_shows_what_its_commands_print() {
-    let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("..");
-    let manual = fs::read_to_string(root.join("docs/shell.md")).unwrap();
-    let (_, rest) = manual.split_once("```console\n$ trielog ").unwrap();
-    let (arguments, transcript) = rest.split_once("```").unwrap().0.split_once('\n').unwrap();
-    let (mut script, mut shown) = (String::new(), String::new());
-    for line in transcript.split_inclusive('\n') {
-        match line.split_once("> ") {
-            Some((_, typed)) => script += typed,
-            None => shown += line,
-        }
-    }
-    run(root.join("examples/reachability"), arguments, script).is(0, &shown, &[]);
-}
-
-#[test]
 fn the_start_reads_every_input_and_prints_and_writes_nothing() {
     let dir = folder(PATHS);
     run(&dir, "p.dl", "").is(0, "", &[]);
-    assert_eq!(fs::read_dir(&dir).unwrap().count(), 2);
+    assert_eq!(fs::read_dir(&dir.0).unwrap().count(), 3);
     let unused = folder(".decl edge(x: number, y: number)\n.input edge");
     run(&unused, "p.dl", ":size edge\n:quit\n:size edge").is(0, "edge\t2\n", &[]);
     run(&unused, "p.dl -F nowhere", ":help").is(1, "", &["edge.facts"]);
@@ -147,7 +66,7 @@ fn the_start_reads_every_input_and_prints_and_writes_nothing() {
 fn rows_are_sorted_by_value() {
     let script = ".decl r(n: number, s: symbol)\n+r(10, \"a\").\n+r(9, \"b\").\nr(-1, \"c\").\n\
                   +r(9, \"a\").\n?- r(n, s).\n?- s = t, r(9, t).\n?- r(9, _).\n?- r(8, _).";
-    run(folder(""), "", script).is(0, "-1\tc\n9\ta\n9\tb\n10\ta\na\ta\nb\tb\n()\n", &[]);
+    run(&folder(""), "", script).is(0, "-1\tc\n9\ta\n9\tb\n10\ta\na\ta\nb\tb\n()\n", &[]);
 }
 
 #[test]
@@ -239,7 +158,7 @@ fn warnings_leave_the_status_alone() {
 fn a_change_that_fails_to_evaluate_is_not_kept() {
     let program = ".decl n, tenth(x: number)\n.output tenth\nn(5).\ntenth(10 / x) :- n(x).";
     let script = "+n(0).\nn(x - 5) :- n(x), x = 5.\n+n(1).\n?- n(x).\n?- tenth(x).";
-    run(folder(program), "p.dl", script).is(
+    run(&folder(program), "p.dl", script).is(
         1,
         "1\n5\n2\n10\n",
         &["p.dl:4", "<stdin>:1", "<stdin>:2"],
@@ -305,14 +224,14 @@ fn merges_apply_each_change_once() {
             );
             versions[at] = next;
         }
-        run(folder(""), "", script).is(0, &shown, &[]);
+        run(&folder(""), "", script).is(0, &shown, &[]);
     }
 }
 
 #[test]
 fn files_are_loaded_and_written_whole_or_not_at_all() {
     let dir = folder(PATHS);
-    fs::write(dir.path().join("bad"), "7\t8\nx\ty\n").unwrap();
+    fs::write(dir.path("bad"), "7\t8\nx\ty\n").unwrap();
     let script = ":write path \"my paths\"\n:load edge .//my paths\n:load edge bad\n\
                   :write path no/file\n:write path .\n:size edge";
     run(&dir, "p.dl", script).is(
@@ -322,11 +241,8 @@ fn files_are_loaded_and_written_whole_or_not_at_all() {
     );
     let script = ".decl r(x: number)\nr(1 / (x - 1)) :- edge(x, _).\n:write r edge.facts";
     run(&dir, "p.dl", script).is(1, "", &["<stdin>:3"]);
-    assert_eq!(
-        fs::read(dir.path().join("edge.facts")).unwrap(),
-        b"1\t2\n2\t3\n"
-    );
-    assert_eq!(fs::read_dir(&dir).unwrap().count(), 4);
+    assert_eq!(fs::read(dir.path("edge.facts")).unwrap(), b"1\t2\n2\t3\n");
+    assert_eq!(fs::read_dir(&dir.0).unwrap().count(), 5);
 }
 
 #[test]
@@ -339,8 +255,8 @@ fn a_reload_keeps_given_facts_and_what_was_typed_and_still_checks() {
         "path(x, z) :- path(x, y), edge(y, z).",
         ".decl new(x: number) input",
     );
-    fs::write(dir.path().join("p.dl"), program).unwrap();
-    fs::write(dir.path().join("new.facts"), "6\n").unwrap();
+    fs::write(dir.path("p.dl"), program).unwrap();
+    fs::write(dir.path("new.facts"), "6\n").unwrap();
     let run = finish(
         child,
         ":reload\n?- start(x).\n?- path(x, y).\n?- new(x).\n:reload",
@@ -353,7 +269,7 @@ fn a_reload_keeps_given_facts_and_what_was_typed_and_still_checks() {
 fn a_failed_reload_keeps_the_old_program() {
     let dir = folder(PATHS);
     let child = start(&dir, "");
-    fs::write(dir.path().join("p.dl"), "oops(").unwrap();
+    fs::write(dir.path("p.dl"), "oops(").unwrap();
     finish(child, ":reload\n:size path").is(1, "path\t3\n", &["p.dl:1", "<stdin>:3"]);
     run(&dir, "", ":reload").is(1, "", &["without a program"]);
 }
@@ -363,8 +279,8 @@ fn limits_apply_to_each_command() {
     for flag in ["--time-limit 0.5", "--memory-limit 64"] {
         let arguments = format!("p.dl -w {flag}");
         let script = "+n(0).\n+n(-1).\n?- n(x).";
-        run(folder(COUNTER), &arguments, script).is(1, "-1\n", &["limit", "p.dl:3", "<stdin>:1"]);
-        run(folder(&format!("{COUNTER}n(0).")), &arguments, script).is(3, "", &["limit"]);
+        run(&folder(COUNTER), &arguments, script).is(1, "-1\n", &["limit", "p.dl:3", "<stdin>:1"]);
+        run(&folder(&format!("{COUNTER}n(0).")), &arguments, script).is(3, "", &["limit"]);
     }
 }
 
@@ -372,9 +288,9 @@ fn limits_apply_to_each_command() {
 #[test]
 fn ctrl_c_stops_a_command_and_keeps_the_version() {
     let dir = folder(&format!("{COUNTER}n(-1)."));
-    let fifo = dir.path().join("seed");
+    let fifo = dir.path("seed");
     assert!(
-        Command::new("mkfifo")
+        std::process::Command::new("mkfifo")
             .arg(&fifo)
             .status()
             .unwrap()
@@ -386,7 +302,7 @@ fn ctrl_c_stops_a_command_and_keeps_the_version() {
     fs::write(fifo, "0\n").unwrap();
     let kill = format!("kill -INT {}", child.id());
     assert!(
-        Command::new("sh")
+        std::process::Command::new("sh")
             .args(["-c", &kill])
             .status()
             .unwrap()
@@ -459,4 +375,21 @@ fn the_absence_of_a_given_fact_is_explained() {
 fn a_short_list_of_columns_gets_a_warning() {
     let dir = folder(r#".decl edge(a: number, b: number) .input edge(columns="1")"#);
     run(&dir, "p.dl", "?- edge(a, b).").is(0, "2\t2\n3\t3\n", &["lists 1 of the 2"]);
+}
+
+#[test]
+fn a_branch_without_fields_can_be_typed_as_rows_print_it() {
+    let dir = folder(".type T = Leaf {} | Node { t: T } .decl r(t: T) r($Leaf()).");
+    let script = "+r($Node($Leaf)).\n?- r(t).\n-r($Leaf).\n?- r(t), t != $Node($Leaf).\n+r($Node).";
+    run(&dir, "p.dl", script).is(
+        1,
+        "$Leaf\n$Node($Leaf)\n",
+        &["`$Node` has 1 field, found 0"],
+    );
+}
+
+#[test]
+fn relations_and_versions_are_listed() {
+    let listed = "edge(from: number, to: number)\npath(from: number, to: number)\nyes()\nb\nmain\n";
+    on_paths(":fork b\n.decl yes()\n:relations\n:versions").is(0, listed, &[]);
 }

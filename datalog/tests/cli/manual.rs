@@ -1,0 +1,205 @@
+//! Runs the examples in the README and in the pages about the command and its language.
+//!
+//! Each test names every block of its page, so a new block fails until it is run here too.
+
+#![cfg(unix)]
+
+use std::fs;
+use std::path::Path;
+use std::process::Command;
+
+use crate::folder::{Folder, Run, assert_mentions, repository};
+use crate::{EDGES, PATHS};
+
+/// The text of each fenced block.
+#[track_caller]
+fn blocks<const N: usize>(page: &str) -> [String; N] {
+    let page = fs::read_to_string(repository().join(page)).unwrap();
+    let fenced = page.split("\n```").skip(1).step_by(2);
+    let texts = fenced.map(|block| format!("{}\n", block.split_once('\n').unwrap().1));
+    let texts: Vec<String> = texts.collect();
+    texts.try_into().expect("a name for each block")
+}
+
+/// Runs a shell script in `dir`, which is also its home, with the command on its path.
+fn sh(dir: impl AsRef<Path>, script: &str) -> Run {
+    let folder = Path::new(env!("CARGO_BIN_EXE_trielog")).parent().unwrap();
+    let path = format!("{}:{}", folder.display(), std::env::var("PATH").unwrap());
+    let mut command = Command::new("sh");
+    command.args(["-ec", script]).current_dir(&dir);
+    command.env("PATH", path).env("HOME", dir.as_ref());
+    command.output().unwrap().into()
+}
+
+fn in_example(script: &str) -> Run {
+    sh(repository().join("examples/reachability"), script)
+}
+
+/// The answers to `query`, after any warnings about the program.
+#[track_caller]
+fn answers(folder: &Folder, query: &str) -> String {
+    folder
+        .feed("p.dl -w --shell", format!("?- {query}."))
+        .quiet()
+}
+
+/// Checks that a synopsis names only flags that there are.
+#[track_caller]
+fn assert_synopsis(synopsis: &str) {
+    let words = synopsis.split([' ', '[', '\n']);
+    let flags: Vec<&str> = words.filter(|word| word.starts_with('-')).collect();
+    assert!(!flags.is_empty());
+    assert_mentions(&Folder::paths().run("--help").quiet(), &flags);
+}
+
+#[test]
+fn the_readme() {
+    let [run, shown, test, install, complete] = blocks("README.md");
+    let run = run.replace("cargo run --release --", "trielog");
+    assert_eq!(sh(repository(), &run).quiet(), shown);
+    assert_eq!(test, "cargo test\n");
+
+    // Installing would build everything again, so this only checks that each path has a command.
+    for line in install.lines() {
+        let path = line.strip_prefix("cargo install --locked --path ").unwrap();
+        let manifest = fs::read_to_string(repository().join(path).join("Cargo.toml"));
+        assert_mentions(&manifest.unwrap(), &["[[bin]]"]);
+    }
+
+    let home = Folder::paths();
+    sh(&home.0, &complete).quiet();
+    let script = home.rows(".local/share/bash-completion/completions/trielog");
+    assert_mentions(&script.concat(), &["--fact-dir"]);
+}
+
+#[test]
+fn the_page_on_the_command() {
+    let [
+        synopsis,
+        functor,
+        c,
+        link,
+        frame,
+        typo,
+        limit,
+        plan,
+        profile,
+    ] = blocks("docs/command.md");
+    assert_synopsis(&synopsis);
+
+    let caller = format!("{functor}.decl r(x: float) .output r r(@scale(1.5, 3)).");
+    let folder = Folder::new(&caller).with("scale.c", c);
+    sh(&folder.0, &link).quiet();
+    assert_eq!(folder.rows("r.csv"), ["4.5"]);
+
+    let folder = Folder::new(PATHS).with("edge.facts", "1\t2\n");
+    assert_eq!(folder.run("p.dl -D-").quiet(), format!("path\t1\n{frame}"));
+
+    let folder = Folder::new(&format!("{PATHS}path(x, y) :- egde(x, y)."));
+    assert_eq!(folder.with("edge.facts", EDGES).run("p.dl").failed(1), typo);
+
+    let folder = Folder::new(".decl n(x: number)\n.output n\nn(0).\nn(x + 1) :- n(x).\n");
+    assert_eq!(folder.run("p.dl --time-limit 0.2").failed(3), limit);
+
+    let report =
+        |flag| in_example(&format!("trielog reachability.dl -F facts -D- {flag}")).warned();
+    assert_mentions(&report("--plan"), &[&plan]);
+    // The seconds vary, and so does the order of the rows.
+    let timeless = |table: &str| {
+        let mut rows: Vec<_> = table.lines().map(|row| row[9..].to_owned()).collect();
+        rows.sort();
+        rows
+    };
+    assert_eq!(timeless(&report("--profile")), timeless(&profile));
+}
+
+#[test]
+fn the_page_on_the_shell() {
+    let [synopsis, transcript] = blocks("docs/shell.md");
+    assert_synopsis(&synopsis);
+    let (call, transcript) = transcript
+        .strip_prefix("$ ")
+        .unwrap()
+        .split_once('\n')
+        .unwrap();
+    let (mut script, mut shown) = (String::new(), String::new());
+    for line in transcript.split_inclusive('\n') {
+        match line.split_once("> ") {
+            Some((_, typed)) => script += typed,
+            None => shown += line,
+        }
+    }
+    assert_eq!(
+        in_example(&format!("{call} <<'END'\n{script}END")).quiet(),
+        shown
+    );
+}
+
+#[test]
+fn the_page_on_facts() {
+    let [rows, options, refusal, json] = blocks("docs/facts.md");
+    let folder = Folder::new(".decl r(a: symbol, b: symbol, n: number) .input r");
+    assert_eq!(
+        answers(&folder.with("r.facts", rows), "r(_, b, 10)"),
+        "Iona\n"
+    );
+
+    let ferries =
+        ".decl ferry, reachable(from: symbol, to: symbol) reachable(x, y) :- ferry(x, y).";
+    let folder = Folder::new(&format!("{ferries}\n{options}"))
+        .with("ferries.csv", "from,to\nOban,\"Mull\"\n");
+    folder.run("p.dl").quiet();
+    let written: serde_json::Value =
+        serde_json::from_str(&folder.rows("reachable.json").concat()).unwrap();
+    assert_eq!(written, serde_json::json!([{"from": "Oban", "to": "Mull"}]));
+
+    let folder = Folder::new(&format!("{ferries} .input ferry .output ferry"))
+        .with("facts/ferry.facts", "Oban\tMull\nMull,Iona\n");
+    assert_eq!(folder.run("p.dl -F facts").failed(1), refusal);
+
+    let lists =
+        ".type L = [head: symbol, tail: L] .decl r(id: number, list: L) .input r(IO=jsonfile)";
+    let folder = Folder::new(lists).with("r.json", json);
+    assert_eq!(
+        answers(&folder, "r(id, list)"),
+        "1\t[a, nil]\n2\t[b, nil]\n"
+    );
+}
+
+#[test]
+fn the_page_on_the_preprocessor() {
+    let [program] = blocks("docs/preprocessor.md");
+    let graph =
+        ".decl edge, near(a: number, b: number) near(9, 0). edge(x, x + 1) :- x = range(0, 9).";
+    let folder = Folder::new(&program).with("graph.dl", graph);
+    assert_eq!(answers(&folder, "near(x, _)"), "6\n7\n8\n9\n");
+}
+
+#[test]
+fn the_page_on_the_language() {
+    let [packages, shapes, components, distances, lattice] = blocks("docs/language.md");
+    let folder = Folder::new(&packages).with("depends.facts", "app\thttp\nhttp\ttls\n");
+    folder.run("p.dl").quiet();
+    assert_eq!(folder.rows("leaf.csv"), ["tls\t2"]);
+
+    let with = |program: &str, facts: &str| Folder::new(&format!("{program}{facts}"));
+    let folder = with(&shapes, r#"shape($Box(2, 3), ["lid", nil])."#);
+    assert_eq!(answers(&folder, "area(name, size)"), "lid\t6\n");
+
+    let folder = with(&components, r#"roads.edge("a", "b")."#);
+    assert_eq!(answers(&folder, "roads.linked(x, y)"), "b\ta\n");
+
+    let roads = r#"road("Oban", "Mull", 9). road("Oban", "Mull", 5). road("Mull", "Oban", 5)."#;
+    assert_eq!(
+        answers(&with(&distances, roads), "distance(town, km)"),
+        "Mull\t5\nOban\t0\n"
+    );
+
+    let program = trielog::build::Builder::new()
+        .text(format!(r#"{lattice} flags("n", 1). flags("n", 4)."#))
+        .functor("union", |(a, b): (u64, u64)| a | b)
+        .functor("common", |(a, b): (u64, u64)| a & b)
+        .build();
+    let flags = trielog::Database::new(&program.unwrap()).query::<u64>("flags(_, set)");
+    assert_eq!(flags.unwrap().collect::<Vec<_>>(), [5]);
+}
