@@ -37,7 +37,9 @@ fn dependencies(listing: &str) -> BTreeSet<&str> {
     let is_known = |root| CRATES.contains(&root) || STANDARD.split(' ').any(|name| name == root);
     let paths = listing.split(|c: char| !c.is_alphanumeric() && !"_:".contains(c));
     let roots = paths.filter_map(|path| Some(path.split_once("::")?.0));
-    roots.filter(|root| root.starts_with(char::is_lowercase) && !is_known(root)).collect()
+    roots
+        .filter(|root| root.starts_with(char::is_lowercase) && !is_known(root))
+        .collect()
 }
 
 #[test]
@@ -56,5 +58,5 @@ fn each_crate_has_the_listed_surface() {
         let found = listing(&docs.join(format!("{name}.json")));
         expect_file![here.join(format!("surface/{name}.txt"))].assert_eq(&found);
         assert_eq!(dependencies(&found), BTreeSet::new(), "in {name}");
-}
+    }
 }
