@@ -252,6 +252,17 @@ fn completions_cover_the_commands_and_their_flags() {
     assert!(script.contains("idempotence") && script.contains("--verify-each"));
 }
 
+/// A flag that goes or changes breaks some user's script.
+#[test]
+fn the_flags_are_the_listed_ones() {
+    let top = trielogc("--help").out;
+    let commands = top.split_once("Commands:\n").unwrap().1.lines();
+    let names = commands.map_while(|line| line.split_whitespace().next());
+    let pages = names.map(|name| format!("\n{}", trielogc(&format!("help {name}")).out));
+    let listing = Path::new(env!("CARGO_MANIFEST_DIR")).join("../checks/surface/trielogc-help.txt");
+    expect_test::expect_file![listing].assert_eq(&(top.clone() + &pages.collect::<String>()));
+}
+
 #[test]
 fn the_reference_of_passes_is_what_the_command_prints() {
     let page = Path::new(env!("CARGO_MANIFEST_DIR")).join("../docs/passes.md");

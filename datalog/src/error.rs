@@ -154,7 +154,7 @@ impl fmt::Display for Diagnostic {
 /// A failure, described by one or more [`Diagnostic`]s.
 ///
 /// It displays them with blank lines between, and no final newline.
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 pub struct Error {
     kind: ErrorKind,
     diagnostics: Vec<Diagnostic>,
@@ -225,6 +225,13 @@ impl fmt::Display for Error {
             f.write_str("\n\nfurther errors are not shown")?;
         }
         Ok(())
+    }
+}
+
+/// Shows the messages as they display, since this is what `unwrap` and a failed `main` print.
+impl fmt::Debug for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{:?}\n{self}", self.kind)
     }
 }
 

@@ -3,17 +3,17 @@
 mod origin;
 
 use std::fmt;
-use std::fs::File;
-use std::io::Read;
+
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use self::origin::Origin;
 pub(crate) use self::origin::Patchwork;
-use crate::error::{Diagnostic, Error, ErrorKind};
-use crate::preprocess::find_outside_comments;
-use crate::syntax::{self, Item, MAX_TEXT};
+use crate::error::Diagnostic;
+
+/// The most bytes of program text.
+pub(crate) const MAX_TEXT: usize = 256 << 20;
 
 /// Datalog text, with the name and the line numbers that messages give it.
 ///
@@ -30,56 +30,6 @@ impl Text {
     /// A part of the file `name` that starts on `line`, counted from 1.
     pub fn at_line(name: impl Into<String>, line: usize, text: impl Into<String>) -> Self {
         Self(Source::new(name.into(), None, line, text.into()))
-    }
-
-    /// The contents of a file, which must be UTF-8 outside its comments.
-    pub fn from_file(path: impl AsRef<Path>) -> Result<Self, Error> {
-        let (path, mut bytes) = (path.as_ref(), Vec::new());
-        let name = path.display().to_string();
-        let unreadable = |cause: &dyn fmt::Display| {
-            Error::plain(ErrorKind::Io, format!("cannot read {name}: {cause}"))
-        };
-        File::open(path)
-            .and_then(|file| file.take(MAX_TEXT as u64 + 1).read_to_end(&mut bytes))
-            .map_err(|cause| unreadable(&cause))?;
-        if bytes.len() > MAX_TEXT {
-            let limit = MAX_TEXT >> 20;
-            return Err(unreadable(&format_args!(
-                "it is longer than the limit of {limit} MiB"
-            )));
-        }
-        let (text, is_utf8) = match String::from_utf8(bytes) {
-            Ok(text) => (text, true),
-            Err(error) => (
-                String::from_utf8_lossy(error.as_bytes()).into_owned(),
-                false,
-            ),
-        };
-        let text = Self(Source::new(name, Some(path.to_owned()), 1, text));
-        if !is_utf8 && let Some(at) = find_outside_comments(&text.0.text, '\u{fffd}') {
-            let fault = text.diagnostic(at..at + 1, "this is not UTF-8");
-            return Err(Error::new(
-                ErrorKind::Program,
-                fault.help("save the file as UTF-8"),
-            ));
-        }
-        Ok(text)
-    }
-
-    /// The key of each `.pragma`, and its value if it has one. It fails if the text does not parse.
-    pub fn pragmas(&self) -> Result<Vec<(String, Option<String>)>, Error> {
-        if !self.0.text.contains(".pragma") {
-            return Ok(Vec::new());
-        }
-        let pragma = |item: &Item<'_>| match item {
-            Item::Pragma(key, value) => Some((key.text.to_owned(), value.map(str::to_owned))),
-            _ => None,
-        };
-        let arena = bumpalo::Bump::new();
-        Ok(syntax::parse(&self.0, &arena)?
-            .iter()
-            .filter_map(pragma)
-            .collect())
     }
 
     /// A message of the caller's that points at `bytes`, or at as much of them as the text has.
@@ -124,7 +74,12 @@ pub(crate) struct Source {
 
 impl Source {
     /// Drops a byte-order mark, so that columns agree with an editor's.
-    fn new(name: String, path: Option<PathBuf>, first_line: usize, mut text: String) -> Arc<Self> {
+    pub fn new(
+        name: String,
+        path: Option<PathBuf>,
+        first_line: usize,
+        mut text: String,
+    ) -> Arc<Self> {
         if text.starts_with('\u{feff}') {
             text.remove(0);
         }

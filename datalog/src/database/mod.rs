@@ -2,11 +2,12 @@
 
 mod actions;
 mod compare;
-mod files;
+mod load;
 mod outputs;
 mod rows;
 mod rules;
 mod version;
+mod write;
 
 use std::fmt;
 use std::sync::{Mutex, MutexGuard, PoisonError};

@@ -8,7 +8,7 @@ use flate2::Compression;
 use flate2::write::GzEncoder;
 
 use super::Database;
-use super::files::Stop;
+use super::write::Stop;
 use crate::error::{Diagnostic, Error, ErrorKind};
 #[cfg(feature = "sqlite")]
 use crate::io::sqlite::Transaction;

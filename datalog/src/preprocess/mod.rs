@@ -6,6 +6,7 @@ mod expand;
 mod files;
 mod macros;
 mod pass;
+mod read;
 mod token;
 
 use std::path::{Path, PathBuf};
@@ -13,7 +14,7 @@ use std::path::{Path, PathBuf};
 use bumpalo::Bump;
 
 use self::pass::Pass;
-use self::token::{Kind, Token};
+
 use crate::error::{Diagnostic, Error, ErrorKind};
 use crate::source::Text;
 
@@ -74,14 +75,4 @@ impl Preprocessor {
         let expanded = Pass::new(self, &Bump::new(), &text.into().0).run();
         expanded.map_err(|fault| Error::new(ErrorKind::Program, fault))
     }
-}
-
-/// The offset of the first `mark` in `text` that is not in a comment.
-pub(crate) fn find_outside_comments(text: &str, mark: char) -> Option<usize> {
-    let mut start = 0;
-    Token::all(text).find_map(|token| {
-        let found = token.text.find(mark).map(|at| start + at);
-        start += token.text.len();
-        found.filter(|_| token.kind != Kind::Comment)
-    })
 }

@@ -35,7 +35,7 @@ impl<P: Row, T: Row> Query<P, T> {
     pub(super) fn new(program: &Compiled, parameters: &[&str], text: &Text) -> Result<Self, Error> {
         let rules = check::query(text, parameters, &program.scope)?;
         let given: Vec<Var> = (0..parameters.len() as u32).map(Var).collect();
-        let prepare = |rule| Prepared::new(program, "the query", rule, &given);
+        let prepare = |rule| Prepared::new(program, "query", rule, &given);
         let alternatives: Arc<[Prepared]> = rules.into_iter().map(prepare).collect();
         alternatives[0].parameters.typed::<P>()?;
         Ok(Self {
@@ -64,7 +64,7 @@ impl Prepared {
         };
         let parameters: Vec<_> = parameters.iter().copied().map(ir::Expr::Var).collect();
         let (parameters, head) = (
-            relation("the parameters", &parameters, given),
+            relation("parameters", &parameters, given),
             relation(name, &rule.arguments, answers),
         );
         let mut reads = Vec::new();

@@ -16,10 +16,22 @@ pub(crate) use rename::{Kind, Renamer};
 pub(crate) use tree::*;
 
 use crate::error::{Diagnostic, Error, ErrorKind};
-use crate::source::Source;
+use crate::source::{MAX_TEXT, Source, Text};
 
-/// The most bytes of program text.
-pub(crate) const MAX_TEXT: usize = 256 << 20;
+impl Text {
+    /// The key of each `.pragma`, and its value if it has one. It fails if the text does not parse.
+    pub fn pragmas(&self) -> Result<Vec<(String, Option<String>)>, Error> {
+        if !self.0.text().contains(".pragma") {
+            return Ok(Vec::new());
+        }
+        let pragma = |item: &Item<'_>| match item {
+            Item::Pragma(key, value) => Some((key.text.to_owned(), value.map(str::to_owned))),
+            _ => None,
+        };
+        let arena = Bump::new();
+        Ok(parse(&self.0, &arena)?.iter().filter_map(pragma).collect())
+    }
+}
 
 /// Parses a program, and reports the first fault of each item.
 pub(crate) fn parse<'a>(source: &'a Arc<Source>, arena: &'a Bump) -> Result<Vec<Item<'a>>, Error> {

@@ -98,3 +98,9 @@ fn an_aggregate_is_folded_once_for_each_group() {
     // Folding one of the two for each of the 10,000 pairs would take a million steps.
     assert!(steps < 200_000, "{steps}");
 }
+
+#[test]
+fn a_failed_main_shows_the_place() {
+    let error = database("").query::<()>("typo(1)").unwrap_err();
+    assert_eq!(format!("{error:?}"), format!("Program\n{error}"));
+}

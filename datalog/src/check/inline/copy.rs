@@ -1,0 +1,134 @@
+//! Copies the body of one `inline` rule into a rule that uses it.
+
+use ahash::AHashSet;
+
+use crate::check::Checked;
+use crate::check::ground::has_value;
+use crate::error::Diagnostic;
+use crate::ir::{Argument, Atom, Comparison, Expr, Functor, Rule, Term, TermKind, Var};
+use crate::source::Span;
+
+pub(super) const OWN_VARIABLES: &str =
+    "this `inline` relation cannot be negated, since a rule of it has variables of its own";
+
+/// `rule` with the variables of `inner` added, and `inner` in terms of those.
+fn joined(rule: &Rule, inner: &Rule) -> (Rule, Rule) {
+    let mut known: AHashSet<&str> = rule.inlined.iter().map(Span::text).collect();
+    let spans = inner.inlined.iter().chain([&inner.span]);
+    let new = spans.filter(|span| known.insert(span.text()));
+    let (mut rule, mut inner) = (rule.clone(), inner.clone());
+    rule.inlined.extend(new.cloned());
+    let offset = rule.variables.len() as u32;
+    let mut shift = |var: &mut Var| var.0 += offset;
+    inner
+        .arguments
+        .iter_mut()
+        .for_each(|argument| argument.visit_variables(&mut shift));
+    inner
+        .body
+        .iter_mut()
+        .for_each(|term| term.visit_variables(&mut shift));
+    rule.variables.append(&mut inner.variables);
+    rule.plans.clear();
+    (rule, inner)
+}
+
+/// Adds that `inner` derives `atom`, which stands in `body`.
+pub(super) fn with_body(rule: &Rule, atom: &Atom, inner: &Rule, body: &[Term]) -> Rule {
+    let (mut rule, mut inner) = joined(rule, inner);
+    rule.body.append(&mut inner.body);
+    for (argument, formal) in atom.arguments.iter().zip(inner.arguments) {
+        let Some(actual) = argument.to_expr() else {
+            continue;
+        };
+        // Two patterns may each give the other's variables their values.
+        for (var, call) in body.iter().filter_map(Term::definition) {
+            if *argument == Argument::Var(var)
+                && formal.parts().is_some()
+                && matches!(call.functor, Functor::Pack)
+            {
+                Term::equate(
+                    Expr::Call(Box::new(call.clone())),
+                    formal.clone(),
+                    &inner.span,
+                    &mut rule.body,
+                );
+            }
+        }
+        Term::equate(actual, formal, &inner.span, &mut rule.body);
+    }
+    rule
+}
+
+/// Adds that `inner` does not derive `atom`: one rule for each of its conditions that could fail.
+pub(super) fn without_body(
+    rule: &Rule,
+    atom: &Atom,
+    inner: &Rule,
+    span: &Span,
+) -> Checked<Vec<Rule>> {
+    let mut is_known = vec![true; rule.variables.len()];
+    let (mut rule, mut inner) = joined(rule, inner);
+    is_known.resize(rule.variables.len(), false);
+    for (actual, formal) in atom
+        .arguments
+        .iter()
+        .filter_map(Argument::to_expr)
+        .zip(inner.arguments)
+    {
+        Term::equate(formal, actual, &inner.span, &mut inner.body);
+    }
+    // A term that gives a variable its one value is no condition.
+    let defined = |term: &Term, is_known: &[bool]| match &term.kind {
+        _ if term
+            .calling(|functor| matches!(functor, Functor::Range))
+            .is_some_and(|range| std::ptr::eq(range, term)) =>
+        {
+            None
+        }
+        TermKind::Compare(Comparison::Eq, left, right) => [(left, right), (right, left)]
+            .into_iter()
+            .find_map(|sides| match sides {
+                (Expr::Var(var), other)
+                    if !is_known[var.0 as usize] && has_value(other, is_known) =>
+                {
+                    Some(*var)
+                }
+                _ => None,
+            }),
+        TermKind::Aggregate(aggregate) => aggregate
+            .parameters
+            .iter()
+            .all(|var| is_known[var.0 as usize])
+            .then_some(aggregate.result),
+        _ => None,
+    };
+    // The equations of the head come last, and are taken first.
+    while let Some((position, var)) = (inner.body.iter().enumerate().rev())
+        .find_map(|(position, term)| Some((position, defined(term, &is_known)?)))
+    {
+        is_known[var.0 as usize] = true;
+        rule.body.push(inner.body.remove(position));
+    }
+    let negate = |term: Term| {
+        let has_values = term.variables().iter().all(|var| is_known[var.0 as usize]);
+        let is_range = term
+            .calling(|functor| matches!(functor, Functor::Range))
+            .is_some();
+        let kind = match term.kind {
+            TermKind::Positive(atom) if has_values => TermKind::Negative(atom),
+            TermKind::Negative(atom) if has_values => TermKind::Positive(atom),
+            TermKind::Compare(comparison, left, right) if has_values && !is_range => {
+                TermKind::Compare(comparison.negated(), left, right)
+            }
+            _ => return Err(Diagnostic::at(span, OWN_VARIABLES)),
+        };
+        let mut rule = rule.clone();
+        rule.body.push(Term {
+            kind,
+            span: term.span,
+        });
+        Ok(rule)
+    };
+    inner.body.into_iter().map(negate).collect()
+}

@@ -1,0 +1,163 @@
+//! One relation to one stream.
+
+use std::fmt::Display;
+use std::io::{self, Write};
+use std::ops::ControlFlow;
+
+use trielog_trie::TupleSet;
+
+use super::Database;
+use crate::codec::Codes;
+use crate::error::{Diagnostic, Error, ErrorKind};
+use crate::eval::Guard;
+use crate::io::{Format, JsonWriter, Options, RowWriter};
+use crate::program::Relation;
+use crate::store::bulk;
+use crate::value::Cell;
+
+/// The rows that are written between two looks at the limits.
+const POLL_ROWS: u64 = 4096;
+const FRAME_START: &str = "---------------";
+const ROWS_EDGE: &str = "===============";
+
+/// Why rows stopped being written.
+pub(super) enum Stop {
+    Engine(Error),
+    Sink(io::Error),
+}
+
+impl From<io::Error> for Stop {
+    fn from(cause: io::Error) -> Self {
+        Self::Sink(cause)
+    }
+}
+
+impl Stop {
+    /// Only the caller knows what was being written.
+    pub fn blame(self, what: impl Display) -> Error {
+        match self {
+            Self::Engine(error) => error,
+            Self::Sink(cause) => {
+                Error::plain(ErrorKind::Io, format!("cannot write {what}: {cause}"))
+            }
+        }
+    }
+}
+
+impl Database {
+    /// Writes a relation as tab-separated rows, and warns if they would not read back.
+    pub fn write<T>(
+        &self,
+        relation: &Relation<T>,
+        mut out: impl Write,
+    ) -> Result<Vec<Diagnostic>, Error> {
+        let (options, mut warnings) = (Options::plain(relation.declaration()), Vec::new());
+        let written = self.write_as(
+            &relation.untyped(),
+            &options,
+            false,
+            &mut out,
+            &mut warnings,
+        );
+        written.map_err(|stop| stop.blame(format_args!("`{}`", relation.name())))?;
+        Ok(warnings)
+    }
+
+    /// Writes a relation as text or as JSON. Text may be `framed` by its name and by rules.
+    pub(super) fn write_as(
+        &self,
+        relation: &Relation,
+        options: &Options,
+        is_framed: bool,
+        out: &mut dyn Write,
+        warnings: &mut Vec<Diagnostic>,
+    ) -> Result<(), Stop> {
+        if options.format == Format::Json {
+            let mut writer = JsonWriter::new(out, relation.declaration(), options.has_keys);
+            self.for_each_row(relation, |row| writer.row(row))?;
+            return Ok(writer.finish(warnings)?);
+        }
+        let mut writer = RowWriter::new(out, relation.declaration(), options);
+        if is_framed {
+            writer.line(FRAME_START);
+            writer.line(&options.name);
+        }
+        if options.has_header {
+            let names: Vec<&str> = relation.columns().map(|(name, _)| name).collect();
+            writer.line(&names.join(&options.delimiter));
+        }
+        if is_framed {
+            writer.line(ROWS_EDGE);
+        }
+        self.write_rows(relation, &mut writer)?;
+        if is_framed {
+            writer.line(ROWS_EDGE);
+        }
+        Ok(writer.finish(warnings)?)
+    }
+
+    /// Has the threads each print some rows, and writes those in order.
+    fn write_rows(
+        &self,
+        relation: &Relation,
+        writer: &mut RowWriter<'_, impl Write>,
+    ) -> Result<(), Stop> {
+        let limits = self.version().limits.clone();
+        let (guard, crew) = (Guard::new(&limits), limits.crew());
+        let facts = self.facts(relation).map_err(Stop::Engine)?;
+        let codes = relation.interner().read();
+        if !crew.shares(facts.len()) {
+            return decode(relation, &facts, &codes, &guard, |row| writer.row(row));
+        }
+        let mut chunks = bulk::chunks(&facts, crew.grain().saturating_mul(4))
+            .into_iter()
+            .enumerate();
+        while chunks.len() > 0 {
+            let wave = chunks.by_ref().take(crew.pieces());
+            let jobs = wave
+                .map(|(at, chunk)| (chunk, writer.part(at == 0)))
+                .collect();
+            let parts = crew.map(jobs, |(chunk, mut part)| {
+                decode(relation, &chunk, &codes, &guard, |row| part.row(row)).map(|()| part)
+            });
+            for part in parts {
+                writer.append(part?)?;
+            }
+        }
+        Ok(())
+    }
+
+    pub(super) fn for_each_row(
+        &self,
+        relation: &Relation,
+        write: impl FnMut(&[Cell<'_>]) -> io::Result<()>,
+    ) -> Result<(), Stop> {
+        let guard = Guard::new(&self.version().limits);
+        let facts = self.facts(relation).map_err(Stop::Engine)?;
+        decode(relation, &facts, &relation.interner().read(), &guard, write)
+    }
+}
+
+/// Hands each of `facts` to `write` as a row of values.
+fn decode(
+    relation: &Relation,
+    facts: &TupleSet,
+    codes: &Codes,
+    guard: &Guard,
+    mut write: impl FnMut(&[Cell<'_>]) -> io::Result<()>,
+) -> Result<(), Stop> {
+    let (mut row, mut count) = (Vec::new(), 0);
+    let stopped = facts.view().try_for_each(|keys| {
+        count += 1;
+        if count % POLL_ROWS == 0
+            && let Err(error) = guard.check_while("writing", relation.name())
+        {
+            return ControlFlow::Break(Stop::Engine(error));
+        }
+        relation.decode(keys, codes, &mut row);
+        write(&row)
+            .map_err(Stop::Sink)
+            .map_or_else(ControlFlow::Break, ControlFlow::Continue)
+    });
+    stopped.break_value().map_or(Ok(()), Err)
+}
