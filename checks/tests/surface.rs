@@ -23,10 +23,10 @@ fn listing(json: &Path) -> String {
         .omit_blanket_impls(true)
         .build()
         .expect("JSON in the format that this version of `public-api` reads");
-    let lines = surface.items().map(|item| format!("{item}\n"));
-    lines
-        .filter(|line| !UNSTABLE.iter().any(|name| line.contains(name)))
-        .collect()
+    // As a set, the lines do not change when code moves between files.
+    let mut lines: BTreeSet<String> = surface.items().map(|item| format!("{item}\n")).collect();
+    lines.retain(|line| !UNSTABLE.iter().any(|name| line.contains(name)));
+    lines.into_iter().collect()
 }
 
 /// What a path may start with, beside our crates: the standard library, or a primitive for its methods.
