@@ -26,7 +26,7 @@ type Sizes = Vec<(&'static str, usize)>;
 
 type Workload = fn(&mut Facts) -> Result<Sizes>;
 
-const WORKLOADS: [(&str, Workload); 23] = [
+const WORKLOADS: &[(&str, Workload)] = &[
     ("borrows", analyses::borrows),
     ("cliques", graphs::cliques),
     ("contexts", analyses::contexts),
@@ -37,12 +37,17 @@ const WORKLOADS: [(&str, Workload); 23] = [
     ("sg", graphs::same_generation),
     ("skew", synthetic::skew),
     ("tc", graphs::closure),
+    ("bridged", shapes::bridged),
     ("collatz", shapes::collatz),
     ("colours", shapes::colours),
     ("components", shapes::components),
     ("depths", shapes::depths),
     ("diamonds", shapes::diamonds),
+    ("fibonacci", shapes::fibonacci),
     ("hops", shapes::hops),
+    ("kites", shapes::kites),
+    ("lengths", shapes::lengths),
+    ("levels", shapes::levels),
     ("nonlinear", shapes::nonlinear),
     ("parity", shapes::parity),
     ("peaks", shapes::peaks),
@@ -53,7 +58,7 @@ const WORKLOADS: [(&str, Workload); 23] = [
 ];
 
 fn main() -> Result<()> {
-    let names = WORKLOADS.map(|(name, _)| name).join(", ");
+    let names = Vec::from_iter(WORKLOADS.iter().map(|(name, _)| *name)).join(", ");
     let args: Vec<OsString> = std::env::args_os().skip(1).collect();
     let [name, dir] = &args[..] else {
         bail!("usage: ascent-peer NAME FACTS_DIR, where NAME is one of {names}");

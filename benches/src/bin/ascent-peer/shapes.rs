@@ -179,3 +179,57 @@ pub fn collatz(_: &mut Facts) -> Result<Sizes> {
     };
     Ok(vec![("seen", program.seen.len())])
 }
+
+pub fn lengths(facts: &mut Facts) -> Result<Sizes> {
+    let edges = facts.read("edge")?;
+    let program = ascent_run! {
+        relation edge(u32, u32) = edges;
+        relation length(u32, u32, u32);
+        length(x, y, 1) <-- edge(x, y);
+        length(x, z, m + n) <-- length(x, y, m), length(y, z, n), if m + n <= 4;
+    };
+    Ok(vec![("length", program.length.len())])
+}
+
+pub fn bridged(facts: &mut Facts) -> Result<Sizes> {
+    let edges = facts.read("edge")?;
+    let program = ascent_run! {
+        relation edge(u32, u32) = edges;
+        relation odd(u32, u32);
+        odd(x, y) <-- edge(x, y);
+        odd(x, w) <-- odd(x, y), edge(y, z), odd(z, w);
+    };
+    Ok(vec![("odd", program.odd.len())])
+}
+
+pub fn kites(facts: &mut Facts) -> Result<Sizes> {
+    let edges = facts.read("edge")?;
+    let program = ascent_run! {
+        relation edge(u32, u32) = edges;
+        relation kite(u32, u32, u32, u32);
+        kite(a, b, c, d) <-- edge(a, b), edge(b, c), !edge(a, c), edge(c, d), edge(a, d), !edge(b, d);
+    };
+    Ok(vec![("kite", program.kite.len())])
+}
+
+pub fn fibonacci(_: &mut Facts) -> Result<Sizes> {
+    let program = ascent_run! {
+        relation fibonacci(u32, u32, u32);
+        fibonacci(0, 0, 1);
+        fibonacci(i + 1, b, (a + b) % 1_000_003) <-- fibonacci(i, a, b), if *i < 1_000_000;
+    };
+    Ok(vec![("fibonacci", program.fibonacci.len())])
+}
+
+pub fn levels(facts: &mut Facts) -> Result<Sizes> {
+    let edges = facts.read("edge")?;
+    let program = ascent_run! {
+        relation edge(u32, u32) = edges;
+        relation link(u32, u32);
+        relation level(u32, u32);
+        link(a, b), link(b, a) <-- edge(a, b);
+        level(0, 1000);
+        level(n + 1, y) <-- level(n, x) if *n < 300, link(x, y);
+    };
+    Ok(vec![("level", program.level.len())])
+}
