@@ -1,16 +1,20 @@
 //! The threads of one call.
 
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::mpsc::{self, Receiver};
 use std::sync::{Mutex, OnceLock, PoisonError};
+use std::time::{Duration, Instant};
 
-use rayon_core::{ThreadPool, ThreadPoolBuilder};
+use rayon_core::{ThreadPool, ThreadPoolBuilder, Yield};
 
 /// More threads than this are never started.
 const MOST_THREADS: usize = 256;
 /// A job is cut finer than one piece a thread, since equal pieces do not take equal time.
-const PIECES_PER_THREAD: usize = 4;
+const PIECES_PER_THREAD: usize = 8;
 /// That of a main thread, so that any thread can run the longest rule.
 const STACK_BYTES: usize = 8 << 20;
+/// How long a thread with nothing to do stays awake.
+const PATIENCE: Duration = Duration::from_micros(200);
 
 /// The calling thread and its helpers, which start with the first job that is worth sharing.
 ///
@@ -69,9 +73,19 @@ impl Crew {
                 *result = Some(work(job));
             }
         };
+        let working = AtomicUsize::new(wanted);
         helpers.in_place_scope(|scope| {
-            (0..wanted).for_each(|_| scope.spawn(|_| drain()));
+            for _ in 0..wanted {
+                scope.spawn(|_| {
+                    drain();
+                    rayon_core::spawn(|| {
+                        stay_awake(|| rayon_core::yield_now() == Some(Yield::Executed))
+                    });
+                    working.fetch_sub(1, Ordering::Relaxed);
+                });
+            }
             drain();
+            stay_awake(|| working.load(Ordering::Relaxed) == 0);
         });
         results.into_iter().flatten().collect()
     }
@@ -101,5 +115,14 @@ impl Crew {
                 .ok(),
         };
         self.helpers.get_or_init(start).as_ref()
+    }
+}
+
+/// Waits a moment for `is_over` without going to sleep. Waking a thread takes longer than the gap
+/// between two jobs of a recursion.
+fn stay_awake(is_over: impl Fn() -> bool) {
+    let start = Instant::now();
+    while !is_over() && start.elapsed() < PATIENCE {
+        std::thread::yield_now();
     }
 }

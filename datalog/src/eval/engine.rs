@@ -71,13 +71,19 @@ pub(crate) struct Delta<'a> {
     pub tuples: &'a TupleSet,
     /// How many more tuples are known to follow in other batches.
     pub waiting: u64,
+    /// Whether the join is expected to end too soon for threads to help.
+    pub is_light: bool,
 }
 
 impl<'a> Delta<'a> {
     pub const NONE: Self = Self::of(&NO_TUPLES);
 
     pub const fn of(tuples: &'a TupleSet) -> Self {
-        Self { tuples, waiting: 0 }
+        Self {
+            tuples,
+            waiting: 0,
+            is_light: false,
+        }
     }
 }
 
@@ -124,7 +130,7 @@ impl<'a> Engine<'a> {
         self.is_thrifty = true;
         loop {
             self.monitor.set_budget(steps);
-            let outcome = self.try_run(plan, delta, |_, _| false);
+            let outcome = self.try_run(plan, Delta::of(delta), |_, _| false);
             let is_cut = self.monitor.end_budget();
             if is_cut || outcome?.is_some() {
                 return Ok((self.take_answers(), !is_cut));
@@ -137,11 +143,11 @@ impl<'a> Engine<'a> {
     #[inline]
     pub(super) fn join(&mut self, join: &Join, delta: Delta<'_>) -> Result<(), Error> {
         self.monitor.charge(JOIN_STEPS)?;
-        let mut plan = join.next_run(delta.tuples.len());
+        let (mut plan, steps) = (join.next_run(delta.tuples.len()), self.monitor.steps());
         let failed = loop {
             if let Some(failed) = plan
                 .as_ref()
-                .map(|plan| self.try_run(plan, delta.tuples, has_drifted))
+                .map(|plan| self.try_run(plan, delta, has_drifted))
                 .transpose()?
                 .flatten()
             {
@@ -152,6 +158,7 @@ impl<'a> Engine<'a> {
                 return Ok(());
             }
         };
+        join.spend(delta.tuples.len(), self.monitor.steps() - steps);
         failed
             .into_iter()
             .try_for_each(|term| self.confirm(join, term, delta))
@@ -174,7 +181,11 @@ impl<'a> Engine<'a> {
     fn try_run(
         &mut self,
         plan: &Plan,
-        delta: &TupleSet,
+        Delta {
+            tuples: delta,
+            is_light,
+            ..
+        }: Delta<'_>,
         is_stale: impl Fn(&Source, u64) -> bool,
     ) -> Result<Option<Vec<TermId>>, Error> {
         let Scratch {
@@ -213,6 +224,7 @@ impl<'a> Engine<'a> {
         };
         if self.monitor.can_split()
             && !self.wants_one
+            && !is_light
             && let Some(split) = Split::of(plan, slots, self.monitor.crew())
         {
             let (parts, failed) = split.run(task, slots, &mut self.monitor)?;

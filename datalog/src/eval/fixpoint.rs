@@ -17,7 +17,7 @@ use crate::error::Error;
 use crate::ir::RelationId;
 use crate::plan::{Catalogue, Join};
 use crate::program::{Compiled, CompiledRule, Stratum, StratumId};
-use crate::store::{Table, Tables, bulk};
+use crate::store::{Table, Tables};
 
 /// Runs the rules of a program on the tables of one version.
 pub(crate) struct Evaluator<'a> {
@@ -175,23 +175,35 @@ impl<'a> Evaluator<'a> {
             TupleSet::new(),
             Sweep::new(self.engine.monitor.crew().grain()),
         );
+        // As of the last large batch. Dense facts take a small part of a step each.
+        let mut steps_per_fact = 1.0;
         loop {
             let table = target(&mut self.doomed, self.engine.tables, relation);
             let Some(batch) = sweep.take(&mut table.pending) else {
                 return Ok(fresh);
             };
             table.index_batch(&batch, self.engine.monitor.crew());
+            let work = steps_per_fact * batch.len() as f64;
             let delta = Delta {
                 tuples: &batch,
                 waiting: table.pending.len(),
+                is_light: !self.engine.monitor.crew().shares(work as u64),
             };
+            let (steps, is_light) = (self.engine.monitor.steps(), delta.is_light);
             for (rule, join) in joins.clone() {
                 self.fire(rule, join, delta)?;
             }
             if is_awaited {
                 fresh.add_all(&[], &batch);
             }
-            bulk::discard(self.engine.monitor.crew(), batch);
+            let crew = self.engine.monitor.crew();
+            if crew.shares(batch.len()) {
+                steps_per_fact = (self.engine.monitor.steps() - steps) as f64 / batch.len() as f64;
+                if !is_light {
+                    // Freeing a batch takes about as long as building it did.
+                    crew.start(|| drop(batch));
+                }
+            }
         }
     }
 

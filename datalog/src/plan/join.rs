@@ -10,6 +10,11 @@ use super::{Plan, Query, TermId};
 /// that is too dear for a few runs gets built once it would have paid for itself.
 const PATIENCE: u64 = 4;
 const FEWEST_RUNS: u64 = 16;
+/// Nor does it serve for more steps than all before it, since a delta may change its shape and keep
+/// its size. Planning takes about a hundredth of the time of this many.
+const FEWEST_STEPS: u64 = 1 << 20;
+/// Shorter runs are not worth counting.
+const LONG_RUN: u64 = 1 << 10;
 
 #[derive(Debug)]
 pub(crate) struct Join {
@@ -24,6 +29,8 @@ struct Planned {
     plan: Option<Arc<Plan>>,
     runs: u64,
     last_run: u64,
+    steps: u64,
+    last_step: u64,
 }
 
 fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
@@ -51,8 +58,16 @@ impl Join {
         planned
             .plan
             .as_ref()
-            .filter(|_| planned.runs <= planned.last_run)
+            .filter(|_| planned.runs <= planned.last_run && planned.steps <= planned.last_step)
             .cloned()
+    }
+
+    /// Counts the steps that a run took.
+    #[inline]
+    pub fn spend(&self, delta: u64, steps: u64) {
+        if steps >= LONG_RUN {
+            lock(&self.plans)[size_class(delta)].steps += steps;
+        }
     }
 
     /// Replaces the plan. `plan` is told how many runs to expect; the caller knows of `foreseen`.
@@ -63,6 +78,7 @@ impl Join {
         let planned = &mut lock(&self.plans)[size_class(delta)];
         planned.plan = Some(plan.clone());
         planned.last_run = so_far + (so_far * PATIENCE).max(FEWEST_RUNS);
+        planned.last_step = planned.steps + planned.steps.max(FEWEST_STEPS);
         plan
     }
 

@@ -56,7 +56,8 @@ pub(crate) fn chunks(set: &TupleSet, size: u64) -> Vec<TupleSet> {
 fn shared_ranges(crew: &Crew, sets: &[TupleSet]) -> Vec<RangeInclusive<u64>> {
     ranges(
         &Vec::from_iter(sets.iter().map(TupleSet::view)),
-        crew.pieces(),
+        // Each cut costs a path of every set, so there are fewer pieces than a join has.
+        2 * crew.threads(),
     )
 }
 
@@ -112,25 +113,24 @@ pub(crate) fn absorb(
     full: &mut TupleSet,
     pending: &mut TupleSet,
 ) {
-    let absorb_alone = |sets: Vec<TupleSet>, full: &mut TupleSet, pending: &mut TupleSet| {
-        for set in sets {
-            let new = full.absorb(&[], &set);
-            drop(set);
-            pending.add_all(&[], &new);
-        }
+    let absorb_one = |set: TupleSet, full: &mut TupleSet, pending: &mut TupleSet| {
+        let new = full.absorb(&[], &set);
+        drop(set);
+        pending.add_all(&[], &new);
     };
     if !is_large(crew, &sets) {
-        return absorb_alone(sets, full, pending);
+        return (sets.into_iter()).for_each(|set| absorb_one(set, full, pending));
     }
     let ranges = shared_ranges(crew, &sets);
     let mut fulls = cut(std::mem::take(full), &ranges);
     let mut pendings = cut(std::mem::take(pending), &ranges);
-    let jobs = deal(sets, &ranges)
-        .into_iter()
-        .zip(fulls.iter_mut().zip(&mut pendings));
-    crew.map(jobs.collect(), |(sets, (full, pending))| {
-        absorb_alone(sets, full, pending)
+    let jobs = ranges.iter().zip(fulls.iter_mut().zip(&mut pendings));
+    crew.map(jobs.collect(), |(keys, (full, pending))| {
+        for set in &sets {
+            absorb_one(set.view().slice(keys.clone()), full, pending);
+        }
     });
+    crew.start(|| drop(sets));
     (*full, *pending) = (unite_alone(fulls), unite_alone(pendings));
 }
 
@@ -151,15 +151,6 @@ pub(crate) fn permuted<E: Send>(
             .try_permuted(order, &mut || proceed())
     });
     Ok(unite(crew, pieces.into_iter().collect::<Result<_, _>>()?))
-}
-
-/// Frees a set, which takes about as long as it took to build.
-#[inline]
-pub(crate) fn discard(crew: &Crew, set: TupleSet) {
-    if crew.shares(set.len()) && set.arity() > 1 {
-        let ranges = ranges(&[set.view()], crew.threads());
-        crew.map(cut(set, &ranges), drop);
-    }
 }
 
 #[cfg(test)]
