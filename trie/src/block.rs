@@ -116,6 +116,17 @@ impl<H: Copy, T> Block<H, T> {
         self.header == other.header
     }
 
+    /// Starts to bring the block into the cache, without waiting for it.
+    #[inline]
+    pub fn prefetch(&self) {
+        #[cfg(all(target_arch = "x86_64", not(miri)))]
+        // SAFETY: every x86-64 processor has the instruction, which reads nothing that a program sees.
+        unsafe {
+            use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
+            _mm_prefetch::<_MM_HINT_T0>(self.header.as_ptr().cast());
+        }
+    }
+
     /// Copies the block first if it has other owners.
     #[inline]
     pub fn edit(&mut self) -> Editor<'_, H, T>
@@ -362,6 +373,11 @@ impl<H: Copy, V> Nested<H, V> {
     #[inline]
     pub fn ptr_eq(&self, other: &Self) -> bool {
         self.block.ptr_eq(&other.block)
+    }
+
+    #[inline]
+    pub fn prefetch(&self) {
+        self.block.prefetch();
     }
 
     #[inline]

@@ -54,7 +54,7 @@ fn gather_meets_full_leaves_of_any_number_of_views() {
 
     for (count, step) in (1..).zip([1, 2, 6, 12, 12, 12]) {
         let range = 4100..=20_004;
-        gather.add_common(&views[..count], &[fives.view()], range.clone());
+        gather.add_common(&views[..count], &[fives.view()], &[], range.clone());
         let expected = multiples(step).filter(|[key]| key % 5 != 0 && range.contains(key));
         assert_holds(&gather.finish(), expected);
     }

@@ -71,7 +71,7 @@ impl<'a> Task<'a> {
             task: self,
             registers,
             slots,
-            memories: vec![TupleSet::new(); self.plan.memories],
+            memories: Vec::new(),
             sink,
             gather,
             meter,
@@ -81,6 +81,9 @@ impl<'a> Task<'a> {
             failed: Vec::new(),
             fault: None,
         };
+        if self.plan.memories > 0 {
+            machine.memories.resize(self.plan.memories, TupleSet::new());
+        }
         Outcome {
             is_halted: matches!(machine.run(&self.plan.steps), Break(Leave::Halt)),
             allowance: machine.allowance,
@@ -116,6 +119,10 @@ impl<'a> Machine<'a, '_> {
                     Some(child) => self.slots[slot + 1] = child,
                     None => break,
                 },
+                Step::Enter(slot, reg) => {
+                    let child = self.slots[*slot].child(self.registers[reg.0]);
+                    self.slots[slot + 1] = child.unwrap_or(View::EMPTY);
+                }
                 Step::Absent(slot, prefix) if self.under(*slot, prefix).is_some() => break,
                 Step::Absent(..) => {}
                 Step::Compare(comparison, ty, left, right) => {
@@ -313,7 +320,7 @@ impl<'a> Machine<'a, '_> {
         self.registers[reg.0] == key
     }
 
-    #[inline]
+    #[inline(always)]
     fn under(&self, slot: usize, prefix: &[Reg]) -> Option<View<'a>> {
         let view = prefix.iter().try_fold(self.slots[slot], |view, reg| {
             view.child(self.registers[reg.0])
@@ -464,23 +471,23 @@ impl<'a> Machine<'a, '_> {
         let Some(range) = self.range(bounds) else {
             return;
         };
-        let mut views = SmallVec::<[View<'_>; 6]>::new();
-        let mut fewest = u64::MAX;
+        let (mut views, mut fewest) = (SmallVec::<[View<'_>; 6]>::new(), u64::MAX);
         for &slot in all {
             fewest = fewest.min(self.slots[slot].len());
             views.push(self.slots[slot]);
         }
         self.charge_set(fewest);
-        for reg in except {
-            views.push(View::of_key(&self.registers[reg.0]));
-        }
         for (slot, prefix) in none {
             if let Some(view) = self.under(*slot, prefix) {
                 views.push(view);
             }
         }
+        let mut keys = SmallVec::<[u64; 4]>::new();
+        except
+            .iter()
+            .for_each(|reg| keys.push(self.registers[reg.0]));
         let (all, none) = views.split_at(all.len());
-        self.gather.add_common(all, none, range);
+        self.gather.add_common(all, none, &keys, range);
     }
 
     #[inline(never)]

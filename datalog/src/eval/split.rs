@@ -109,10 +109,10 @@ fn run_piece<'a>(
 /// The slots of the first loop, unless something is carried from one of its keys to the next.
 fn outermost_scan(steps: &[Step]) -> Option<&[usize]> {
     let is_plain = |step: &&Step| {
-        use Step::{Absent, Compare, Let, NotEmpty, Probe};
+        use Step::{Absent, Compare, Enter, Let, NotEmpty, Probe};
         matches!(
             step,
-            Probe(..) | NotEmpty(_) | Absent(..) | Compare(..) | Let { .. }
+            Probe(..) | Enter(..) | NotEmpty(_) | Absent(..) | Compare(..) | Let { .. }
         )
     };
     let start = steps.iter().take_while(is_plain).count();

@@ -1,9 +1,10 @@
-//! From an outline to a plan: an index for each atom, and the steps that walk them.
+//! From an outline to a plan: the steps that walk an index of each atom.
 
 use super::cost::Model;
-use super::outline::Move;
-use super::query::{Atom, Expr, Reg, Term, TermId};
-use super::step::{Bounds, Order, Plan, Source, Step};
+use super::outline::{Move, for_each_applied};
+use super::query::{Expr, Reg, Term, TermId};
+use super::step::{Bounds, Plan, Source, Step};
+use super::timing::Timing;
 use crate::ir::{Comparison, Fold, Functor};
 
 pub(super) fn compile(model: &Model<'_>, outline: &[Move]) -> Plan {
@@ -13,18 +14,7 @@ pub(super) fn compile(model: &Model<'_>, outline: &[Move]) -> Plan {
         .iter()
         .map(|register| register.constant.is_some())
         .collect();
-    let mut timing = Timing {
-        model,
-        is_bound: is_bound.clone(),
-        clock: 0,
-        bound_at: vec![usize::MAX; query.registers.len()],
-        stamps: query
-            .terms
-            .iter()
-            .map(|term| vec![usize::MAX; term.atom().map_or(0, |atom| atom.arguments.len())])
-            .collect(),
-    };
-    timing.visit(outline);
+    let timing = Timing::of(model, outline, is_bound.clone());
     let mut compiler = Compiler {
         model,
         is_bound,
@@ -75,115 +65,6 @@ pub(super) fn compile(model: &Model<'_>, outline: &[Move]) -> Plan {
     }
 }
 
-/// Finds when each column of each atom is reached, which decides the index.
-struct Timing<'a> {
-    model: &'a Model<'a>,
-    is_bound: Vec<bool>,
-    clock: usize,
-    /// For each register.
-    bound_at: Vec<usize>,
-    stamps: Vec<Vec<usize>>,
-}
-
-impl Timing<'_> {
-    fn visit(&mut self, outline: &[Move]) {
-        for step in outline {
-            match step {
-                Move::Scan { regs, atoms, .. } => {
-                    for reg in regs {
-                        self.is_bound[reg.0] = true;
-                        self.stamp(&atoms[..1]);
-                    }
-                    self.stamp(atoms);
-                }
-                Move::Probe(id) => self.stamp(&[*id]),
-                Move::Apply(id) => {
-                    self.model
-                        .regs(*id)
-                        .iter()
-                        .for_each(|reg| self.is_bound[reg.0] = true);
-                    self.stamp(&[*id]);
-                }
-                Move::Aggregate(id, inner) => {
-                    self.visit(inner);
-                    self.model
-                        .regs(*id)
-                        .iter()
-                        .for_each(|reg| self.is_bound[reg.0] = true);
-                }
-                Move::Exists(inner) | Move::Tail(inner) => self.visit(inner),
-                Move::Gather(reg, terms) => {
-                    self.stamp(terms);
-                    self.is_bound[reg.0] = true;
-                    self.stamp(terms);
-                }
-                Move::Distinct { .. } | Move::GatherOne(_) => {}
-            }
-        }
-    }
-
-    fn stamp(&mut self, terms: &[TermId]) {
-        self.clock += 1;
-        for (time, _) in
-            (self.bound_at.iter_mut().zip(&self.is_bound)).filter(|(_, is_bound)| **is_bound)
-        {
-            *time = self.clock.min(*time);
-        }
-        for id in terms {
-            let arguments = self
-                .model
-                .query
-                .term(*id)
-                .atom()
-                .map_or(&[][..], |atom| &atom.arguments);
-            for (stamp, reg) in self.stamps[id.0].iter_mut().zip(arguments) {
-                if self.is_bound[reg.0] {
-                    *stamp = self.clock.min(*stamp);
-                }
-            }
-        }
-    }
-
-    /// A stored order that has the columns in the order of their times, or else a new one.
-    fn order(&self, id: TermId) -> Order {
-        let stamps = &self.stamps[id.0];
-        let fits = |order: &&Order| order.is_sorted_by_key(|&column| stamps[column]);
-        self.model
-            .input(id)
-            .orders
-            .iter()
-            .find(fits)
-            .cloned()
-            .unwrap_or_else(|| {
-                let mut order: Vec<usize> = (0..stamps.len()).collect();
-                order.sort_by_key(|&column| stamps[column]);
-                order.into()
-            })
-    }
-
-    /// Of the orders that the plan reads anyway, the one that starts with the outermost register.
-    /// Its lookups stay within one subtrie, and so within the cache.
-    fn absent_order(&self, id: TermId, atom: &Atom) -> Order {
-        let query = self.model.query;
-        let reads_same = |&other: &TermId| matches!(query.term(other), Term::Present(other) if other.relation == atom.relation && !other.is_delta);
-        let others = query
-            .all_terms()
-            .into_iter()
-            .filter(reads_same)
-            .map(|other| self.order(other));
-        let fitting =
-            others.filter(|order| order.is_sorted_by_key(|&column| self.stamps[id.0][column]));
-        let start = |order: &Order| {
-            order
-                .first()
-                .map(|&column| self.bound_at[atom.arguments[column].0])
-        };
-        fitting.fold(self.order(id), |best, order| {
-            std::cmp::min_by_key(best, order, start)
-        })
-    }
-}
-
 /// The way down an atom's index.
 #[derive(Clone, Default)]
 struct Walk {
@@ -217,7 +98,7 @@ struct Compiler<'a> {
 impl Compiler<'_> {
     fn steps(&mut self, outline: &[Move]) -> Vec<Step> {
         let (mut steps, outer_loops) = (Vec::new(), self.loops.len());
-        for step in outline {
+        for (at, step) in outline.iter().enumerate() {
             match step {
                 Move::Scan {
                     regs,
@@ -225,6 +106,7 @@ impl Compiler<'_> {
                     bounds,
                 } => {
                     for &reg in regs {
+                        self.enter_negations(&outline[at..], &mut steps);
                         let atoms_here = atoms
                             .iter()
                             .filter(|id| self.walks[id.0].next() == Some(reg))
@@ -291,12 +173,24 @@ impl Compiler<'_> {
         }
     }
 
-    /// The slot of a negated atom, and its bound columns.
+    /// Looks up the bound columns of the negated atoms in `rest`, so that a loop need not repeat that.
+    fn enter_negations(&mut self, rest: &[Move], steps: &mut Vec<Step>) {
+        for_each_applied(rest, &mut |id| {
+            let walk = &mut self.walks[id.0];
+            while let Term::Absent(_) = self.model.query.term(id)
+                && let Some(reg) = walk.next().filter(|reg| self.is_bound[reg.0])
+            {
+                steps.push(Step::Enter(walk.descend(), reg));
+            }
+        });
+    }
+
+    /// The slot of a negated atom, and its further bound columns.
     fn absent(&self, id: TermId) -> (usize, Vec<Reg>) {
         let walk = &self.walks[id.0];
         (
-            walk.first_slot,
-            walk.regs
+            walk.first_slot + walk.depth,
+            walk.regs[walk.depth..]
                 .iter()
                 .copied()
                 .take_while(|reg| self.is_bound[reg.0])

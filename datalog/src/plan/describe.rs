@@ -22,12 +22,20 @@ struct Words<'a> {
 }
 
 impl Words<'_> {
-    fn source(&self, source: &Source) -> String {
+    fn source_of(&self, slot: usize) -> Option<&Source> {
+        self.plan.sources.iter().rfind(|source| source.slot <= slot)
+    }
+
+    /// The arguments of an atom, in the order of its index.
+    fn columns(&self, source: &Source) -> Vec<Reg> {
         let arguments = self.query.term(source.term).operands();
-        let regs = source.order.as_ref().map_or_else(
-            || arguments.clone(),
-            |order| order.iter().map(|&column| arguments[column]).collect(),
-        );
+        match &source.order {
+            Some(order) => order.iter().map(|&column| arguments[column]).collect(),
+            None => arguments,
+        }
+    }
+
+    fn source(&self, source: &Source) -> String {
         let kind = if source.order.is_some() {
             "an index of "
         } else {
@@ -36,14 +44,13 @@ impl Words<'_> {
         format!(
             "{}[{}] ({kind}{})",
             self.atom(source.slot),
-            self.regs(&regs),
+            self.regs(&self.columns(source)),
             source.len
         )
     }
 
     fn atom(&self, slot: usize) -> String {
-        let source = self.plan.sources.iter().rfind(|source| source.slot <= slot);
-        source.map_or_else(String::new, |source| {
+        self.source_of(slot).map_or_else(String::new, |source| {
             format!(
                 "{}{}",
                 if source.is_delta { "Δ" } else { "" },
@@ -97,7 +104,10 @@ impl Words<'_> {
             Step::Probe(slot, reg) => format!("find {} in {}", name(reg), self.atom(*slot)),
             Step::NotEmpty(slot) => format!("if any {}", self.atom(*slot)),
             Step::Absent(slot, prefix) => {
-                format!("unless {}[{}]", self.atom(*slot), self.regs(prefix))
+                let source = self.source_of(*slot)?;
+                let reached = *slot - source.slot + prefix.len();
+                let regs = self.regs(&self.columns(source)[..reached]);
+                format!("unless {}[{regs}]", self.atom(*slot))
             }
             Step::Compare(comparison, _, a, b) => {
                 format!("if {} {comparison} {}", name(a), name(b))
@@ -159,7 +169,12 @@ impl Words<'_> {
                 self.regs(prefix),
                 self.steps(steps)
             ),
-            Step::Fails(_) | Step::Forget(_) | Step::FixTail | Step::Found | Step::Fold(_) => {
+            Step::Enter(..)
+            | Step::Fails(_)
+            | Step::Forget(_)
+            | Step::FixTail
+            | Step::Found
+            | Step::Fold(_) => {
                 return None;
             }
         })

@@ -17,6 +17,7 @@ mod sample;
 mod search;
 mod settle;
 mod step;
+mod timing;
 mod variant;
 
 pub(crate) use cost::Input;

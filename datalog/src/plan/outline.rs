@@ -34,3 +34,17 @@ pub(super) enum Move {
     /// Adds the value of the register to that set.
     GatherOne(Reg),
 }
+
+/// Calls `visit` on each term that `moves` apply or gather, in inner joins too.
+pub(super) fn for_each_applied(moves: &[Move], visit: &mut impl FnMut(TermId)) {
+    for step in moves {
+        match step {
+            Move::Apply(id) => visit(*id),
+            Move::Gather(_, terms) => terms.iter().copied().for_each(&mut *visit),
+            Move::Aggregate(_, inner) | Move::Exists(inner) | Move::Tail(inner) => {
+                for_each_applied(inner, visit)
+            }
+            Move::Scan { .. } | Move::Probe(_) | Move::Distinct { .. } | Move::GatherOne(_) => {}
+        }
+    }
+}

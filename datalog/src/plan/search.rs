@@ -107,16 +107,21 @@ fn solve(
             finish(&mut partial, goal.purpose);
             return (partial.cost < limit).then_some(partial);
         }
+        // Each choice is a copy, and a long rule has many moves behind it.
+        let mut moves = std::mem::take(&mut partial.moves);
         let mut choices = choices(model, &partial, &goal);
         choices.retain(|choice| choice.cost < limit);
         choices.truncate(breadth);
         if choices.len() == 1 {
             partial = choices.pop()?;
+            moves.append(&mut partial.moves);
+            partial.moves = moves;
             continue;
         }
         let share = breadth.checked_div(choices.len())?;
         let mut best = None;
-        for (rank, choice) in choices.into_iter().enumerate() {
+        for (rank, mut choice) in choices.into_iter().enumerate() {
+            choice.moves.splice(..0, moves.iter().cloned());
             // The most promising choice may look further than the rest.
             let breadth = if rank == 0 {
                 share.max(breadth / 2)

@@ -49,6 +49,8 @@ pub(crate) enum Step {
     },
     /// Descends in a slot, if it has the key.
     Probe(usize, Reg),
+    /// Descends in the slot of a negated atom, to no tuples if it lacks the key.
+    Enter(usize, Reg),
     NotEmpty(usize),
     Absent(usize, Vec<Reg>),
     Compare(Comparison, Type, Reg, Reg),

@@ -69,7 +69,10 @@ impl Cache {
             .find(|entry| entry.order == *order && entry.is_near(facts))
             .cloned();
         let tuples = match known {
-            None => permute(facts)?,
+            // A symmetric relation is its own index, which halves what a join needs in the cache.
+            None => Some(permute(facts)?)
+                .filter(|tuples| tuples != facts)
+                .unwrap_or_else(|| facts.clone()),
             Some(Entry { basis, tuples, .. }) => {
                 let kept = tuples.difference(&permute(&basis.difference(facts))?);
                 kept.union(&permute(&facts.difference(&basis))?)

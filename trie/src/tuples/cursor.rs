@@ -15,32 +15,36 @@ pub struct ColumnCursor<'a>(State<'a>);
 #[derive(Clone, Copy)]
 enum State<'a> {
     Run {
+        view: View<'a>,
         run: Run<'a>,
         at: u16,
     },
     Bits(MemberFinger<'a>),
     Nested {
         children: Finger<'a, TupleSet>,
-        child: &'a TupleSet,
+        child: View<'a>,
     },
 }
-
-static NOTHING: TupleSet = TupleSet::new();
 
 impl<'a> View<'a> {
     /// A cursor before the first key.
     #[inline]
     pub fn cursor(&self) -> ColumnCursor<'a> {
-        ColumnCursor(match self.0 {
+        ColumnCursor(match self.shape() {
             Shape::Run(Run { arity: 0, .. }) => State::Run {
+                view: Self::EMPTY,
                 run: Run::EMPTY,
                 at: 0,
             },
-            Shape::Run(run) => State::Run { run, at: 0 },
+            Shape::Run(run) => State::Run {
+                view: *self,
+                run,
+                at: 0,
+            },
             Shape::Bits(node) => State::Bits(MemberFinger::new(node)),
             Shape::Nested(_, node) => State::Nested {
                 children: Finger::new(node),
-                child: &NOTHING,
+                child: Self::EMPTY,
             },
         })
     }
@@ -52,14 +56,14 @@ impl<'a> ColumnCursor<'a> {
     #[inline]
     pub fn seek(&mut self, key: u64) -> Option<u64> {
         match &mut self.0 {
-            State::Run { run, at } => {
+            State::Run { run, at, .. } => {
                 *at = run.lower_bound(*at, key)?;
                 Some(run.key(*at))
             }
             State::Bits(members) => members.seek(key),
             State::Nested { children, child } => {
-                let found;
-                (found, *child) = children.seek(key)?;
+                let (found, set) = children.seek(key)?;
+                *child = set.view();
                 Some(found)
             }
         }
@@ -73,9 +77,9 @@ impl<'a> ColumnCursor<'a> {
                 run: Run { rows: 0, .. },
                 ..
             } => View::EMPTY,
-            State::Run { run, at } => View(Shape::Run(run.group(*at))),
+            State::Run { view, run, at } => view.group(*run, *at).0,
             State::Bits(_) => View::UNIT,
-            State::Nested { child, .. } => child.view(),
+            State::Nested { child, .. } => *child,
         }
     }
 

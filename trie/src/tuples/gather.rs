@@ -34,7 +34,7 @@ struct Page {
 /// let closed = TupleSet::singleton(&[5]);
 /// let mut reached = Gather::new();
 /// for source in [1, 2] {
-///     reached.add_common(&[edges.view().under(&[source])], &[closed.view()], 0..=u64::MAX);
+///     reached.add_common(&[edges.view().under(&[source])], &[closed.view()], &[], 0..=u64::MAX);
 /// }
 /// assert_eq!(reached.finish(), [[6], [7]].into_iter().collect());
 /// ```
@@ -58,19 +58,26 @@ impl Gather {
     }
 
     /// Adds the keys of a view.
-    #[inline]
+    #[inline(always)]
     pub fn add(&mut self, view: View<'_>) {
-        match view.0 {
-            Shape::Run(run) if run.arity > 0 => {
-                (0..run.rows).for_each(|row| self.add_key(run.key(row)))
-            }
-            Shape::Run(_) => {}
+        match view.shape() {
+            Shape::Run(run) if let Some(keys) = run.as_keys() => self.add_keys(keys),
             _ => self.add_trie(view),
         }
     }
 
+    #[inline(always)]
+    fn add_keys(&mut self, keys: &[u64]) {
+        if self.loose.len() < run::MOST_KEYS {
+            keys.iter().for_each(|&key| self.add_key(key));
+        } else {
+            keys.iter()
+                .for_each(|&key| self.add_word(key >> 6, bits::bit(key)));
+        }
+    }
+
     fn add_trie(&mut self, view: View<'_>) {
-        match view.0 {
+        match view.shape() {
             Shape::Bits(_) if self.first.is_empty() && self.used.is_empty() => {
                 self.first = view.to_set()
             }
@@ -81,7 +88,8 @@ impl Gather {
                     ControlFlow::<Infallible>::Continue(())
                 });
             }
-            Shape::Run(_) => self.add(view),
+            Shape::Run(Run { arity: 0, .. }) => {}
+            Shape::Run(run) => (0..run.rows).for_each(|row| self.add_key(run.key(row))),
         }
     }
 
@@ -175,41 +183,67 @@ impl Gather {
         self.overflow.push((index, word));
     }
 
-    /// Adds the keys within `range` that each view of `all` has and no view of `none` has. With no
-    /// view in `all`, it adds nothing.
+    /// Adds the keys within `range` that each view of `all` has and no view of `none` has, apart from
+    /// those in `except`. With no view in `all`, it adds nothing.
     ///
     /// The cost is bounded by the smallest of `all`, and bitmaps meet 64 keys at a time.
-    pub fn add_common(&mut self, all: &[View<'_>], none: &[View<'_>], range: RangeInclusive<u64>) {
+    pub fn add_common(
+        &mut self,
+        all: &[View<'_>],
+        none: &[View<'_>],
+        except: &[u64],
+        range: RangeInclusive<u64>,
+    ) {
         let Some(smallest) = all.iter().min_by_key(|view| view.len()) else {
             return;
         };
-        let is_excluded = |key| none.iter().any(|view| view.child(key).is_some());
-        if let Shape::Run(run) = smallest.0 {
-            let mut rows = run.choose(|row| row.first().is_some_and(|key| range.contains(key)));
-            for view in all.iter().filter(|view| !std::ptr::eq(*view, smallest)) {
-                rows = rows_in(run, rows, view);
-            }
-            for view in none {
-                rows &= !rows_in(run, rows, view);
-            }
-            bits::digits(rows).for_each(|row| self.add_key(run.key(row as u16)));
-        } else if all.len() <= INLINE && all.iter().all(|view| matches!(view.0, Shape::Bits(_))) {
-            bits::accelerated(
-                #[inline(always)]
-                || self.add_common_bits(all, none, &range),
-            );
-        } else {
-            let mut cursors: Vec<_> = all.iter().map(View::cursor).collect();
-            let mut from = Some(*range.start());
-            while let Some(key) = from
-                .and_then(|from| ColumnCursor::leapfrog(&mut cursors, from))
-                .filter(|key| key <= range.end())
-            {
-                if !is_excluded(key) {
-                    self.add_key(key);
+        match smallest.shape() {
+            Shape::Run(Run { arity: 0, .. }) => {}
+            Shape::Run(run) => {
+                let mut rows = run.within(&range);
+                for view in all.iter().filter(|view| !std::ptr::eq(*view, smallest)) {
+                    rows = rows_in(run, rows, view);
                 }
-                from = key.checked_add(1);
+                for key in except {
+                    rows = select(run, rows, |other| other != *key);
+                }
+                for view in none {
+                    rows &= !rows_in(run, rows, view);
+                }
+                bits::digits(rows).for_each(|row| self.add_key(run.key(row as u16)));
             }
+            _ => self.add_common_tries(all, none, except, range),
+        }
+    }
+
+    #[inline(never)]
+    fn add_common_tries(
+        &mut self,
+        all: &[View<'_>],
+        none: &[View<'_>],
+        except: &[u64],
+        range: RangeInclusive<u64>,
+    ) {
+        if all.len() <= INLINE
+            && all
+                .iter()
+                .all(|view| matches!(view.shape(), Shape::Bits(_)))
+        {
+            return bits::accelerated(
+                #[inline(always)]
+                || self.add_common_bits(all, none, except, &range),
+            );
+        }
+        let mut cursors: Vec<_> = all.iter().map(View::cursor).collect();
+        let mut from = Some(*range.start());
+        while let Some(key) = from
+            .and_then(|from| ColumnCursor::leapfrog(&mut cursors, from))
+            .filter(|key| key <= range.end())
+        {
+            if !except.contains(&key) && none.iter().all(|view| view.child(key).is_none()) {
+                self.add_key(key);
+            }
+            from = key.checked_add(1);
         }
     }
 
@@ -219,6 +253,7 @@ impl Gather {
         &mut self,
         all: &[View<'_>],
         none: &[View<'_>],
+        except: &[u64],
         range: &RangeInclusive<u64>,
     ) {
         let (first, last) = (range.start() >> 6, range.end() >> 6);
@@ -228,7 +263,7 @@ impl Gather {
         'leaves: while prefix <= last {
             let mut common = u64::MAX;
             for (view, leaf) in all.iter().zip(&mut *leaves) {
-                let Shape::Bits(root) = view.0 else {
+                let Shape::Bits(root) = view.shape() else {
                     unreachable!("the caller has checked")
                 };
                 let Some((node, words)) = root.leaf_from(prefix) else {
@@ -258,6 +293,9 @@ impl Gather {
                     } else {
                         0
                     };
+                }
+                for &key in except.iter().filter(|&&key| key >> 6 == index) {
+                    word &= !bits::bit(key);
                 }
                 word = none.iter().fold(word, |word, view| {
                     if word == 0 {
@@ -289,7 +327,7 @@ impl Gather {
         while let Some(key) = self.loose.pop() {
             self.add_word(key >> 6, bits::bit(key));
         }
-        if let Shape::Bits(node) = first.view().0 {
+        if let Shape::Bits(node) = first.view().shape() {
             self.add_leaves(node);
         }
         self.used.sort_unstable();
@@ -359,29 +397,31 @@ impl std::fmt::Debug for Gather {
     }
 }
 
-/// Of the rows of `run` whose bits are set, those whose key `view` has. With no branch on the
-/// outcomes, the lookups overlap.
-#[inline]
+/// Of the rows of `run` whose bits are set, those whose key passes `test`. With no branch on the
+/// outcomes, the tests overlap.
+#[inline(always)]
+fn select(run: Run<'_>, rows: u64, test: impl Fn(u64) -> bool) -> u64 {
+    bits::digits(rows).fold(0, |kept, row| {
+        kept | u64::from(test(run.key(row as u16))) << row
+    })
+}
+
+/// Of the rows of `run` whose bits are set, those whose key `view` has.
+#[inline(always)]
 fn rows_in(run: Run<'_>, rows: u64, view: &View<'_>) -> u64 {
-    #[inline(always)]
-    fn select(run: Run<'_>, rows: u64, has: impl Fn(u64) -> bool) -> u64 {
-        bits::digits(rows).fold(0, |kept, row| {
-            kept | u64::from(has(run.key(row as u16))) << row
-        })
-    }
-    match view.0 {
+    match view.shape() {
         _ if rows == 0 => 0,
-        Shape::Run(other) if other.is_one_column() => bits::accelerated(
-            #[inline(always)]
-            || {
-                select(
-                    run,
-                    rows,
-                    #[inline(always)]
-                    |key| other.has_cell(key),
-                )
-            },
-        ),
+        Shape::Run(other) if let Some(keys) = other.as_keys() => {
+            let candidates = match rows.is_power_of_two() {
+                true => rows,
+                false => {
+                    // Most keys miss, and their last six bits are enough to show it.
+                    let seen = keys.iter().fold(0, |seen, &key| seen | bits::bit(key));
+                    select(run, rows, |key| seen & bits::bit(key) != 0)
+                }
+            };
+            select(run, candidates, |key| keys.binary_search(&key).is_ok())
+        }
         Shape::Bits(node) => select(run, rows, |key| node.has_member(key)),
         _ => select(run, rows, |key| view.child(key).is_some()),
     }
@@ -390,7 +430,7 @@ fn rows_in(run: Run<'_>, rows: u64, view: &View<'_>) -> u64 {
 /// The keys of `view` from `index << 6` to the 63 after it, as a word.
 #[inline]
 fn word_of(view: &View<'_>, index: u64) -> u64 {
-    match view.0 {
+    match view.shape() {
         Shape::Bits(node) => node.get(index).map_or(0, |word| word.0),
         Shape::Nested(_, node) => node
             .leaf_at(index << 6)

@@ -2,11 +2,11 @@
 
 use std::ops::ControlFlow::{self, Continue};
 
-use super::run::Run;
+use super::run::{MOST_KEYS, Run};
 use super::view::Shape;
-use super::{TupleSet, View};
+use super::{Repr, TupleSet, View};
 use crate::bits;
-use crate::tree::{Finger, Item, Node, Word};
+use crate::tree::{Finger, Node, Word};
 
 impl<'a> View<'a> {
     /// Visits the keys of both views in order, each with its two [children](View::child), until
@@ -17,38 +17,37 @@ impl<'a> View<'a> {
         other: &Self,
         mut visit: impl FnMut(u64, Self, Self) -> ControlFlow<B>,
     ) -> ControlFlow<B> {
-        if let (Shape::Run(ours), Shape::Run(theirs)) = (self.0, other.0) {
+        if let (Shape::Run(ours), Shape::Run(theirs)) = (self.shape(), other.shape()) {
             let mut from = (0, 0);
             while ours.arity.min(theirs.arity) > 0
                 && let Some(rows) = ours.next_common(&theirs, from)
             {
-                let (left, right) = (ours.group(rows.0), theirs.group(rows.1));
-                from = (rows.0 + left.rows, rows.1 + right.rows);
-                visit(
-                    ours.key(rows.0),
-                    Self(Shape::Run(left)),
-                    Self(Shape::Run(right)),
-                )?;
+                let (left, right) = (self.group(ours, rows.0), other.group(theirs, rows.1));
+                from = (left.1, right.1);
+                visit(ours.key(rows.0), left.0, right.0)?;
             }
             return Continue(());
         }
         let (Some(mut ours), Some(mut theirs)) = (Groups::of(self), Groups::of(other)) else {
-            let leads = matches!(self.0, Shape::Run(_));
+            let leads = matches!(self.shape(), Shape::Run(_));
             let (few, many) = if leads { (self, other) } else { (other, self) };
-            if let (Shape::Run(run), Shape::Nested(_, node)) = (few.0, many.0) {
-                prefetch(run, node);
-            }
-            return few.try_for_each_child(|key, child| match many.child(key) {
-                Some(found) => {
-                    let (ours, theirs) = if leads {
-                        (child, found)
-                    } else {
-                        (found, child)
-                    };
-                    visit(key, ours, theirs)
+            let mut visit = |key, child, found| match leads {
+                true => visit(key, child, found),
+                false => visit(key, found, child),
+            };
+            return match (few.shape(), many.shape()) {
+                (Shape::Run(run), Shape::Nested(_, node)) if run.arity == 1 && run.rows > 1 => {
+                    let mut children = [None; MOST_KEYS];
+                    bits::digits(look_up(run, node, &mut children)).try_for_each(|row| {
+                        let found = children[row as usize].map_or(Self::EMPTY, TupleSet::view);
+                        visit(run.key(row as u16), Self::UNIT, found)
+                    })
                 }
-                None => Continue(()),
-            });
+                _ => few.try_for_each_child(|key, child| {
+                    many.child(key)
+                        .map_or(Continue(()), |found| visit(key, child, found))
+                }),
+            };
         };
         let mut from = 0;
         while let Some(left) = ours.seek(from)
@@ -66,15 +65,33 @@ impl<'a> View<'a> {
     }
 }
 
-/// Touches the children that a run's keys lead to. In this tight loop their cache misses overlap,
-/// which they cannot do between two visits.
+/// Finds and touches the child that each key of a run leads to, and returns a bit for each that has
+/// one. In this tight loop their cache misses overlap, which they cannot do between two visits.
 #[inline(never)]
-fn prefetch(run: Run<'_>, node: &Node<TupleSet>) {
-    /// A smaller trie is in the cache already.
-    const LARGE: u64 = 1 << 16;
-    if run.rows > 1 && run.arity > 0 && node.weight() >= LARGE {
-        for child in (0..run.rows).filter_map(|row| node.get(run.key(row))) {
-            std::hint::black_box(child.view());
+fn look_up<'a>(
+    run: Run<'_>,
+    node: &'a Node<TupleSet>,
+    children: &mut [Option<&'a TupleSet>; MOST_KEYS],
+) -> u64 {
+    let mut found = 0;
+    for (row, child) in (0..run.rows).zip(&mut *children) {
+        *child = node.get(run.key(row));
+        found |= u64::from(child.is_some()) << row;
+    }
+    for row in bits::digits(found) {
+        children[row as usize].inspect(|child| child.prefetch());
+    }
+    found
+}
+
+impl TupleSet {
+    #[inline]
+    fn prefetch(&self) {
+        match &self.0 {
+            Repr::Run(.., cells) => cells.prefetch(),
+            Repr::Bits(node) => node.prefetch(),
+            Repr::Nested(_, node) => node.prefetch(),
+            Repr::Empty | Repr::Unit | Repr::One(_) => {}
         }
     }
 }
@@ -95,7 +112,7 @@ struct Group<'a> {
 impl<'a> Groups<'a> {
     #[inline]
     fn of(view: &View<'a>) -> Option<Self> {
-        match view.0 {
+        match view.shape() {
             Shape::Run(_) => None,
             Shape::Bits(node) => Some(Self::Words(Finger::new(node))),
             Shape::Nested(_, node) => Some(Self::Leaves(node)),

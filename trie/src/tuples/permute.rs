@@ -88,7 +88,7 @@ struct Permute<'a, E> {
 
 impl<E> Permute<'_, E> {
     fn visit(&mut self, view: View<'_>, column: usize) -> ControlFlow<E> {
-        match view.0 {
+        match view.shape() {
             Shape::Run(run) => {
                 for row in run.iter() {
                     self.tuple[column..]

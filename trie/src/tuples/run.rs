@@ -2,6 +2,7 @@
 
 use std::cmp::Ordering;
 use std::hint::select_unpredictable;
+use std::ops::RangeInclusive;
 
 use super::{Repr, TupleSet};
 use crate::bits;
@@ -15,17 +16,21 @@ pub(super) fn capacity(arity: usize) -> usize {
 
 pub(super) const MOST_KEYS: usize = 32;
 
-/// Whether ascending keys are better kept as a run than as bitmaps.
+/// Whether ascending keys are better kept as a run than as bitmaps, which pay only if the keys
+/// share words, and the words share a leaf.
 #[inline]
 pub(super) fn suits_keys(keys: impl ExactSizeIterator<Item = u64>) -> bool {
     let count = keys.len();
-    let words = || {
-        keys.fold((0, u64::MAX), |(words, last), key| {
-            (words + usize::from(key >> 6 != last), key >> 6)
-        })
-        .0
+    let is_scattered = || {
+        let (mut words, mut leaves, mut last) = (0, 0, u64::MAX);
+        for word in keys.map(|key| key >> 6) {
+            words += usize::from(word != last);
+            leaves += usize::from(word >> 6 != last >> 6);
+            last = word;
+        }
+        leaves > 1 || 2 * words > count
     };
-    count <= 8 || count <= MOST_KEYS && 2 * words() > count
+    count <= 8 || count <= MOST_KEYS && is_scattered()
 }
 
 /// Borrowed rows of a run, from some column onward.
@@ -50,6 +55,17 @@ impl<'a> Run<'a> {
             rows,
             arity,
             stride: arity,
+        }
+    }
+
+    /// Hides that many first columns, first rows and last rows.
+    #[inline(always)]
+    pub fn without(self, [columns, before, after]: [u16; 3]) -> Self {
+        Self {
+            cells: &self.cells[usize::from(before * self.stride + columns)..],
+            rows: self.rows - before - after,
+            arity: self.arity - columns,
+            stride: self.stride,
         }
     }
 
@@ -81,17 +97,24 @@ impl<'a> Run<'a> {
         Some(base + u16::from(self.key(base) < key)).filter(|&index| index < self.rows)
     }
 
-    /// Whether the rows are single keys with nothing in between.
+    /// The keys, if the rows are single keys with nothing in between.
     #[inline]
-    pub fn is_one_column(&self) -> bool {
-        self.stride == 1
+    pub fn as_keys(&self) -> Option<&'a [u64]> {
+        (self.stride == 1).then(|| &self.cells[..self.rows.into()])
     }
 
-    /// Whether a run of one column has `key`. Comparing all at once beats a search.
+    /// A bit for each row whose key is within `range`. There must be a column.
     #[inline]
-    pub fn has_cell(&self, key: u64) -> bool {
-        let cells = self.cells[..self.rows.into()].iter();
-        cells.fold(false, |has, &cell| has | (cell == key))
+    pub fn within(&self, range: &RangeInclusive<u64>) -> u64 {
+        let below = |key| (1 << self.lower_bound(0, key).unwrap_or(self.rows)) - 1;
+        let until = range
+            .end()
+            .checked_add(1)
+            .map_or((1 << self.rows) - 1, below);
+        match *range.start() {
+            0 => until,
+            start => until & !below(start),
+        }
     }
 
     /// The next rows of both runs that have one key, from the rows `from` on.
@@ -109,23 +132,13 @@ impl<'a> Run<'a> {
         None
     }
 
-    /// The remaining columns of the rows that share the key of row `start`, their first.
+    /// The first row after `start` that has another key, or the number of rows.
     #[inline]
-    pub fn group(&self, start: u16) -> Self {
-        if self.arity == 1 {
-            return Self::UNIT;
-        }
+    pub fn group_end(&self, start: u16) -> u16 {
         let key = self.key(start);
-        let end = (start + 1..self.rows)
+        (start + 1..self.rows)
             .find(|&index| self.key(index) != key)
-            .unwrap_or(self.rows);
-        let cells = &self.cells[usize::from(start) * usize::from(self.stride) + 1..];
-        Self {
-            cells,
-            rows: end - start,
-            arity: self.arity - 1,
-            stride: self.stride,
-        }
+            .unwrap_or(self.rows)
     }
 
     /// Where `row` is, or where it belongs.

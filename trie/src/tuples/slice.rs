@@ -11,7 +11,7 @@ impl View<'_> {
     /// The tuples whose first column is within `keys`, in shared storage. O(depth).
     pub fn slice(&self, keys: RangeInclusive<u64>) -> TupleSet {
         let (first, last) = (*keys.start(), *keys.end());
-        match self.0 {
+        match self.shape() {
             _ if keys.is_empty() => TupleSet::new(),
             Shape::Run(run) => {
                 run.select(run.choose(|row| row.first().is_some_and(|key| keys.contains(key))))
@@ -33,7 +33,7 @@ impl View<'_> {
 
     /// The first column of the tuple at `position`. O(depth).
     pub fn key_at(&self, position: u64) -> Option<u64> {
-        match self.0 {
+        match self.shape() {
             Shape::Nested(_, node) => node.by_weight(position).map(|(key, ..)| key),
             _ => {
                 let mut tuple = Vec::new();

@@ -19,12 +19,12 @@ const SAMPLES: u64 = 16;
 pub(super) fn is_dense(set: View<'_>) -> bool {
     let is_in_dense_word = |sample: &u64| {
         let (mut view, mut position) = (set, set.len() / SAMPLES * sample);
-        while let Shape::Nested(_, node) = view.0
+        while let Shape::Nested(_, node) = view.shape()
             && let Some((_, child, within)) = node.by_weight(position)
         {
             (view, position) = (child.view(), within);
         }
-        matches!(view.0, Shape::Bits(node)
+        matches!(view.shape(), Shape::Bits(node)
             if node.by_weight(position).is_some_and(|(_, word, _)| word.weight() >= DENSE_WORD))
     };
     set.len() >= 16 * SAMPLES
@@ -39,7 +39,7 @@ pub(super) fn swap_last_two<E>(
     proceed: &mut dyn FnMut() -> Result<(), E>,
 ) -> Result<TupleSet, E> {
     let arity = view.arity();
-    match view.0 {
+    match view.shape() {
         Shape::Nested(2, rows) => transpose(rows, proceed),
         Shape::Nested(..) => {
             let mut children = Builder::new();
@@ -94,7 +94,7 @@ struct Stripe {
 impl Stripe {
     /// Rows must ascend.
     fn add_row(&mut self, row: u64, columns: View<'_>) {
-        let Continue(()) = match columns.0 {
+        let Continue(()) = match columns.shape() {
             Shape::Bits(node) => node.try_for_each_leaf(|prefix, mask, words| {
                 self.add_leaf(row, prefix, mask, words);
                 ControlFlow::<Infallible>::Continue(())

@@ -6,13 +6,21 @@ use std::ops::ControlFlow;
 use super::run::Run;
 use super::{Repr, TupleSet};
 use crate::bits;
-use crate::tree::{Item, Node, Unshared, Word};
+use crate::tree::{Node, Unshared, Word};
 
 /// A borrowed [`TupleSet`], or the remaining columns of those of its tuples that share a prefix.
 ///
 /// A view's *keys* are the distinct values of its first column.
 #[derive(Clone, Copy)]
-pub struct View<'a>(pub(super) Shape<'a>);
+pub struct View<'a> {
+    set: &'a TupleSet,
+    /// What a run hides, in 16 bits each: its first columns, its first rows and its last rows.
+    /// As two words a view travels in registers, and taking one reads nothing.
+    hidden: u64,
+}
+
+static EMPTY: TupleSet = TupleSet(Repr::Empty);
+static UNIT: TupleSet = TupleSet(Repr::Unit);
 
 #[derive(Clone, Copy)]
 pub(super) enum Shape<'a> {
@@ -24,65 +32,86 @@ pub(super) enum Shape<'a> {
 impl TupleSet {
     /// Borrows the set for reading column by column.
     #[inline]
-    pub fn view(&self) -> View<'_> {
-        View(match &self.0 {
-            Repr::Empty => Shape::Run(Run::EMPTY),
-            Repr::Unit => Shape::Run(Run::UNIT),
-            Repr::One(key) => Shape::Run(Run::new(1, 1, std::slice::from_ref(key))),
-            Repr::Run(arity, rows, cells) => Shape::Run(Run::new(*arity, *rows, cells.items())),
-            Repr::Bits(node) => Shape::Bits(node),
-            Repr::Nested(arity, node) => Shape::Nested(*arity, node),
-        })
+    pub const fn view(&self) -> View<'_> {
+        View {
+            set: self,
+            hidden: 0,
+        }
     }
 }
 
 impl<'a> View<'a> {
     /// The view of no tuples.
-    pub const EMPTY: Self = Self(Shape::Run(Run::EMPTY));
-    pub(super) const UNIT: Self = Self(Shape::Run(Run::UNIT));
+    pub const EMPTY: Self = EMPTY.view();
+    pub(super) const UNIT: Self = UNIT.view();
 
-    /// The view of one tuple of one column.
-    #[inline]
-    pub fn of_key(key: &'a u64) -> Self {
-        Self(Shape::Run(Run::new(1, 1, std::slice::from_ref(key))))
+    #[inline(always)]
+    fn hidden(&self) -> [u16; 3] {
+        [
+            self.hidden as u16,
+            (self.hidden >> 16) as u16,
+            (self.hidden >> 32) as u16,
+        ]
+    }
+
+    #[inline(always)]
+    pub(super) fn shape(&self) -> Shape<'a> {
+        match &self.set.0 {
+            Repr::Empty => Shape::Run(Run::EMPTY),
+            Repr::Unit => Shape::Run(Run::UNIT),
+            Repr::One(key) => Shape::Run(Run::new(1, 1, std::slice::from_ref(key))),
+            Repr::Run(arity, rows, cells) => {
+                Shape::Run(Run::new(*arity, *rows, cells.items()).without(self.hidden()))
+            }
+            Repr::Bits(node) => Shape::Bits(node),
+            Repr::Nested(arity, node) => Shape::Nested(*arity, node),
+        }
+    }
+
+    /// The child of the key in row `start` of `run`, which is this view's shape, and the next row
+    /// with another key.
+    #[inline(always)]
+    pub(super) fn group(&self, run: Run<'_>, start: u16) -> (Self, u16) {
+        if run.arity == 1 {
+            return (Self::UNIT, start + 1);
+        }
+        let end = run.group_end(start);
+        let hidden = self.hidden + (1 | u64::from(start) << 16 | u64::from(run.rows - end) << 32);
+        (Self { hidden, ..*self }, end)
     }
 
     /// The number of tuples. O(1).
     #[inline]
     pub fn len(&self) -> u64 {
-        match self.0 {
-            Shape::Run(run) => run.rows.into(),
-            Shape::Bits(node) => node.weight(),
-            Shape::Nested(_, node) => node.weight(),
-        }
+        let [_, before, after] = self.hidden();
+        self.set.len() - u64::from(before + after)
     }
 
     /// Whether there are no tuples.
     #[inline]
     pub fn is_empty(&self) -> bool {
-        matches!(self.0, Shape::Run(Run { rows: 0, .. }))
+        self.set.is_empty()
     }
 
     /// The number of columns, or 0 if there are no tuples.
     #[inline]
     pub fn arity(&self) -> usize {
-        match self.0 {
-            Shape::Run(Run { arity, .. }) | Shape::Nested(arity, _) => arity.into(),
-            Shape::Bits(_) => 1,
-        }
+        self.set.arity() - usize::from(self.hidden()[0])
     }
 
     /// The remaining columns of the tuples that start with `key`, if there are any.
     #[inline]
     pub fn child(&self, key: u64) -> Option<Self> {
-        match self.0 {
+        match self.shape() {
             Shape::Run(Run { arity: 0, .. }) => None,
-            Shape::Run(run) if run.is_one_column() => run.has_cell(key).then_some(Self::UNIT),
+            Shape::Run(run) if let Some(keys) = run.as_keys() => {
+                keys.binary_search(&key).is_ok().then_some(Self::UNIT)
+            }
             Shape::Run(run) => {
                 let start = run
                     .lower_bound(0, key)
                     .filter(|&start| run.key(start) == key)?;
-                Some(Self(Shape::Run(run.group(start))))
+                Some(self.group(run, start).0)
             }
             Shape::Bits(node) => node.has_member(key).then_some(Self::UNIT),
             Shape::Nested(_, node) => node.get(key).map(TupleSet::view),
@@ -92,7 +121,7 @@ impl<'a> View<'a> {
     /// The least key from `from` on under which this view may have a tuple that `old` lacks, with
     /// the children of both. It skips what the two share, so a walk by it costs what differs.
     pub fn next_unshared(&self, old: Self, from: u64) -> Option<(u64, Self, Self)> {
-        let key = match (self.0, old.0) {
+        let key = match (self.shape(), old.shape()) {
             (Shape::Nested(_, ours), Shape::Nested(_, theirs)) => {
                 let mut entries = Unshared::new(Some(ours), Some(theirs));
                 entries.skip_to(from);
@@ -137,10 +166,9 @@ impl<'a> View<'a> {
     /// The tuples as a set of their own, which shares their storage. O(1).
     #[inline]
     pub fn to_set(&self) -> TupleSet {
-        match self.0 {
-            Shape::Run(run) => run.select((1 << run.rows) - 1),
-            Shape::Bits(node) => TupleSet(Repr::Bits(node.clone())),
-            Shape::Nested(arity, node) => TupleSet(Repr::Nested(arity, node.clone())),
+        match self.shape() {
+            Shape::Run(run) if self.hidden != 0 => run.select((1 << run.rows) - 1),
+            _ => self.set.clone(),
         }
     }
 
@@ -150,14 +178,14 @@ impl<'a> View<'a> {
         &self,
         mut visit: impl FnMut(u64, Self) -> ControlFlow<B>,
     ) -> ControlFlow<B> {
-        match self.0 {
+        match self.shape() {
             Shape::Run(Run { arity: 0, .. }) => ControlFlow::Continue(()),
             Shape::Run(run) => {
                 let mut start = 0;
                 while start < run.rows {
-                    let group = run.group(start);
-                    visit(run.key(start), Self(Shape::Run(group)))?;
-                    start += group.rows;
+                    let (child, end) = self.group(run, start);
+                    visit(run.key(start), child)?;
+                    start = end;
                 }
                 ControlFlow::Continue(())
             }
@@ -173,7 +201,7 @@ impl<'a> View<'a> {
         &self,
         mut visit: impl FnMut(&[u64]) -> ControlFlow<B>,
     ) -> ControlFlow<B> {
-        match self.0 {
+        match self.shape() {
             Shape::Run(run) => run.iter().try_for_each(visit),
             _ => self.walk(&mut vec![0; self.arity()], 0, &mut visit),
         }
@@ -185,7 +213,7 @@ impl<'a> View<'a> {
         column: usize,
         visit: &mut impl FnMut(&[u64]) -> ControlFlow<B>,
     ) -> ControlFlow<B> {
-        match self.0 {
+        match self.shape() {
             Shape::Run(run) => run.iter().try_for_each(|row| {
                 tuple[column..]
                     .iter_mut()
@@ -206,7 +234,7 @@ impl<'a> View<'a> {
 
     /// Appends the tuple at `position` to `out`, and tells whether there is one. O(depth).
     pub fn nth(&self, position: u64, out: &mut Vec<u64>) -> bool {
-        match self.0 {
+        match self.shape() {
             Shape::Run(run) => {
                 let found = position < run.rows.into();
                 out.extend(if found { run.row(position as u16) } else { &[] });

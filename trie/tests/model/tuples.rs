@@ -341,9 +341,11 @@ impl Addition {
                 for (_, model) in &none {
                     common = &common - &keys(model);
                 }
+                let except = Vec::from_iter(common.iter().copied().skip(2).step_by(3).take(2));
+                common.retain(|key| !except.contains(key));
                 let [all, none] =
                     [all, none].map(|parts| Vec::from_iter(parts.iter().map(|part| part.0)));
-                gather.add_common(&all, &none, range);
+                gather.add_common(&all, &none, &except, range);
                 common
             }
         }
