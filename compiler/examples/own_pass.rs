@@ -9,7 +9,8 @@ use std::process::ExitCode;
 use trielog_compiler::ir::{IntOp, Let, Operand, Prim, Stmt};
 use trielog_compiler::pipeline::{Pass, Registry};
 
-fn main() -> ExitCode {
+/// Runs the command line.
+pub fn main() -> ExitCode {
     let mut registry = Registry::standard();
     let pass = Pass::on_functions("double", "Turns `x * 2` into `x + x`", |function, _, _| {
         for stmt in function.conts.iter_mut().flat_map(|cont| &mut cont.body) {

@@ -12,10 +12,10 @@ pub struct Error {
 }
 
 impl Error {
-    /// An error, with its place if it has one.
+    /// An error, with its place if it has one. A very long line of the message loses its middle.
     pub fn new(location: Option<&Location>, message: impl Into<String>) -> Self {
         Self {
-            message: message.into(),
+            message: abridged(message.into()),
             location: location.cloned(),
         }
     }
@@ -45,6 +45,23 @@ impl Error {
     pub fn location(&self) -> Option<&Location> {
         self.location.as_ref()
     }
+}
+
+/// Messages quote the input, in which one word may be megabytes long.
+fn abridged(message: String) -> String {
+    const KEPT: usize = 300;
+    let abridge = |line: &str| match line.len() {
+        length if length > 3 * KEPT => format!(
+            "{}…{}",
+            &line[..line.floor_char_boundary(KEPT)],
+            &line[line.ceil_char_boundary(length - KEPT)..]
+        ),
+        _ => line.to_owned(),
+    };
+    if message.len() <= 3 * KEPT {
+        return message;
+    }
+    message.split_inclusive('\n').map(abridge).collect()
 }
 
 impl fmt::Display for Error {

@@ -45,6 +45,7 @@ mod eval;
 #[cfg(feature = "cli")]
 mod experiment;
 mod form;
+mod input;
 pub mod interp;
 pub mod ir;
 pub mod ocaml;
@@ -53,7 +54,6 @@ mod passes;
 pub mod pipeline;
 mod simplify;
 mod verify;
-mod verify_lowered;
 
 pub use error::Error;
 pub use options::Options;

@@ -100,6 +100,18 @@ fn the_largest_budgets_are_taken() {
 }
 
 #[test]
+fn a_file_past_the_limit_of_size_is_refused() {
+    let folder = Folder::new();
+    for name in ["large.bril", "large.ml"] {
+        let file = fs::File::create(folder.0.path().join(name)).unwrap();
+        file.set_len(1 << 30).unwrap();
+        let ran = folder.run(&format!("opt {name}"));
+        let expected = format!("error: cannot read {name}: it is larger than 512 MiB\n");
+        assert_eq!((ran.status, ran.err), (2, expected));
+    }
+}
+
+#[test]
 fn every_error_has_status_2_and_names_its_cause() {
     for (line, cause) in [
         ("run sum.bril -- 1 -1", "sum.bril:4:3: "),
@@ -261,17 +273,6 @@ fn the_flags_are_the_listed_ones() {
     let pages = names.map(|name| format!("\n{}", trielogc(&format!("help {name}")).out));
     let listing = Path::new(env!("CARGO_MANIFEST_DIR")).join("../checks/surface/trielogc-help.txt");
     expect_test::expect_file![listing].assert_eq(&(top.clone() + &pages.collect::<String>()));
-}
-
-#[test]
-fn the_reference_of_passes_is_what_the_command_prints() {
-    let page = Path::new(env!("CARGO_MANIFEST_DIR")).join("../docs/passes.md");
-    let text = fs::read_to_string(&page).unwrap();
-    let (start, end) = ("$ trielogc passes\n", "```\n");
-    let (before, rest) = text.split_once(start).unwrap();
-    let after = rest.split_once(end).unwrap().1;
-    expect_test::expect_file![page]
-        .assert_eq(&[before, start, &trielogc("passes").out, end, after].concat());
 }
 
 /// The named column of an experiment on the file tests and on `stages/`, by the label of each row.

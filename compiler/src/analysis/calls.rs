@@ -27,6 +27,17 @@ impl Callee {
         var.map_or_else(|| Self::Top(function.name.clone()), Self::Local)
     }
 
+    /// Every function of a program, local ones too.
+    pub fn all(program: &Program) -> Vec<(Self, &Function)> {
+        let mut all = Vec::new();
+        for top in &program.functions {
+            top.for_each_function(&mut |var, function| {
+                all.push((Self::named(var, function), function))
+            });
+        }
+        all
+    }
+
     /// Visits what `operand` may name, inside data too.
     pub fn for_each_in(operand: &Operand, visit: &mut impl FnMut(Self)) {
         let Operand::Const(constant @ Const::Data(_)) = operand else {
@@ -70,20 +81,10 @@ impl Usage {
 
 impl Calls {
     pub fn new(program: &Program) -> Self {
-        let (mut calls, mut all) = (Self::default(), Vec::new());
-        for top in &program.functions {
-            top.for_each_function(&mut |var, function| {
-                let uses = usize::from(var.is_none() && &*function.name == Program::MAIN);
-                calls.0.insert(
-                    Callee::named(var, function),
-                    Usage {
-                        arity: function.params().len(),
-                        uses,
-                        ..Usage::default()
-                    },
-                );
-                all.push((Callee::named(var, function), function));
-            });
+        let all = Callee::all(program);
+        let mut calls = Self::of_arities(&all);
+        if let Some(main) = calls.0.get_mut(&Callee::Top(Program::MAIN.into())) {
+            main.uses = 1;
         }
         for top in &program.functions {
             top.for_each_operand(&mut |operand| {
@@ -106,6 +107,20 @@ impl Calls {
         }
         calls.find_harmless(&all);
         calls
+    }
+
+    /// With no use counted, which is enough for [`Calls::exact_callee`] and walks no body.
+    pub fn of_arities(functions: &[(Callee, &Function)]) -> Self {
+        let usage = |function: &Function| Usage {
+            arity: function.params().len(),
+            ..Usage::default()
+        };
+        Self(
+            functions
+                .iter()
+                .map(|(callee, function)| (callee.clone(), usage(function)))
+                .collect(),
+        )
     }
 
     pub fn get(&self, callee: &Callee) -> Option<Usage> {

@@ -1,5 +1,7 @@
 //! The natural loops of one function.
 
+use std::ops::Range;
+
 use super::Flow;
 use crate::ir::ContId;
 
@@ -9,6 +11,8 @@ pub struct Loops {
     loops: Vec<Loop>,
     /// For each continuation, the innermost loop around it.
     innermost: Vec<Option<usize>>,
+    /// For each loop, itself and those in it, as a range of a preorder of the loops.
+    spans: Vec<Range<usize>>,
 }
 
 /// A header, and all that leads back to it without leaving what it dominates.
@@ -39,7 +43,9 @@ impl Loops {
         let mut found = Self {
             loops: Vec::new(),
             innermost: vec![None; count],
+            spans: Vec::new(),
         };
+        let mut outer = Vec::new();
         for &header in flow.order().iter().rev() {
             let mut latches = flow.predecessors(header).to_vec();
             latches.retain(|&from| flow.dominates(header, from));
@@ -54,6 +60,7 @@ impl Loops {
                         parent: None,
                         depth: 1,
                     },
+                    &mut outer,
                 );
             }
         }
@@ -66,26 +73,56 @@ impl Loops {
                 .parent
                 .map_or(1, |parent| found.depth(parent) + 1);
         }
+        found.number_spans();
         found
     }
 
-    fn add(&mut self, flow: &Flow, new: Loop) {
+    /// `outer` leads from each loop to one around it, and from an outermost one to itself.
+    fn add(&mut self, flow: &Flow, new: Loop, outer: &mut Vec<usize>) {
         let (index, header, mut todo) = (self.loops.len(), new.header, new.latches.clone());
         self.innermost[header.index()] = Some(index);
         self.loops.push(new);
+        outer.push(index);
         while let Some(mut id) = todo.pop() {
-            if let Some(outermost) = self.around(id).last().map(|outermost| outermost.header) {
-                let Some(inner) = self.innermost[outermost.index()].filter(|&inner| inner != index)
-                else {
+            if let Some(mut inner) = self.innermost[id.index()] {
+                while outer[inner] != inner {
+                    outer[inner] = outer[outer[inner]];
+                    inner = outer[inner];
+                }
+                if inner == index {
                     continue;
-                };
-                self.loops[inner].parent = Some(header);
-                id = outermost;
+                }
+                (outer[inner], self.loops[inner].parent) = (index, Some(header));
+                id = self.loops[inner].header;
             } else {
                 self.innermost[id.index()] = Some(index);
             }
             todo.extend(flow.predecessors(id));
         }
+    }
+
+    fn number_spans(&mut self) {
+        // One more entry stands for the whole function.
+        let count = self.loops.len();
+        let parent = |index: usize| {
+            let header = self.loops[index].parent;
+            header
+                .and_then(|header| self.index(header))
+                .unwrap_or(count)
+        };
+        let (mut sizes, mut next) = (vec![1; count + 1], vec![0; count + 1]);
+        (0..count).for_each(|index| sizes[parent(index)] += sizes[index]);
+        let mut spans = vec![0..0; count];
+        for index in (0..count).rev() {
+            let start = next[parent(index)];
+            spans[index] = start..start + sizes[index];
+            (next[parent(index)], next[index]) = (spans[index].end, start + 1);
+        }
+        self.spans = spans;
+    }
+
+    fn index(&self, id: ContId) -> Option<usize> {
+        *self.innermost.get(id.index())?
     }
 
     /// All loops, each before the ones around it.
@@ -95,7 +132,7 @@ impl Loops {
 
     /// The loops that hold a continuation, from the innermost out.
     pub fn around(&self, id: ContId) -> impl Iterator<Item = &Loop> {
-        let of = |id: ContId| Some(&self.loops[(*self.innermost.get(id.index())?)?]);
+        let of = |id: ContId| Some(&self.loops[self.index(id)?]);
         std::iter::successors(of(id), move |inner| of(inner.parent?))
     }
 
@@ -121,8 +158,13 @@ impl Loops {
             .map_or(0, |innermost| innermost.depth)
     }
 
-    /// Whether the loop of `header` holds a continuation.
+    /// Whether the loop of `header` holds a continuation. O(1).
     pub fn contains(&self, header: ContId, id: ContId) -> bool {
-        self.around(id).any(|found| found.header == header)
+        self.index(header)
+            .zip(self.index(id))
+            .is_some_and(|(outer, inner)| {
+                self.loops[outer].header == header
+                    && self.spans[outer].contains(&self.spans[inner].start)
+            })
     }
 }

@@ -2,10 +2,9 @@
 
 use ahash::{AHashMap, AHashSet};
 
-use crate::edit::lets;
 use crate::ir::{
     Const, ContId, Effect, Exit, Function, Kind, Let, Name, Op, Operand, Prim, Program, Stmt, Var,
-    Vars,
+    Vars, lets,
 };
 
 /// What is read or written. Equal places are the same memory.
@@ -284,12 +283,12 @@ impl ReadOnly {
             }
         }
         // Arguments too many go on to some other function.
-        let is_curried = |function: &&Function| function.results == [Kind::VALUE];
+        let returns_value = |function: &&Function| function.results == [Kind::VALUE];
         writers.extend(
             program
                 .functions
                 .iter()
-                .filter(is_curried)
+                .filter(returns_value)
                 .map(|function| &function.name),
         );
         let mut names: AHashSet<Name> = program

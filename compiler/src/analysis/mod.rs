@@ -1,5 +1,6 @@
 //! What passes work out about a program without changing it.
 
+mod bril;
 mod calls;
 mod flow;
 mod free;
@@ -9,6 +10,7 @@ mod memory;
 mod slots;
 mod unset;
 
+pub(crate) use bril::{BRIL_TYPES, bril_type, is_bril};
 pub(crate) use calls::{Callee, Calls};
 pub use flow::Flow;
 pub(crate) use free::free_variables;

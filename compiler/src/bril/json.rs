@@ -8,21 +8,15 @@ use serde_json::value::RawValue;
 
 use super::syntax::{self, Function, Instruction, Item, Locator};
 use crate::Error;
+use crate::input::Json;
 use crate::ir::{Const, Kind, Location, Name};
 
 pub(super) fn functions(file: &str, text: &str) -> Result<Vec<Function>, Error> {
-    let root = serde_json::from_str(text).map_err(|error| {
-        let location = Location::new(
-            file.into(),
-            error.line() as u32,
-            error.column().max(1) as u32,
-        );
-        let message = error.to_string();
-        let cause = message
-            .rsplit_once(" at line ")
-            .map_or(&*message, |(cause, _)| cause);
-        Error::new(Some(&location), format!("malformed JSON: {cause}"))
-    })?;
+    let json = Json { file, text };
+    let root = json
+        .parse()
+        .map_err(|error| error.after("malformed JSON"))?;
+    json.check_depth()?;
     let mut parser = Parser {
         text,
         locator: Locator::new(file, text),

@@ -2,31 +2,11 @@
 
 use ahash::AHashMap;
 
-use super::syntax;
-use crate::edit::{add_jump, bind, remove_unreachable};
+use crate::edit::{bind, remove_unreachable};
 use crate::ir::{
     Const, Cont, ContId, Edge, Exit, Function, IntOp, Kind, Let, Op, Operand, Prim, Program, Stmt,
     Var, Vars, Width,
 };
-
-/// Whether all of a program's data has Bril's types. Passes that tune for Bril leave others alone.
-pub(crate) fn is_bril(program: &Program) -> bool {
-    let has_type = |kind| syntax::type_parts(kind).is_some();
-    program
-        .functions
-        .iter()
-        .flat_map(|function| &function.conts)
-        .all(|cont| {
-            let is_direct = match &cont.exit {
-                Exit::Call { callee, .. } => matches!(callee, Operand::Const(Const::Function(_))),
-                _ => true,
-            };
-            let mut operands = cont.exit.edges().flat_map(|edge| &edge.args);
-            is_direct
-                && cont.bound().all(|var| has_type(program.vars.kind(var)))
-                && operands.all(|operand| has_type(program.vars.kind_of(operand)))
-        })
-}
 
 /// Leaves only Bril's primitives, finite floats and switches on a bool, as far as that is possible.
 pub(crate) fn run(program: &mut Program) {
@@ -171,24 +151,6 @@ fn branch_through_negations(function: &mut Function) {
 
 /// Marks, while this pass runs, the negations that the source did not have.
 pub(crate) const EXPANDED: &str = "expanded";
-
-/// Gives each edge of a switch that returns a continuation of its own, since `br` takes only labels.
-pub(crate) fn label_returns(function: &mut Function) {
-    for id in function.ids() {
-        if matches!(function[id].exit, Exit::Switch { .. }) {
-            let mut exit = std::mem::replace(&mut function[id].exit, Exit::Unreachable);
-            for edge in exit.edges_mut().filter(|edge| !edge.to.is_local()) {
-                edge.to = add_jump(
-                    function,
-                    Vec::new(),
-                    edge.to,
-                    std::mem::take(&mut edge.args),
-                );
-            }
-            function[id].exit = exit;
-        }
-    }
-}
 
 struct Builder<'a> {
     vars: &'a mut Vars,

@@ -10,6 +10,7 @@ mod syntax;
 mod write;
 
 use crate::Error;
+use crate::input::without_mark;
 use crate::ir::Program;
 
 /// Reads Bril's text form. `file` is the name that locations carry.
@@ -30,8 +31,4 @@ pub fn to_text(program: &Program) -> Result<String, Error> {
 /// Writes Bril's JSON form. Fails where [`to_text`] does.
 pub fn to_json(program: &Program) -> Result<String, Error> {
     Ok(print::json(&write::functions(program)?))
-}
-
-fn without_mark(text: &str) -> &str {
-    text.strip_prefix('\u{feff}').unwrap_or(text)
 }

@@ -1,5 +1,6 @@
 //! Bril as it is written, and its names for types and operations.
 
+use crate::analysis::{BRIL_TYPES, bril_type};
 use crate::ir::{Const, IntOp, Kind, Location, Name, Op, Prim, Width};
 
 pub(super) struct Function {
@@ -25,13 +26,6 @@ pub(super) struct Instruction {
     pub value: Option<Const>,
     pub location: Option<Location>,
 }
-
-const TYPES: [(&str, Kind); 4] = [
-    ("int", Kind::I64),
-    ("bool", Kind::BOOL),
-    ("float", Kind::F64),
-    ("char", Kind::CHAR),
-];
 
 /// The letter after a backslash, and what the two stand for.
 pub(super) const ESCAPES: [(char, char); 8] = [
@@ -110,26 +104,14 @@ pub(super) fn prim_name(prim: Prim) -> Option<&'static str> {
 }
 
 pub(super) fn base_type(name: &str) -> Result<Kind, String> {
-    let found = TYPES.iter().find(|(known, _)| *known == name);
+    let found = BRIL_TYPES.iter().find(|(known, _)| *known == name);
     found
         .map(|(_, kind)| *kind)
         .ok_or_else(|| format!("unknown type `{name}`"))
 }
 
-/// The name of what is behind all pointers, and their number, if Bril has the kind.
-pub(super) fn type_parts(mut kind: Kind) -> Option<(&'static str, usize)> {
-    let mut pointers = 0;
-    while let Some(pointee) = kind.pointee() {
-        (kind, pointers) = (pointee, pointers + 1);
-    }
-    TYPES
-        .iter()
-        .find(|(_, known)| *known == kind)
-        .map(|(name, _)| (*name, pointers))
-}
-
 pub(super) fn type_name(kind: Kind) -> String {
-    match type_parts(kind) {
+    match bril_type(kind) {
         Some((base, depth)) => format!("{}{base}{}", "ptr<".repeat(depth), ">".repeat(depth)),
         None => kind.to_string(),
     }

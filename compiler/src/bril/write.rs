@@ -5,8 +5,8 @@ use ahash::{AHashMap, AHashSet};
 use super::legalize;
 use super::syntax::{self, Instruction, Item};
 use crate::Error;
-use crate::analysis::Slots;
-use crate::edit::insert_copies;
+use crate::analysis::{Slots, bril_type};
+use crate::edit::{insert_copies, label_returns};
 use crate::ir::{
     Const, Cont, ContId, Exit, Function, Kind, Let, Meta, Name, Operand, Prim, Program, Stmt, Var,
     Vars,
@@ -30,7 +30,7 @@ pub(super) fn functions(program: &Program) -> Result<Vec<syntax::Function>, Erro
     let symbols: AHashMap<Name, Name> = program.functions.iter().map(symbol).collect();
     let mut written = Vec::new();
     for function in &mut program.functions {
-        legalize::label_returns(function);
+        label_returns(function);
         let slots = insert_copies(function, &mut program.vars);
         let mut labels = Names::default();
         let writer = Writer {
@@ -312,7 +312,7 @@ impl Writer<'_> {
 }
 
 fn checked(kind: Kind) -> Result<Kind, Lack> {
-    syntax::type_parts(kind)
+    bril_type(kind)
         .map(|_| kind)
         .ok_or_else(|| format!("type `{kind}`"))
 }

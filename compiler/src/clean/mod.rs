@@ -67,7 +67,7 @@ pub(crate) fn function(function: &mut Function, vars: &Vars) {
 /// Does the same for a program, and also removes unused functions, parameters and harmless calls, and
 /// what follows a call that never returns.
 pub(crate) fn program(program: &mut Program) {
-    returns::cut(program, &Calls::new(program));
+    returns::cut(program);
     for _ in 0..MOST_ROUNDS {
         let mut has_changed = false;
         program

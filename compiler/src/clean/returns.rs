@@ -6,8 +6,10 @@ use crate::analysis::{Callee, Calls};
 use crate::ir::{Cont, ContId, Exit, Function, Program};
 
 /// Sends the results of such calls to handlers that are unreachable.
-pub(super) fn cut(program: &mut Program, calls: &Calls) {
-    let returning = returning(program, calls);
+pub(super) fn cut(program: &mut Program) {
+    let all = Callee::all(program);
+    let calls = Calls::of_arities(&all);
+    let returning = returning(&all, &calls);
     for top in &mut program.functions {
         top.for_each_function_mut(&mut |_, function| {
             for id in function.ids() {
@@ -33,23 +35,17 @@ pub(super) fn cut(program: &mut Program, calls: &Calls) {
     }
 }
 
-fn returning(program: &Program, calls: &Calls) -> AHashSet<Callee> {
-    let mut all: Vec<(Callee, &Function, Vec<bool>)> = Vec::new();
-    for top in &program.functions {
-        top.for_each_function(&mut |var, function| {
-            all.push((
-                Callee::named(var, function),
-                function,
-                vec![false; function.conts.len()],
-            ))
-        });
-    }
+fn returning(all: &[(Callee, &Function)], calls: &Calls) -> AHashSet<Callee> {
+    let mut reached: Vec<Vec<bool>> = all
+        .iter()
+        .map(|(_, function)| vec![false; function.conts.len()])
+        .collect();
     let mut todo: Vec<(usize, ContId)> = (0..all.len())
         .map(|number| (number, ContId::ENTRY))
         .collect();
     let (mut returning, mut waiting) = (AHashSet::new(), AHashMap::<Callee, Vec<_>>::new());
     while let Some((number, id)) = todo.pop() {
-        let (name, function, is_reached) = &mut all[number];
+        let ((name, function), is_reached) = (&all[number], &mut reached[number]);
         if id == ContId::RETURN && returning.insert(name.clone()) {
             todo.extend(waiting.remove(name).unwrap_or_default());
         } else if id.is_local() && !std::mem::replace(&mut is_reached[id.index()], true) {

@@ -1,12 +1,12 @@
 //! Reads a program in any form.
 
-use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use clap::ValueEnum;
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 
+use crate::input::{read_all, without_mark};
 use crate::ir::{Location, Program};
 use crate::{Error, bril, ocaml};
 
@@ -101,7 +101,7 @@ fn form_of_json(text: &str) -> Form {
     }
 
     // The IR is written with its version first, so even a damaged one is told from Bril.
-    let text = text.trim_start_matches('\u{feff}');
+    let text = without_mark(text);
     if text.starts_with("{\"ir\":") || serde_json::from_str::<Marked>(text).is_ok() {
         Form::IrJson
     } else {
@@ -122,13 +122,12 @@ pub fn display_name(file: &Path) -> String {
 }
 
 pub fn read_text(file: &Path) -> Result<String, Error> {
-    let (name, mut bytes) = (display_name(file), Vec::new());
-    let outcome = if is_stdin(file) {
-        std::io::stdin().read_to_end(&mut bytes)
+    let name = display_name(file);
+    let bytes = if is_stdin(file) {
+        read_all(&name, Ok(std::io::stdin()))
     } else {
-        std::fs::File::open(file).and_then(|mut file| file.read_to_end(&mut bytes))
-    };
-    outcome.map_err(|cause| Error::new(None, format!("cannot read {name}: {cause}")))?;
+        read_all(&name, std::fs::File::open(file))
+    }?;
     String::from_utf8(bytes).map_err(|fault| {
         let before = String::from_utf8_lossy(&fault.as_bytes()[..fault.utf8_error().valid_up_to()]);
         let (line, column) = (

@@ -11,7 +11,8 @@ use ahash::AHashMap;
 
 use crate::analysis::{Flow, Loops};
 use crate::ir::{
-    Cont, ContId, Effect, Exit, Function, IntOp, Let, Meta, Operand, Prim, Program, Stmt, Var, Vars,
+    Cont, ContId, Edge, Exit, Function, Let, Meta, Operand, Prim, Program, Stmt, Var, Vars,
+    lets_mut,
 };
 
 /// `let var = prim(args…)`, with no place.
@@ -70,20 +71,23 @@ pub(crate) fn with_exit(
 pub(crate) fn split_edges(function: &mut Function) {
     remove_unreachable(function);
     let flow = Flow::new(function);
+    split_edges_if(function, |edge| {
+        !edge.to.is_local() || !edge.args.is_empty() || flow.predecessors(edge.to).len() > 1
+    });
+}
+
+/// Does so only for the edges that return, since Bril's `br` takes only labels.
+pub(crate) fn label_returns(function: &mut Function) {
+    split_edges_if(function, |edge| !edge.to.is_local());
+}
+
+fn split_edges_if(function: &mut Function, is_wanted: impl Fn(&Edge) -> bool) {
     for id in function.ids() {
         if matches!(function[id].exit, Exit::Switch { .. }) {
             with_exit(function, id, |function, exit| {
-                for edge in exit.edges_mut().filter(|edge| {
-                    !edge.to.is_local()
-                        || !edge.args.is_empty()
-                        || flow.predecessors(edge.to).len() > 1
-                }) {
-                    edge.to = add_jump(
-                        function,
-                        Vec::new(),
-                        edge.to,
-                        std::mem::take(&mut edge.args),
-                    );
+                for edge in exit.edges_mut().filter(|edge| is_wanted(edge)) {
+                    let args = std::mem::take(&mut edge.args);
+                    edge.to = add_jump(function, Vec::new(), edge.to, args);
                 }
             });
         }
@@ -192,22 +196,6 @@ pub(crate) fn copy_conts(
     ids.iter().map(|id| copies[id]).collect()
 }
 
-/// The applications of primitives in a body.
-pub(crate) fn lets(body: &[Stmt]) -> impl DoubleEndedIterator<Item = &Let> {
-    body.iter().filter_map(|stmt| match stmt {
-        Stmt::Let(binding) => Some(binding),
-        Stmt::Functions(_) => None,
-    })
-}
-
-/// See [`lets`].
-pub(crate) fn lets_mut(body: &mut [Stmt]) -> impl Iterator<Item = &mut Let> {
-    body.iter_mut().filter_map(|stmt| match stmt {
-        Stmt::Let(binding) => Some(binding),
-        Stmt::Functions(_) => None,
-    })
-}
-
 /// How often each variable is read, in a function and in those inside it.
 pub(crate) fn count_uses(function: &Function) -> AHashMap<Var, usize> {
     let mut uses = AHashMap::new();
@@ -227,15 +215,5 @@ pub(crate) fn each_function(
 ) {
     for function in &mut program.functions {
         function.for_each_function_mut(&mut |_, function| change(function, &mut program.vars));
-    }
-}
-
-/// Whether a binding has no effect and cannot trap, wherever it stands below its guards.
-pub(crate) fn is_total(binding: &Let) -> bool {
-    match (binding.prim, &binding.args[..]) {
-        (Prim::Int(IntOp::Div | IntOp::Rem, _), [_, Operand::Const(divisor)]) => {
-            divisor.as_integer().is_some_and(|n| n != 0)
-        }
-        (prim, _) => prim.effect() == Effect::Pure,
     }
 }

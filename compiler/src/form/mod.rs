@@ -14,6 +14,7 @@ mod tree;
 use describe::Detail;
 
 use crate::Error;
+use crate::input::without_mark;
 use crate::ir::Program;
 
 /// The version that is written, and the latest that is read.
@@ -45,10 +46,6 @@ impl Program {
     pub fn to_json(&self) -> String {
         json::write(&describe::program(self, Detail::Full))
     }
-}
-
-fn without_mark(text: &str) -> &str {
-    text.strip_prefix('\u{feff}').unwrap_or(text)
 }
 
 fn check_version(version: u32) -> Result<(), String> {

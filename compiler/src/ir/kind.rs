@@ -62,6 +62,21 @@ impl Kind {
         })
     }
 
+    /// As errors show them: `(i64, bool)`.
+    pub(crate) fn list(kinds: &[Self]) -> String {
+        let names: Vec<String> = kinds.iter().map(Self::to_string).collect();
+        format!("({})", names.join(", "))
+    }
+
+    /// Whether `given` are as many as `wanted`, and each [fits](Kind::fits).
+    pub(crate) fn all_fit(given: &[Self], wanted: &[Self]) -> bool {
+        given.len() == wanted.len()
+            && given
+                .iter()
+                .zip(wanted)
+                .all(|(it, &wanted)| it.fits(wanted))
+    }
+
     /// Whether it may stand where `wanted` is expected.
     pub fn fits(self, wanted: Self) -> bool {
         self == wanted || self == Self::BOOL && wanted == Self::VALUE

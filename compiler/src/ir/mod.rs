@@ -24,6 +24,7 @@ pub use kind::Kind;
 pub use meta::{Location, Meta};
 pub use op::Op;
 pub use prim::{Boxed, Effect, IntOp, Prim, Width};
+pub(crate) use walk::{lets, lets_mut};
 
 /// The name of a function, a variable or an attribute.
 pub type Name = Arc<str>;
@@ -210,6 +211,12 @@ impl Function {
         }
     }
 
+    /// Whether it takes and returns only values, so that a [call](Exit::Call) may give it too few or too many.
+    pub(crate) fn is_curried(&self, vars: &Vars) -> bool {
+        let is_value = |&param: &Var| vars.kind(param) == Kind::VALUE;
+        self.results == [Kind::VALUE] && self.params().iter().all(is_value)
+    }
+
     /// The ids of its continuations.
     pub fn ids(&self) -> impl DoubleEndedIterator<Item = ContId> + use<> {
         (0..self.conts.len()).map(ContId::new)
@@ -327,11 +334,27 @@ pub struct Let {
 impl Let {
     /// Whether it can go if its result is not used.
     pub fn is_droppable(&self) -> bool {
-        let is_safe = || match (self.prim, self.args.last().and_then(Operand::constant)) {
-            (Prim::Int(..), Some(divisor)) => divisor.as_integer().is_some_and(|n| n != 0),
-            _ => self.meta.has(Meta::SAFE),
+        let is_safe = || {
+            self.divides_safely()
+                .unwrap_or_else(|| self.meta.has(Meta::SAFE))
         };
         self.prim.effect() != Effect::Writes && (!self.prim.can_trap() || is_safe())
+    }
+
+    /// Whether it has no effect and cannot trap, wherever it stands below its guards.
+    pub(crate) fn is_total(&self) -> bool {
+        self.divides_safely()
+            .unwrap_or(self.prim.effect() == Effect::Pure)
+    }
+
+    /// For a division by a constant, whether that is not zero.
+    fn divides_safely(&self) -> Option<bool> {
+        match (self.prim, &self.args[..]) {
+            (Prim::Int(IntOp::Div | IntOp::Rem, _), [_, Operand::Const(divisor)]) => {
+                Some(divisor.as_integer().is_some_and(|n| n != 0))
+            }
+            _ => None,
+        }
     }
 
     /// A binding with no place and no attributes.

@@ -245,22 +245,11 @@ impl Prim {
             Self::PtrAdd => cell().map(|_| (vec![first, Kind::I64], Some(first)))?,
             Self::Print => (args.to_vec(), None),
         };
-        if args.len() == params.len()
-            && args
-                .iter()
-                .zip(&params)
-                .all(|(arg, param)| arg.fits(*param))
-        {
-            return Ok(result);
+        if Kind::all_fit(args, &params) {
+            Ok(result)
+        } else {
+            Err(Kind::list(&params))
         }
-        Err(format!(
-            "({})",
-            params
-                .iter()
-                .map(Kind::to_string)
-                .collect::<Vec<_>>()
-                .join(", ")
-        ))
     }
 }
 

@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 
-use super::{Cont, ContId, Edge, Exit, Function, Operand, Stmt, Var};
+use super::{Cont, ContId, Edge, Exit, Function, Let, Operand, Stmt, Var};
 
 impl Exit {
     /// The edges of a jump or a switch. A call passes no arguments of its own, and has none.
@@ -105,6 +105,22 @@ impl Stmt {
                 .for_each(|(_, function)| function.for_each_operand_mut(visit)),
         }
     }
+}
+
+/// The applications of primitives in a body.
+pub(crate) fn lets(body: &[Stmt]) -> impl DoubleEndedIterator<Item = &Let> {
+    body.iter().filter_map(|stmt| match stmt {
+        Stmt::Let(binding) => Some(binding),
+        Stmt::Functions(_) => None,
+    })
+}
+
+/// See [`lets`].
+pub(crate) fn lets_mut(body: &mut [Stmt]) -> impl Iterator<Item = &mut Let> {
+    body.iter_mut().filter_map(|stmt| match stmt {
+        Stmt::Let(binding) => Some(binding),
+        Stmt::Functions(_) => None,
+    })
 }
 
 impl Cont {

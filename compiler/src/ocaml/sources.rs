@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use super::ocamlc::File;
 use crate::Error;
+use crate::input::read_all;
 
 /// Copies of the files in order. An interface that lies beside its source comes before it.
 pub(super) fn gather(paths: &[PathBuf]) -> Result<Vec<File>, Error> {
@@ -43,10 +44,10 @@ fn is_same_unit(a: &str, b: &str) -> bool {
 }
 
 fn copy(path: &Path) -> Result<File, Error> {
-    let source = fs::read(path)
-        .map_err(|cause| Error::new(None, format!("cannot read {}: {cause}", path.display())))?;
+    let shown = path.display().to_string();
+    let source = read_all(&shown, fs::File::open(path))?;
     // The directive makes errors and `assert` name the original. It has no escapes.
-    let shown = path.display().to_string().replace(['"', '\n', '\r'], "?");
+    let shown = shown.replace(['"', '\n', '\r'], "?");
     let source = source
         .strip_prefix("\u{feff}".as_bytes())
         .unwrap_or(&source);

@@ -2,10 +2,10 @@
 
 use super::unfold::self_calls;
 use crate::analysis::{Callee, Flow};
-use crate::edit::{add_jump, bind, is_total, lets, redirect, remove_unreachable};
+use crate::edit::{add_jump, bind, redirect, remove_unreachable};
 use crate::ir::{
     Const, Cont, ContId, Exit, Function, IntOp, Kind, Operand, Prim, Program, Stmt, Var, Vars,
-    Width,
+    Width, lets,
 };
 
 pub(crate) fn run(program: &mut Program) {
@@ -59,7 +59,7 @@ impl Step {
             _ => return None,
         };
         let is_independent = lets(before)
-            .filter(|binding| is_total(binding) && !binding.args.contains(&result))
+            .filter(|binding| binding.is_total() && !binding.args.contains(&result))
             .count()
             == before.len();
         (cont.exit == returned && is_independent && Flow::new(function).rank(call).is_some()).then(

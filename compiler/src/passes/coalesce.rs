@@ -2,7 +2,7 @@
 
 use ahash::AHashMap;
 
-use crate::edit::{insert_copies, is_total};
+use crate::edit::insert_copies;
 use crate::ir::{ContId, Function, Program, Stmt, Var};
 
 pub(crate) fn run(program: &mut Program) {
@@ -32,7 +32,7 @@ fn delay_updates(function: &mut Function, id: ContId) {
                 .into_iter()
                 .for_each(|var| reads.entry(var).or_insert((index, index)).1 = index)
         });
-        if matches!(stmt, Stmt::Let(binding) if is_total(binding)) {
+        if matches!(stmt, Stmt::Let(binding) if binding.is_total()) {
             bindings.extend(stmt.bound().map(|var| (var, index)));
         }
     }

@@ -25,6 +25,9 @@ pub(crate) fn run(program: &mut Program) {
         return;
     }
     let guests = Census::new(program).plan(&Calls::new(program));
+    if guests.is_empty() {
+        return;
+    }
     let mut moved: AHashMap<Callee, Option<Function>> = guests
         .values()
         .flatten()

@@ -2,11 +2,10 @@
 
 use ahash::{AHashMap, AHashSet};
 
-use crate::analysis::{Access, Flow, Place, Pointers};
-use crate::bril::legalize::is_bril;
-use crate::edit::{each_function, lets, remove_unreachable};
+use crate::analysis::{Access, Flow, Place, Pointers, is_bril};
+use crate::edit::{each_function, remove_unreachable};
 use crate::ir::{
-    Const, Cont, ContId, Effect, Exit, Function, Let, Operand, Prim, Program, Stmt, Var, Vars,
+    Const, Cont, ContId, Effect, Exit, Function, Let, Operand, Prim, Program, Stmt, Var, Vars, lets,
 };
 
 /// The most later stores that one store is compared with.

@@ -6,8 +6,8 @@
 use ahash::AHashMap;
 
 use crate::analysis::{Access, Flow, Place, Pointers, ReadOnly};
-use crate::edit::{Versions, bind, each_function, lets, remove_unreachable};
-use crate::ir::{Cont, ContId, Function, Operand, Prim, Program, Stmt, Var, Vars};
+use crate::edit::{Versions, bind, each_function, remove_unreachable};
+use crate::ir::{Cont, ContId, Function, Operand, Prim, Program, Stmt, Var, Vars, lets};
 
 /// The most places that are known at one point. The oldest is forgotten first.
 const MAX_KNOWN: usize = 128;

@@ -2,8 +2,8 @@
 
 use ahash::AHashSet;
 
-use crate::edit::{count_uses, lets, lets_mut};
-use crate::ir::{Function, Let, Op, Operand, Prim, Program};
+use crate::edit::count_uses;
+use crate::ir::{Function, Let, Op, Operand, Prim, Program, lets, lets_mut};
 
 pub(crate) fn run(program: &mut Program) {
     for top in &mut program.functions {

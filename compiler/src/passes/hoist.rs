@@ -3,8 +3,8 @@
 use ahash::AHashSet;
 
 use crate::analysis::{Access, Flow, Frequency, Loop, Loops, Pointers, ReadOnly, Unset};
-use crate::edit::{add_preheaders, each_function, entries, is_total, lets, skip_empty};
-use crate::ir::{ContId, Effect, Exit, Function, Let, Meta, Prim, Program, Stmt, Var, Vars};
+use crate::edit::{add_preheaders, each_function, entries, skip_empty};
+use crate::ir::{ContId, Effect, Exit, Function, Let, Meta, Prim, Program, Stmt, Var, Vars, lets};
 
 /// A binding that may never run is moved only if it is expected to run this often for each entry.
 const MIN_GAIN: f64 = 2.5;
@@ -84,7 +84,7 @@ impl Hoister<'_> {
                             && arg.var().is_none_or(|var| !varying.contains(&var))
                     });
                     let can_move = match binding.prim.effect() {
-                        _ if is_total(binding) && !binding.prim.needs_guard() => pays,
+                        _ if binding.is_total() && !binding.prim.needs_guard() => pays,
                         Effect::Pure | Effect::MayTrap => is_first,
                         Effect::Reads => {
                             is_first && binding.var.is_some_and(|var| steady_reads.contains(&var))

@@ -3,8 +3,7 @@
 //! Bril's `br` costs the same wherever it leads, so only jumps and returns from calls matter.
 
 use crate::analysis::{Flow, Frequency};
-use crate::bril::legalize::label_returns;
-use crate::edit::{add_jump, remove_unreachable, skip_empty, with_exit};
+use crate::edit::{add_jump, label_returns, remove_unreachable, skip_empty, with_exit};
 use crate::ir::{Cont, ContId, Exit, Function, Meta, Program};
 
 pub(crate) fn run(program: &mut Program) {

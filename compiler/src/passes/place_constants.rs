@@ -7,8 +7,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use ahash::AHashMap;
 
 use crate::analysis::{Flow, Frequency, Loops};
-use crate::edit::{bind, lets, skip_empty, split_edges};
-use crate::ir::{Const, ContId, Exit, Function, Name, Operand, Prim, Program, Var, Vars};
+use crate::edit::{bind, skip_empty, split_edges};
+use crate::ir::{Const, ContId, Exit, Function, Name, Operand, Prim, Program, Var, Vars, lets};
 
 /// Estimates that differ by less than this factor are equal.
 const TOLERANCE: f64 = 1.001;

@@ -5,8 +5,8 @@
 
 use crate::analysis::{Flow, Loops};
 use crate::clean;
-use crate::edit::{Versions, copy_conts, copy_size, each_function, entries, lets, redirect};
-use crate::ir::{ContId, Exit, Function, IntOp, Prim, Program, Vars};
+use crate::edit::{Versions, copy_conts, copy_size, each_function, entries, redirect};
+use crate::ir::{ContId, Exit, Function, IntOp, Prim, Program, Vars, lets};
 
 /// The size of the largest header that is copied.
 const MAX_HEADER: usize = 16;

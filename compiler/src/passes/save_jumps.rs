@@ -1,11 +1,10 @@
 //! Removes jumps from a program that stays in the IR, where none falls through but a switch's edge is free.
 
-use crate::analysis::{Flow, Frequency, Loops};
-use crate::bril::legalize::is_bril;
+use crate::analysis::{Flow, Frequency, Loops, is_bril};
 use crate::clean;
-use crate::edit::{Versions, copy_conts, copy_size, each_function, lets, redirect};
+use crate::edit::{Versions, copy_conts, copy_size, each_function, redirect};
 use crate::ir::{
-    ContId, Exit, Function, IntOp, Let, Meta, Operand, Prim, Program, Stmt, Vars, Width,
+    ContId, Exit, Function, IntOp, Let, Meta, Operand, Prim, Program, Stmt, Vars, Width, lets,
 };
 
 /// The size of the largest handler that is copied to save a jump that runs once a call, and more often.

@@ -4,8 +4,8 @@
 
 use ahash::{AHashMap, AHashSet};
 
-use crate::edit::{count_uses, each_function, lets};
-use crate::ir::{Cont, ContId, Edge, Exit, Function, Op, Operand, Prim, Program, Var};
+use crate::edit::{count_uses, each_function};
+use crate::ir::{Cont, ContId, Edge, Exit, Function, Op, Operand, Prim, Program, Var, lets};
 
 pub(crate) fn run(program: &mut Program) {
     each_function(program, |function, _| {

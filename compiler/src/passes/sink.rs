@@ -3,7 +3,7 @@
 use ahash::AHashMap;
 
 use crate::analysis::{Flow, Loops};
-use crate::edit::{each_function, is_total, skip_empty, split_edges};
+use crate::edit::{each_function, skip_empty, split_edges};
 use crate::ir::{ContId, Effect, Exit, Function, Operand, Program, Stmt, Var};
 
 /// The most steps down the dominator tree that one binding takes.
@@ -37,7 +37,7 @@ fn sink(function: &mut Function) {
                 .collect();
             let can_move = match &stmt {
                 Stmt::Let(binding) if binding.prim.effect() != Effect::Allocates => {
-                    is_total(binding)
+                    binding.is_total()
                 }
                 // In a cycle that is not known as a loop, one object would become many.
                 _ => is_reducible,

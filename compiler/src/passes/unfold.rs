@@ -4,8 +4,8 @@ use ahash::AHashMap;
 
 use crate::Options;
 use crate::analysis::Callee;
-use crate::edit::{copy_size, lets_mut};
-use crate::ir::{Cont, ContId, Exit, Function, Operand, Program, Var, Vars};
+use crate::edit::copy_size;
+use crate::ir::{Cont, ContId, Exit, Function, Operand, Program, Var, Vars, lets_mut};
 
 /// The copies of a function in itself may together be this many times the inlining budget.
 const GROWTH: usize = 2;

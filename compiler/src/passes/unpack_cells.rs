@@ -4,8 +4,8 @@
 
 use ahash::AHashMap;
 
-use crate::edit::{Versions, bind, count_uses, each_function, lets};
-use crate::ir::{Function, Kind, Let, Operand, Prim, Program, Stmt, Var, Vars};
+use crate::edit::{Versions, bind, count_uses, each_function};
+use crate::ir::{Function, Kind, Let, Operand, Prim, Program, Stmt, Var, Vars, lets};
 
 pub(crate) fn run(program: &mut Program) {
     each_function(program, unpack);

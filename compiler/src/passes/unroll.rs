@@ -3,14 +3,12 @@
 use ahash::AHashMap;
 
 use crate::Options;
-use crate::analysis::Flow;
-use crate::bril::legalize::is_bril;
+use crate::analysis::{Flow, is_bril};
 use crate::edit::{
-    Versions, add_preheaders, copy_conts, copy_size, each_function, entries, lets, redirect,
-    skip_empty,
+    Versions, add_preheaders, copy_conts, copy_size, each_function, entries, redirect, skip_empty,
 };
 use crate::eval::{Folded, fold};
-use crate::ir::{Const, ContId, Exit, Function, Operand, Prim, Program, Var, Vars};
+use crate::ir::{Const, ContId, Exit, Function, Operand, Prim, Program, Var, Vars, lets};
 
 /// The most code that one loop may add after folding, and that all may add beyond half the program.
 const GROWTH: (usize, usize) = (256, 512);

@@ -4,7 +4,7 @@ use std::any::Any;
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
-use crate::analysis::{Flow, Loops};
+use crate::analysis::{Callee, Flow, Loops};
 use crate::ir::{Function, Name, Program, Var};
 
 /// What can be worked out about one function, and kept until a pass invalidates it.
@@ -50,25 +50,13 @@ impl Erased {
     }
 }
 
-#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum FunctionKey {
-    Top(Name),
-    Local(Var),
-}
-
-impl FunctionKey {
-    pub fn new(var: Option<Var>, function: &Function) -> Self {
-        var.map_or_else(|| Self::Top(function.name.clone()), Self::Local)
-    }
-}
-
 #[derive(Clone, Default)]
 pub(super) struct Cache(BTreeMap<&'static str, Results>);
 
 #[derive(Clone)]
 struct Results {
     analysis: Erased,
-    of: BTreeMap<FunctionKey, Rc<dyn Any>>,
+    of: BTreeMap<Callee, Rc<dyn Any>>,
 }
 
 impl Cache {
@@ -79,7 +67,7 @@ impl Cache {
         });
         results
             .of
-            .entry(FunctionKey::new(var, function))
+            .entry(Callee::named(var, function))
             .or_insert_with(|| (analysis.compute)(function))
             .clone()
     }
@@ -105,7 +93,7 @@ impl Cache {
         for top in &program.functions {
             top.for_each_function(&mut |var, function| {
                 for (name, Results { analysis, of }) in &self.0 {
-                    let kept = of.get(&FunctionKey::new(var, function));
+                    let kept = of.get(&Callee::named(var, function));
                     if kept.is_some_and(|kept| !(analysis.is_current)(&**kept, function)) {
                         stale.entry(*name).or_insert_with(|| top.name.clone());
                     }

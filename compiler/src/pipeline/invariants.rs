@@ -2,7 +2,7 @@
 
 use crate::Error;
 use crate::analysis::Flow;
-use crate::ir::{Effect, Function, Let, Meta, Prim, Program, Stmt};
+use crate::ir::{Effect, Function, Let, Meta, Prim, Program, lets};
 
 pub fn reachable(program: &Program) -> Result<(), Error> {
     nowhere(program, "a handler is unreachable", |function| {
@@ -41,14 +41,10 @@ pub fn no_unused(program: &Program) -> Result<(), Error> {
 }
 
 fn binding(function: &Function, is_wanted: impl Fn(&Let) -> bool) -> Option<&Meta> {
-    function
-        .conts
-        .iter()
-        .flat_map(|cont| &cont.body)
-        .find_map(|stmt| match stmt {
-            Stmt::Let(binding) if is_wanted(binding) => Some(&binding.meta),
-            _ => None,
-        })
+    let mut bindings = function.conts.iter().flat_map(|cont| lets(&cont.body));
+    bindings
+        .find(|binding| is_wanted(binding))
+        .map(|binding| &binding.meta)
 }
 
 fn nowhere(

@@ -1,7 +1,7 @@
 //! The passes and pipelines of `trielogc`.
 
 use super::{Pass, Registry, invariants};
-use crate::analysis::{Flow, Loops};
+use crate::analysis::{Flow, Loops, is_bril};
 use crate::bril::legalize;
 use crate::ir::{Meta, Program};
 use crate::{passes, simplify};
@@ -221,7 +221,7 @@ fn motion_passes() -> Vec<Pass> {
 fn bril_passes() -> Vec<Pass> {
     let on_bril = |name, purpose, run: fn(&mut Program)| {
         total(name, purpose, move |program| {
-            if legalize::is_bril(program) {
+            if is_bril(program) {
                 run(program);
             }
         })

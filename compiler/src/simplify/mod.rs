@@ -6,8 +6,10 @@
 mod binding;
 mod branch;
 mod call;
+mod define;
 mod higher_order;
 mod induction;
+mod inline;
 mod lift;
 mod merge;
 mod peephole;
@@ -23,7 +25,7 @@ use std::time::Duration;
 use ahash::{AHashMap, AHashSet};
 use trielog_typing::{Env, Id};
 
-use self::call::Known;
+use self::inline::Known;
 use self::merge::Origin;
 use self::scope::Scope;
 pub(crate) use self::theory::TABLES;
@@ -35,6 +37,9 @@ use crate::{Error, Options, clean};
 
 /// A round follows another only if that one inlined, specialised, or asked for lifting.
 const MOST_ROUNDS: usize = 4;
+/// A function with one call is walked again in its caller, and with that in the next. A round cuts such
+/// a chain after this many moves, which keeps its cost linear.
+const MOST_MOVES: usize = 16;
 
 /// What the simplifier did.
 #[derive(Clone, Copy, Debug, Default)]
@@ -210,21 +215,34 @@ impl Simplifier<'_> {
         let (mut new, mut seen) = (Vec::new(), AHashSet::new());
         let mut todo: Vec<(usize, bool)> =
             (0..old.len()).rev().map(|place| (place, false)).collect();
+        let callees = |place: usize| {
+            let mut callees = Vec::<usize>::new();
+            old[place].for_each_operand(&mut |operand| {
+                callees.extend(
+                    operand
+                        .constant()
+                        .and_then(|_| places.get(&Callee::of(operand)?)),
+                );
+            });
+            callees
+        };
+        // How often the oldest code of each function will have moved once it is in its caller.
+        let mut moves = vec![0; old.len()];
         while let Some((place, is_ready)) = todo.pop() {
             if is_ready {
                 let function = self.function(&old[place], &mut Frame::default(), empty.clone())?;
-                self.learn(ids[place], &Callee::named(None, &function), &function);
+                let name = Callee::named(None, &function);
+                let so_far = callees(place)
+                    .into_iter()
+                    .fold(0, |most, callee| moves[callee].max(most));
+                if so_far < MOST_MOVES && self.is_called_once(&name) {
+                    moves[place] = so_far + 1;
+                }
+                self.learn(ids[place], &name, &function, moves[place] > 0);
                 new.push((place, function));
             } else if seen.insert(place) {
                 todo.push((place, true));
-                old[place].for_each_operand(&mut |operand| {
-                    todo.extend(
-                        operand
-                            .constant()
-                            .and_then(|_| places.get(&Callee::of(operand)?))
-                            .map(|&callee| (callee, false)),
-                    );
-                });
+                todo.extend(callees(place).into_iter().map(|callee| (callee, false)));
             }
         }
         new.sort_by_key(|(place, _)| *place);

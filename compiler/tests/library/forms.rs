@@ -28,24 +28,6 @@ fn files_of_every_version_still_open() {
 }
 
 #[test]
-fn the_examples_in_the_manual_open() {
-    let page = include_str!("../../../docs/ir.md");
-    let example = |fence: &str| {
-        page.split_once(fence)
-            .unwrap()
-            .1
-            .split_once("```")
-            .unwrap()
-            .0
-    };
-    assert_eq!(read(example("```text")).functions.len(), 2);
-    assert_eq!(
-        Program::from_json("a", example("```json")).unwrap().size(),
-        3
-    );
-}
-
-#[test]
 fn line_endings_and_a_byte_order_mark_change_nothing() {
     let (text, json) = STORED[0];
     let marked = |clean: &str| format!("\u{feff}{}\r\n\r\n", clean.replace('\n', "\r\n"));

@@ -2,6 +2,7 @@
 
 mod disguise;
 mod forms;
+mod limits;
 #[expect(
     dead_code,
     unused_imports,

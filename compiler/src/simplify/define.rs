@@ -1,0 +1,95 @@
+//! Local functions, which are simplified where they are defined or at their one call.
+
+use trielog_typing::{Id, Tags};
+
+use super::inline::Known;
+use super::{Frame, Point, Simplifier, Value};
+use crate::Error;
+use crate::analysis::Callee;
+use crate::ir::{Function, Stmt, Var};
+
+impl Simplifier<'_> {
+    pub(super) fn define<'f>(
+        &mut self,
+        frame: &mut Frame<'f>,
+        point: &mut Point,
+        group: &'f [(Var, Function)],
+    ) -> Result<(), Error> {
+        if let [(var, function)] = group
+            && self.is_called_once(&Callee::Local(*var))
+        {
+            frame.deferred.insert(*var, function);
+            return Ok(());
+        }
+        self.define_now(
+            frame,
+            point,
+            &group
+                .iter()
+                .map(|(var, function)| (*var, function))
+                .collect::<Vec<_>>(),
+        )
+    }
+
+    pub(super) fn define_now<'f>(
+        &mut self,
+        frame: &mut Frame<'f>,
+        point: &mut Point,
+        group: &[(Var, &'f Function)],
+    ) -> Result<(), Error> {
+        let mut names = Vec::new();
+        for &(var, function) in group {
+            let id = self.declare_function(point);
+            frame.values.insert(var, id);
+            self.functions
+                .insert(id, Known::opaque(function, self.vars));
+            names.push((id, self.rename(id, var)));
+        }
+        let mut new = Vec::new();
+        for ((id, var), &(old_var, old)) in names.into_iter().zip(group) {
+            let wanted_round = std::mem::take(&mut self.wants_round);
+            let function = match self.carry_over(frame, point, old_var, old) {
+                Some(function) => function,
+                None => self.function(old, frame, point.env.clone())?,
+            };
+            self.settled.extend((!self.wants_round).then_some(var));
+            self.wants_round |= wanted_round;
+            self.learn(id, &Callee::Local(var), &function, true);
+            new.push((var, function));
+        }
+        self.out.function[point.at].body.push(Stmt::Functions(new));
+        Ok(())
+    }
+
+    /// A settled function as it is, with the new names of its free variables, unless there is news of one.
+    fn carry_over(
+        &self,
+        frame: &Frame<'_>,
+        point: &Point,
+        var: Var,
+        old: &Function,
+    ) -> Option<Function> {
+        if !self.inlining.is_empty() || !self.settled.contains(&var) {
+            return None;
+        }
+        let (mut function, mut has_news) = (old.clone(), false);
+        function.for_each_operand_mut(&mut |operand| {
+            let Some(var) = operand.var() else { return };
+            has_news |= frame.deferred.contains_key(&var);
+            if let Some(&id) = frame.values.get(&var) {
+                let kind = self.vars.kind(var);
+                *operand = self.operand(&point.env, Value { id, kind });
+                has_news |= operand.var().is_none_or(|new| self.vars.kind(new) != kind);
+            }
+        });
+        (!has_news).then_some(function)
+    }
+
+    pub(super) fn declare_function(&self, point: &mut Point) -> Id {
+        let id = point.env.declare();
+        point
+            .env
+            .restrict(self.theory.tags, [id], Tags::any_block());
+        id
+    }
+}

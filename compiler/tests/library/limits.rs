@@ -1,0 +1,71 @@
+//! Large and deep programs.
+
+use trielog_compiler::analysis::{Flow, Loops};
+use trielog_compiler::ir::Program;
+use trielog_compiler::{Options, bril};
+
+use crate::model::{Case, Dice, Language};
+use crate::{compile, read};
+
+#[test]
+fn a_chain_of_single_calls_is_inlined_in_linear_work() {
+    // Each visit of a binding makes a variable, so their number measures the work.
+    let work = |length: usize| {
+        let link = |n| {
+            let next = n + 1;
+            format!(
+                "fun @f{n}(x: i64) -> i64 {{ call @f{next}(x; k, exn) k(y: i64): let z = mul.i64(y, y) jump ret(z) }}"
+            )
+        };
+        let links: String = (0..length).map(link).collect();
+        let program = read(&format!(
+            "{links} fun @f{length}(x: i64) -> i64 {{ jump ret(x) }}
+             fun @main(x: i64) {{ call @f0(x; k, exn) k(y: i64): print(y) jump ret }}"
+        ));
+        let program = compile(&program, &["simplify"], &Options::default());
+        assert_eq!((program.functions.len(), program.size()), (1, length + 2));
+        program.vars.count()
+    };
+    let (short, long) = (work(300), work(1200));
+    assert!(long < 5 * short, "{short} and {long}");
+}
+
+#[test]
+fn a_loop_contains_just_what_it_lies_around() {
+    let mut nested = 0;
+    for seed in 0..200 {
+        let mut rng = fastrand::Rng::with_seed(seed);
+        let bytes: Vec<u8> = (0..2000).map(|_| rng.u8(..)).collect();
+        let case = Case::new(Language::Bril, &mut Dice::new(&bytes));
+        for function in bril::from_text("a.bril", &case.text).unwrap().functions {
+            let loops = Loops::new(&Flow::new(&function));
+            for id in function.ids() {
+                nested += usize::from(loops.depth(id) > 1);
+                for header in function.ids() {
+                    let lies_around = loops.around(id).any(|it| it.header == header);
+                    assert_eq!(loops.contains(header, id), lies_around, "{}", case.text);
+                }
+            }
+        }
+    }
+    assert!(nested > 0);
+}
+
+#[test]
+fn deep_json_is_refused_before_it_is_read() {
+    let kind = format!("{}\"int\"{}", "{\"ptr\":".repeat(5000), "}".repeat(5000));
+    let text = format!(r#"{{"functions": [{{"name": "f", "type": {kind}}}]}}"#);
+    let error = bril::from_json("a.json", &text).unwrap_err();
+    assert_eq!(error.message(), "JSON nests more than 1554 deep");
+}
+
+#[test]
+fn an_error_quotes_only_the_ends_of_a_long_word() {
+    let name = "n".repeat(100_000);
+    let bril = bril::from_text("a.bril", &format!("@main {{ print {name}; }}"));
+    let ir = Program::from_text("a.ir", &format!("fun @main() {{ print({name}) jump ret }}"));
+    for error in [bril.unwrap_err(), ir.unwrap_err()] {
+        let message = error.message();
+        assert!(message.len() < 1000 && message.contains("n…n"), "{message}");
+    }
+}
