@@ -145,18 +145,29 @@ impl Flow {
     /// The iteration of Cooper, Harvey and Kennedy.
     fn find_dominators(&mut self) {
         let (mut is_first_round, mut has_changed) = (true, true);
+        // The last turn in which each was seen below the candidate, so that no turn climbs a path twice.
+        let (mut climbed, mut turn) = (vec![0; self.nodes.len()], 0_usize);
         while std::mem::take(&mut has_changed) {
             for &id in &self.order[1..] {
-                // Latest first, so that a long chain of predecessors is climbed only once.
+                turn += 1;
                 let known = self
                     .predecessors(id)
                     .iter()
-                    .rev()
                     .filter(|&&from| !is_first_round || !self.is_back_edge(from, id));
-                let found = known
-                    .copied()
-                    .reduce(|a, b| self.common_dominator(a, b))
-                    .unwrap_or(ContId::ENTRY);
+                let climb = |mut candidate: ContId, mut next: ContId| {
+                    while candidate != next && climbed[next.index()] != turn {
+                        let is_next_later = self.rank(next) > self.rank(candidate);
+                        let later = if is_next_later {
+                            &mut next
+                        } else {
+                            &mut candidate
+                        };
+                        climbed[later.index()] = turn;
+                        *later = self.dominator(*later);
+                    }
+                    candidate
+                };
+                let found = known.copied().reduce(climb).unwrap_or(ContId::ENTRY);
                 has_changed |=
                     std::mem::replace(&mut self.nodes[id.index()].dominator, found) != found;
             }

@@ -26,14 +26,14 @@ impl Simplifier<'_> {
         exits: [ContId; 2],
     ) -> Result<(), Error> {
         let (args, targets) = (self.values(frame, args), exits.map(|to| walk.target(to)));
-        if let Some((var, function)) = callee
+        if let Some((var, (function, _))) = callee
             .var()
             .and_then(|var| frame.deferred.remove_entry(&var))
         {
             if self.inlining.len() < MOST_DEPTH {
                 return self.inline(Id::int(0), function, frame, point, &args, targets);
             }
-            self.define_now(frame, &mut point, &[(var, function)])?;
+            self.define_now(frame, &mut point, &[(var, function)], true)?;
         }
         let results: Vec<(Kind, Option<Name>)> = match exits[0] {
             ContId::RETURN => walk

@@ -2,7 +2,7 @@
 
 use trielog_typing::{Id, Tags};
 
-use super::inline::Known;
+use super::inline::{Known, MOST_DEPTH};
 use super::{Frame, Point, Simplifier, Value};
 use crate::Error;
 use crate::analysis::Callee;
@@ -15,20 +15,28 @@ impl Simplifier<'_> {
         point: &mut Point,
         group: &'f [(Var, Function)],
     ) -> Result<(), Error> {
+        let mut may_move = true;
         if let [(var, function)] = group
             && self.is_called_once(&Callee::Local(*var))
         {
-            frame.deferred.insert(*var, function);
-            return Ok(());
+            let mut depth = 1;
+            function.for_each_operand(&mut |operand| {
+                if let Some((_, inner)) = operand.var().and_then(|var| frame.deferred.get(&var)) {
+                    depth = depth.max(inner + 1);
+                }
+            });
+            if depth <= MOST_DEPTH {
+                frame.deferred.insert(*var, (function, depth));
+                return Ok(());
+            }
+            // A longer chain is cut here, or its rest would nest as deep as it is long.
+            may_move = false;
         }
-        self.define_now(
-            frame,
-            point,
-            &group
-                .iter()
-                .map(|(var, function)| (*var, function))
-                .collect::<Vec<_>>(),
-        )
+        let group: Vec<_> = group
+            .iter()
+            .map(|(var, function)| (*var, function))
+            .collect();
+        self.define_now(frame, point, &group, may_move)
     }
 
     pub(super) fn define_now<'f>(
@@ -36,6 +44,7 @@ impl Simplifier<'_> {
         frame: &mut Frame<'f>,
         point: &mut Point,
         group: &[(Var, &'f Function)],
+        may_move: bool,
     ) -> Result<(), Error> {
         let mut names = Vec::new();
         for &(var, function) in group {
@@ -54,7 +63,7 @@ impl Simplifier<'_> {
             };
             self.settled.extend((!self.wants_round).then_some(var));
             self.wants_round |= wanted_round;
-            self.learn(id, &Callee::Local(var), &function, true);
+            self.learn(id, &Callee::Local(var), &function, may_move);
             new.push((var, function));
         }
         self.out.function[point.at].body.push(Stmt::Functions(new));

@@ -191,8 +191,9 @@ enum Target {
 #[derive(Default)]
 struct Frame<'f> {
     values: AHashMap<Var, Id>,
-    /// Local functions that are called just once, and are visited only there.
-    deferred: AHashMap<Var, &'f Function>,
+    /// Local functions that are called just once, and are visited only there. Each comes with the
+    /// length of the longest chain of such functions that it starts.
+    deferred: AHashMap<Var, (&'f Function, usize)>,
 }
 
 impl Simplifier<'_> {

@@ -1,7 +1,7 @@
 //! Large and deep programs.
 
 use trielog_compiler::analysis::{Flow, Loops};
-use trielog_compiler::ir::Program;
+use trielog_compiler::ir::{Const, Cont, ContId, Edge, Exit, Function, Program};
 use trielog_compiler::{Options, bril};
 
 use crate::model::{Case, Dice, Language};
@@ -28,6 +28,63 @@ fn a_chain_of_single_calls_is_inlined_in_linear_work() {
     };
     let (short, long) = (work(300), work(1200));
     assert!(long < 5 * short, "{short} and {long}");
+}
+
+#[test]
+fn a_chain_of_local_functions_does_not_become_a_nest() {
+    let length = 4 * Function::MAX_NESTING;
+    let link = |n| {
+        let last = n - 1;
+        format!(
+            "fun f{n}(x{n}) -> value {{ call f{last}(x{n}; k, exn)
+             k(y{n}): let z{n} = mul.i63(y{n}, y{n}) jump ret(z{n}) }}"
+        )
+    };
+    let links: String = (1..=length).map(link).collect();
+    let program = read(&format!(
+        "fun @main(n) {{ fun f0(x) -> value {{ jump ret(x) }} {links}
+         call f{length}(n; k, exn) k(y): print(y) jump ret }}"
+    ));
+    let program = compile(&program, &["simplify"], &Options::default());
+    assert_eq!(program.size(), length + 2);
+}
+
+#[test]
+fn a_dominator_lies_on_every_path() {
+    for seed in 0..500 {
+        let mut rng = fastrand::Rng::with_seed(seed);
+        let (mut function, count) = (Function::new("f".into(), vec![], vec![]), rng.usize(2..16));
+        function.conts.resize(count, Cont::new(vec![]));
+        for cont in &mut function.conts {
+            let keys = 0..rng.i64(1..4);
+            let mut edge = || Edge {
+                to: ContId::new(rng.usize(1..count)),
+                args: vec![],
+            };
+            cont.exit = Exit::Switch {
+                on: Const::I64(0).into(),
+                cases: keys.map(|key| (key, edge())).collect(),
+                default: None,
+            };
+        }
+        let flow = Flow::new(&function);
+        for &outer in flow.order() {
+            let (mut avoiding, mut todo) = (Vec::new(), vec![ContId::ENTRY]);
+            while let Some(id) = todo.pop() {
+                if id != outer && !avoiding.contains(&id) {
+                    avoiding.push(id);
+                    todo.extend(function[id].exit.targets());
+                }
+            }
+            for &inner in flow.order() {
+                assert_eq!(
+                    flow.dominates(outer, inner),
+                    !avoiding.contains(&inner),
+                    "{seed}"
+                );
+            }
+        }
+    }
 }
 
 #[test]
