@@ -6,6 +6,7 @@ mod files;
 mod host;
 mod limits;
 mod merged;
+mod plans;
 mod queries;
 mod raw;
 mod raw_fuel;

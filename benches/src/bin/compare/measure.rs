@@ -63,7 +63,7 @@ pub const ENGINES: [Engine; 5] = [
         binary: "egglog-peer",
         colour: "#cc79a7",
         jobs: None,
-        suits: &["tc-cti", "sg-wing", "pointsto-", "skew"],
+        suits: &["tc-cti", "sg-wing"],
     },
 ];
 
