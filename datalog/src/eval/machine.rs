@@ -71,7 +71,7 @@ impl<'a> Task<'a> {
             task: self,
             registers,
             slots,
-            memories: Vec::new(),
+            memories: Vec::new(), operands: Vec::new(),
             sink,
             gather,
             meter,
@@ -99,6 +99,8 @@ struct Machine<'a, 'm> {
     registers: &'m mut [u64],
     slots: &'m mut [View<'a>],
     memories: Vec<TupleSet>,
+/// Room for the views of a [`Step::Gather`].
+operands: Vec<View<'a>>,
     sink: &'m mut Sink,
     gather: &'m mut Gather,
     meter: &'m mut dyn Meter,
@@ -471,26 +473,28 @@ impl<'a> Machine<'a, '_> {
         let Some(range) = self.range(bounds) else {
             return;
         };
-        let (mut views, mut fewest) = (SmallVec::<[View<'_>; 6]>::new(), u64::MAX);
+                self.operands.clear();
+        let mut fewest = u64::MAX;
         for &slot in all {
             fewest = fewest.min(self.slots[slot].len());
-            views.push(self.slots[slot]);
+            self.operands.push(self.slots[slot]);
         }
         self.charge_set(fewest);
         for (slot, prefix) in none {
             if let Some(view) = self.under(*slot, prefix) {
-                views.push(view);
+                self.operands.push(view);
             }
         }
-        let mut keys = SmallVec::<[u64; 4]>::new();
-        except
-            .iter()
-            .for_each(|reg| keys.push(self.registers[reg.0]));
-        let (all, none) = views.split_at(all.len());
-        self.gather.add_common(all, none, &keys, range);
+        let (all, none) = self.operands.split_at(all.len());
+        let key = |reg: &Reg| self.registers[reg.0];
+        match except {
+            [] => self.gather.add_common(all, none, &[], range),
+            [only] => self.gather.add_common(all, none, &[key(only)], range),
+            _ => self.gather.add_common(all, none, &SmallVec::<[u64; 4]>::from_iter(except.iter().map(key)), range),
+        }
     }
 
-    #[inline(never)]
+#[inline(never)]
     fn emit_tail(&mut self, prefix: &[Reg], steps: &'a [Step]) -> Flow {
         if self.tail.is_none() {
             let flow = self.run(steps);

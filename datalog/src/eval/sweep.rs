@@ -14,6 +14,9 @@ use trielog_trie::TupleSet;
 /// A wide batch has one in so many of the pending facts.
 const WIDE_SHARE: u64 = 32;
 
+/// If each batch costs more steps than this, all pending facts go together.
+const CHEAP_BATCH: u64 = 256;
+
 /// After this many wide batches in a row have fed themselves, a sweep tries no more.
 const MOST_MISSES: u32 = 8;
 
@@ -48,10 +51,15 @@ impl Sweep {
         }
     }
 
-    /// Takes the next batch out of `pending`, unless that is empty.
+    /// Takes the next batch out of `pending`, unless that is empty. The last one cost `overhead`
+    /// steps whatever its size.
     #[inline]
-    pub fn take(&mut self, pending: &mut TupleSet) -> Option<TupleSet> {
-        if let Some(wide) = self.wide.take()
+    pub fn take(&mut self, pending: &mut TupleSet, overhead: u64) -> Option<TupleSet> {
+                if overhead > CHEAP_BATCH {
+            self.wide = None;
+            return Some(std::mem::take(pending)).filter(|batch| !batch.is_empty());
+        }
+if let Some(wide) = self.wide.take()
             && let Some(batch) = self.follow(wide, pending)
         {
             return Some(batch);

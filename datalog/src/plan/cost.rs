@@ -65,6 +65,15 @@ impl<'a> Model<'a> {
                 }
             }
         }
+                for id in query.all_terms() {
+            // A computed value that no atom holds may be as varied as its operands.
+            if let term @ Term::Let(result, _) = query.term(id)
+                && model.domains[result.0] == 1.0
+            {
+                let domains = term.operands().into_iter().map(|reg| model.domains[reg.0]);
+                model.domains[result.0] = domains.fold(1.0, f64::max);
+            }
+        }
         model
     }
 

@@ -21,6 +21,8 @@ pub(crate) struct Plan {
     pub slots: usize,
     /// The number of sets that [`Step::Distinct`] and [`Step::Aggregate`] keep.
     pub memories: usize,
+    /// The tuples that a run reads however small its delta is.
+    pub overhead: u64,
 }
 
 /// What an atom reads, into which slot.

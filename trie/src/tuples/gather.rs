@@ -1,11 +1,13 @@
 //! Unions of many intersections, computed a word at a time.
 
+mod common;
+
 use std::convert::Infallible;
-use std::ops::{ControlFlow, RangeInclusive};
+use std::ops::ControlFlow;
 
 use super::run::Run;
 use super::view::Shape;
-use super::{ColumnCursor, TupleSet, View, build, run};
+use super::{TupleSet, View, build, run};
 use crate::bits;
 use crate::block::Block;
 use crate::tree::{self, Head, Node, Word, graft};
@@ -13,8 +15,6 @@ use crate::tree::{self, Head, Node, Word, graft};
 /// Enough pages for a million neighbouring keys.
 const PAGES: usize = 256;
 const UNUSED: u64 = u64::MAX;
-/// Intersections of up to this many views keep their state on the stack.
-const INLINE: usize = 4;
 
 /// A leaf of a set, unpacked, so that adding to it needs no search and moves nothing.
 #[derive(Clone)]
@@ -183,135 +183,6 @@ impl Gather {
         self.overflow.push((index, word));
     }
 
-    /// Adds the keys within `range` that each view of `all` has and no view of `none` has, apart from
-    /// those in `except`. With no view in `all`, it adds nothing.
-    ///
-    /// The cost is bounded by the smallest of `all`, and bitmaps meet 64 keys at a time.
-    pub fn add_common(
-        &mut self,
-        all: &[View<'_>],
-        none: &[View<'_>],
-        except: &[u64],
-        range: RangeInclusive<u64>,
-    ) {
-        let Some(smallest) = all.iter().min_by_key(|view| view.len()) else {
-            return;
-        };
-        match smallest.shape() {
-            Shape::Run(Run { arity: 0, .. }) => {}
-            Shape::Run(run) => {
-                let mut rows = run.within(&range);
-                for view in all.iter().filter(|view| !std::ptr::eq(*view, smallest)) {
-                    rows = rows_in(run, rows, view);
-                }
-                for key in except {
-                    rows = select(run, rows, |other| other != *key);
-                }
-                for view in none {
-                    rows &= !rows_in(run, rows, view);
-                }
-                bits::digits(rows).for_each(|row| self.add_key(run.key(row as u16)));
-            }
-            _ => self.add_common_tries(all, none, except, range),
-        }
-    }
-
-    #[inline(never)]
-    fn add_common_tries(
-        &mut self,
-        all: &[View<'_>],
-        none: &[View<'_>],
-        except: &[u64],
-        range: RangeInclusive<u64>,
-    ) {
-        if all.len() <= INLINE
-            && all
-                .iter()
-                .all(|view| matches!(view.shape(), Shape::Bits(_)))
-        {
-            return bits::accelerated(
-                #[inline(always)]
-                || self.add_common_bits(all, none, except, &range),
-            );
-        }
-        let mut cursors: Vec<_> = all.iter().map(View::cursor).collect();
-        let mut from = Some(*range.start());
-        while let Some(key) = from
-            .and_then(|from| ColumnCursor::leapfrog(&mut cursors, from))
-            .filter(|key| key <= range.end())
-        {
-            if !except.contains(&key) && none.iter().all(|view| view.child(key).is_none()) {
-                self.add_key(key);
-            }
-            from = key.checked_add(1);
-        }
-    }
-
-    /// Leapfrogs over whole leaves, then meets the words that all of them have.
-    #[inline(always)]
-    fn add_common_bits(
-        &mut self,
-        all: &[View<'_>],
-        none: &[View<'_>],
-        except: &[u64],
-        range: &RangeInclusive<u64>,
-    ) {
-        let (first, last) = (range.start() >> 6, range.end() >> 6);
-        let mut leaves: [(u64, &[Word]); INLINE] = [(0, &[]); INLINE];
-        let leaves = &mut leaves[..all.len()];
-        let mut prefix = first & !63;
-        'leaves: while prefix <= last {
-            let mut common = u64::MAX;
-            for (view, leaf) in all.iter().zip(&mut *leaves) {
-                let Shape::Bits(root) = view.shape() else {
-                    unreachable!("the caller has checked")
-                };
-                let Some((node, words)) = root.leaf_from(prefix) else {
-                    return;
-                };
-                if node.head().prefix() != prefix {
-                    prefix = node.head().prefix();
-                    continue 'leaves;
-                }
-                *leaf = (node.head().mask, words);
-                common &= leaf.0;
-            }
-            for index in bits::digits(common).map(|digit| prefix | digit) {
-                let mut word = leaves.iter().fold(u64::MAX, |word, (mask, words)| {
-                    word & words[bits::rank(*mask, index)].0
-                });
-                if index <= first {
-                    word &= if index == first {
-                        u64::MAX << (range.start() & 63)
-                    } else {
-                        0
-                    };
-                }
-                if index >= last {
-                    word &= if index == last {
-                        u64::MAX >> (63 - (range.end() & 63))
-                    } else {
-                        0
-                    };
-                }
-                for &key in except.iter().filter(|&&key| key >> 6 == index) {
-                    word &= !bits::bit(key);
-                }
-                word = none.iter().fold(word, |word, view| {
-                    if word == 0 {
-                        0
-                    } else {
-                        word & !word_of(view, index)
-                    }
-                });
-                if word != 0 {
-                    self.add_word(index, word);
-                }
-            }
-            prefix += 64;
-        }
-    }
-
     /// The set of the keys added. The scratch space is empty again.
     pub fn finish(&mut self) -> TupleSet {
         let first = std::mem::take(&mut self.first);
@@ -397,48 +268,3 @@ impl std::fmt::Debug for Gather {
     }
 }
 
-/// Of the rows of `run` whose bits are set, those whose key passes `test`. With no branch on the
-/// outcomes, the tests overlap.
-#[inline(always)]
-fn select(run: Run<'_>, rows: u64, test: impl Fn(u64) -> bool) -> u64 {
-    bits::digits(rows).fold(0, |kept, row| {
-        kept | u64::from(test(run.key(row as u16))) << row
-    })
-}
-
-/// Of the rows of `run` whose bits are set, those whose key `view` has.
-#[inline(always)]
-fn rows_in(run: Run<'_>, rows: u64, view: &View<'_>) -> u64 {
-    match view.shape() {
-        _ if rows == 0 => 0,
-        Shape::Run(other) if let Some(keys) = other.as_keys() => {
-            let candidates = match rows.is_power_of_two() {
-                true => rows,
-                false => {
-                    // Most keys miss, and their last six bits are enough to show it.
-                    let seen = keys.iter().fold(0, |seen, &key| seen | bits::bit(key));
-                    select(run, rows, |key| seen & bits::bit(key) != 0)
-                }
-            };
-            select(run, candidates, |key| keys.binary_search(&key).is_ok())
-        }
-        Shape::Bits(node) => select(run, rows, |key| node.has_member(key)),
-        _ => select(run, rows, |key| view.child(key).is_some()),
-    }
-}
-
-/// The keys of `view` from `index << 6` to the 63 after it, as a word.
-#[inline]
-fn word_of(view: &View<'_>, index: u64) -> u64 {
-    match view.shape() {
-        Shape::Bits(node) => node.get(index).map_or(0, |word| word.0),
-        Shape::Nested(_, node) => node
-            .leaf_at(index << 6)
-            .map_or(0, |(leaf, _)| leaf.head().mask),
-        Shape::Run(run) => run
-            .iter()
-            .flat_map(<[u64]>::first)
-            .filter(|&key| key >> 6 == index)
-            .fold(0, |word, &key| word | bits::bit(key)),
-    }
-}

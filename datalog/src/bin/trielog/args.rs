@@ -61,7 +61,7 @@ pub struct Args {
     pub honour_plans: bool,
 
     /// Use this many threads, or with `auto` one for each core
-    #[arg(short = 'j', long, value_name = "N", value_parser = jobs, default_value = "1")]
+    #[arg(short = 'j', allow_negative_numbers = true, long, value_name = "N", value_parser = jobs, default_value = "1")]
     jobs: NonZeroUsize,
 
     /// Evaluate, then read commands from standard input; write no outputs
