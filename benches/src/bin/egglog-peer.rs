@@ -26,14 +26,14 @@ fn main() -> Result<()> {
     let [name, dir] = &args[..] else {
         bail!("usage: egglog-peer NAME FACTS_DIR");
     };
-        let (program, result) = match name.as_str() {
+    let (program, result) = match name.as_str() {
         "tc" => (CLOSURE, "path"),
         "sg" => (SAME_GENERATION, "sg"),
         _ => bail!("no program is named `{name}`; there are tc and sg"),
     };
-let mut graph = egglog::EGraph::new(1);
+    let mut graph = egglog::EGraph::new(1);
     graph.fact_directory = Some(dir.into());
     graph.parse_and_run_program(None, &format!("{program} (run-schedule (saturate (run)))"))?;
-        println!("{result}\t{}", graph.get_size(result));
-Ok(())
+    println!("{result}\t{}", graph.get_size(result));
+    Ok(())
 }

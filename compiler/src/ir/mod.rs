@@ -370,11 +370,19 @@ impl Let {
 
 /// A continuation and its arguments.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
 pub struct Edge {
     /// Where it goes.
     pub to: ContId,
     /// One for each parameter.
     pub args: Vec<Operand>,
+}
+
+impl Edge {
+    /// The edge that passes `args` to `to`.
+    pub fn new(to: ContId, args: Vec<Operand>) -> Self {
+        Self { to, args }
+    }
 }
 
 /// A transfer of control.

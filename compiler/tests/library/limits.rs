@@ -57,10 +57,7 @@ fn a_dominator_lies_on_every_path() {
         function.conts.resize(count, Cont::new(vec![]));
         for cont in &mut function.conts {
             let keys = 0..rng.i64(1..4);
-            let mut edge = || Edge {
-                to: ContId::new(rng.usize(1..count)),
-                args: vec![],
-            };
+            let mut edge = || Edge::new(ContId::new(rng.usize(1..count)), vec![]);
             cont.exit = Exit::Switch {
                 on: Const::I64(0).into(),
                 cases: keys.map(|key| (key, edge())).collect(),

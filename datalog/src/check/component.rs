@@ -8,6 +8,7 @@ use crate::syntax::{Application, Component, Item, Kind, Name, Renamer, TypeDefin
 
 /// How deep instances and bases may nest, and how many items they may make and rename in all.
 const MAX_DEPTH: usize = 100;
+const MAX_ANCESTORS: usize = 1000;
 const MAX_WORK: usize = 1_000_000;
 
 pub(super) fn instantiate<'a>(items: Vec<Item<'a>>, arena: &'a Bump) -> Checked<Vec<Item<'a>>> {
@@ -203,6 +204,9 @@ impl<'a> Expansion<'a> {
             return Err(name
                 .at
                 .error(format!("component `{}` inherits from itself", name.text)));
+        } else if ancestors.len() > MAX_ANCESTORS {
+            let message = format!("this inherits from more than {MAX_ANCESTORS} components");
+            return Err(component.header.name.at.error(message));
         }
         for base in component
             .bases

@@ -60,8 +60,7 @@ impl<'a> Lint<'a> {
                     && let ExprKind::Symbol(text) = first.kind
                     && pattern::matches(text.as_bytes(), b"").is_none()
                 {
-                    let message =
-                        "this pattern is malformed, so neither `match` nor `!match` holds";
+                    let message = "this pattern is malformed or too deep, so neither `match` nor `!match` holds";
                     self.warnings.push(first.at.error(message).warning());
                 }
                 literal

@@ -13,6 +13,8 @@ use crate::error::Diagnostic;
 use crate::syntax::{Item, Name, TypeDefinition};
 use crate::value::{Definition, Type};
 
+const MAX_UNITED: usize = 1_000_000;
+
 /// A primitive or a subtype: a node of the forest that `<:` makes.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 struct Base(usize);
@@ -34,6 +36,8 @@ pub(super) type Fields = Arc<[(String, Declared)]>;
 pub(super) struct Types {
     by_name: AHashMap<Arc<str>, Declared>,
     parents: Vec<Option<Base>>,
+    /// The bases that unions have copied from their members.
+    united: usize,
     /// Each compound type, with its fields if it is a record type.
     compounds: Vec<(Declared, Option<Fields>)>,
     /// The compound type and the fields of each branch.
@@ -47,6 +51,7 @@ impl Default for Types {
         let mut types = Self {
             by_name: AHashMap::new(),
             parents: Vec::new(),
+            united: 0,
             compounds: Vec::new(),
             branches: AHashMap::new(),
             definitions: Arc::new([]),
@@ -164,8 +169,8 @@ impl Types {
         Ok(())
     }
 
-    fn union(&self, members: &[Name<'_>]) -> Checked<Declared> {
-        let first = self.get(members[0])?;
+    fn union(&mut self, members: &[Name<'_>]) -> Checked<Declared> {
+        let first = self.get(members[0])?.clone();
         let mut bases = Vec::new();
         for &name in members {
             let member = self.get(name)?;
@@ -178,10 +183,16 @@ impl Types {
                     .error(format!("a union cannot mix `{ours}` with `{theirs}`")));
             }
             bases.extend(&*member.bases);
+            if self.united + bases.len() > MAX_UNITED {
+                return Err(name
+                    .at
+                    .error(format!("unions hold more than {MAX_UNITED} types in all")));
+            }
         }
+        self.united += bases.len();
         Ok(Declared {
             bases: normalised(bases),
-            ..first.clone()
+            ..first
         })
     }
 

@@ -39,8 +39,8 @@ pub(crate) struct Engine<'a> {
     is_thrifty: bool,
     /// The relation whose index there were no steps left for.
     pub(super) unindexed: Option<RelationId>,
-/// The greatest [`Plan::overhead`] of the runs since it was last reset.
-pub(super) overhead: u64,
+    /// The greatest [`Plan::overhead`] of the runs since it was last reset.
+    pub(super) overhead: u64,
 }
 
 /// Buffers that outlive an evaluation, so that a tiny one allocates next to nothing.
@@ -102,7 +102,8 @@ impl<'a> Engine<'a> {
             wants_one: false,
             round: 0,
             is_thrifty: false,
-            unindexed: None, overhead: 0,
+            unindexed: None,
+            overhead: 0,
         }
     }
 
@@ -218,7 +219,7 @@ impl<'a> Engine<'a> {
             };
         }
         self.overhead = self.overhead.max(plan.overhead);
-let task = Task {
+        let task = Task {
             plan,
             interner: self.interner,
             round: self.round,

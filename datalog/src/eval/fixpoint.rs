@@ -176,10 +176,14 @@ impl<'a> Evaluator<'a> {
             Sweep::new(self.engine.monitor.crew().grain()),
         );
         // As of the last large batch. Dense facts take a small part of a step each.
-        let mut steps_per_fact = 1.0; self.engine.overhead = 0;
+        let mut steps_per_fact = 1.0;
+        self.engine.overhead = 0;
         loop {
             let table = target(&mut self.doomed, self.engine.tables, relation);
-            let Some(batch) = sweep.take(&mut table.pending, std::mem::take(&mut self.engine.overhead)) else {
+            let Some(batch) = sweep.take(
+                &mut table.pending,
+                std::mem::take(&mut self.engine.overhead),
+            ) else {
                 return Ok(fresh);
             };
             table.index_batch(&batch, self.engine.monitor.crew());

@@ -71,7 +71,8 @@ impl<'a> Task<'a> {
             task: self,
             registers,
             slots,
-            memories: Vec::new(), operands: Vec::new(),
+            memories: Vec::new(),
+            operands: Vec::new(),
             sink,
             gather,
             meter,
@@ -99,8 +100,8 @@ struct Machine<'a, 'm> {
     registers: &'m mut [u64],
     slots: &'m mut [View<'a>],
     memories: Vec<TupleSet>,
-/// Room for the views of a [`Step::Gather`].
-operands: Vec<View<'a>>,
+    /// Room for the views of a [`Step::Gather`].
+    operands: Vec<View<'a>>,
     sink: &'m mut Sink,
     gather: &'m mut Gather,
     meter: &'m mut dyn Meter,
@@ -473,7 +474,7 @@ impl<'a> Machine<'a, '_> {
         let Some(range) = self.range(bounds) else {
             return;
         };
-                self.operands.clear();
+        self.operands.clear();
         let mut fewest = u64::MAX;
         for &slot in all {
             fewest = fewest.min(self.slots[slot].len());
@@ -490,11 +491,16 @@ impl<'a> Machine<'a, '_> {
         match except {
             [] => self.gather.add_common(all, none, &[], range),
             [only] => self.gather.add_common(all, none, &[key(only)], range),
-            _ => self.gather.add_common(all, none, &SmallVec::<[u64; 4]>::from_iter(except.iter().map(key)), range),
+            _ => self.gather.add_common(
+                all,
+                none,
+                &SmallVec::<[u64; 4]>::from_iter(except.iter().map(key)),
+                range,
+            ),
         }
     }
 
-#[inline(never)]
+    #[inline(never)]
     fn emit_tail(&mut self, prefix: &[Reg], steps: &'a [Step]) -> Flow {
         if self.tail.is_none() {
             let flow = self.run(steps);

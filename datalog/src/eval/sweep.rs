@@ -55,11 +55,11 @@ impl Sweep {
     /// steps whatever its size.
     #[inline]
     pub fn take(&mut self, pending: &mut TupleSet, overhead: u64) -> Option<TupleSet> {
-                if overhead > CHEAP_BATCH {
+        if overhead > CHEAP_BATCH {
             self.wide = None;
             return Some(std::mem::take(pending)).filter(|batch| !batch.is_empty());
         }
-if let Some(wide) = self.wide.take()
+        if let Some(wide) = self.wide.take()
             && let Some(batch) = self.follow(wide, pending)
         {
             return Some(batch);

@@ -6,7 +6,7 @@
 use std::fmt;
 
 use super::Inquiry;
-use super::opened::Opened;
+use super::opened::{Matcher, Opened};
 use super::words::{self, Words};
 use crate::check::spread_grounding;
 use crate::error::Error;
@@ -128,15 +128,18 @@ fn attempt(inquiry: &mut Inquiry, rule: &ir::Rule, values: &[Value]) -> Result<A
             .filter_map(|(place, &index)| Some((rank(&terms[index], &is_grounded)?, place)));
         let Some((_, place)) = ranks.min() else { break };
         let next = waiting.remove(place);
-        let body = kept
+        let body: Vec<Term> = kept
             .iter()
             .chain([&next])
             .map(|&index| terms[index].clone())
             .collect();
-        match inquiry
-            .matches(&opened.matcher(body, &program)?, values, true)?
-            .next()
-        {
+        let mut first =
+            |matcher: &Matcher| Ok::<_, Error>(inquiry.matches(matcher, values, true)?.next());
+        let found = match first(&opened.test(body.clone(), &program))? {
+            Some(_) => first(&opened.matcher(body, &program)?)?,
+            None => None,
+        };
+        match found {
             Some(found) => {
                 kept.push(next);
                 bindings

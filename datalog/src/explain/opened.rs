@@ -88,16 +88,25 @@ impl Opened {
                 Diagnostic::at(&self.rule.span, message),
             ));
         }
+        Ok(self.matcher_of(variables, terms, program))
+    }
+
+    /// Only tells whether the terms have a binding, and so need not walk every way of failing.
+    pub fn test(&self, terms: Vec<Term>, program: &Compiled) -> Matcher {
+        self.matcher_of(Vec::new(), terms, program)
+    }
+
+    fn matcher_of(&self, variables: Vec<Var>, terms: Vec<Term>, program: &Compiled) -> Matcher {
         let arguments = variables.iter().copied().map(Expr::Var).collect();
         let rule = ir::Rule {
             arguments,
             body: terms,
             ..self.rule.clone()
         };
-        Ok(Matcher {
+        Matcher {
             query: Prepared::new(program, "the bindings", rule, &self.parameters),
             variables,
-        })
+        }
     }
 }
 

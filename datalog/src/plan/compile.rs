@@ -61,20 +61,28 @@ pub(super) fn compile(model: &Model<'_>, outline: &[Move]) -> Plan {
         steps,
         registers,
         slots,
-        memories: compiler.memories, overhead: overhead(model, outline).unwrap_or(0),
+        memories: compiler.memories,
+        overhead: overhead(model, outline).unwrap_or(0),
     }
 }
 
 /// About how many tuples the first loop reads, unless the delta bounds it.
 fn overhead(model: &Model<'_>, outline: &[Move]) -> Option<u64> {
-    let atoms = match outline.iter().find(|step| !matches!(step, Move::Apply(_) | Move::Probe(_)))? {
+    let atoms = match outline
+        .iter()
+        .find(|step| !matches!(step, Move::Apply(_) | Move::Probe(_)))?
+    {
         Move::Scan { atoms, .. } => atoms,
         Move::Tail(inner) => return overhead(model, inner),
         _ => return None,
     };
-let size = |&id: &TermId| {
+    let size = |&id: &TermId| {
         let constants = model.columns(id, |reg| model.query.registers[reg.0].constant.is_some());
-        if model.atom(id).is_delta { 0.0 } else { model.fanout(id, constants, !constants) }
+        if model.atom(id).is_delta {
+            0.0
+        } else {
+            model.fanout(id, constants, !constants)
+        }
     };
     atoms.iter().map(|id| size(id) as u64).min()
 }

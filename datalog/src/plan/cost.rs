@@ -65,7 +65,7 @@ impl<'a> Model<'a> {
                 }
             }
         }
-                for id in query.all_terms() {
+        for id in query.all_terms() {
             // A computed value that no atom holds may be as varied as its operands.
             if let term @ Term::Let(result, _) = query.term(id)
                 && model.domains[result.0] == 1.0

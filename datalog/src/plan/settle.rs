@@ -110,11 +110,15 @@ impl Partial {
             STEP * regs.len() as f64 + PROBE * (atoms.len() - 1) as f64,
             share,
         );
-        let columns = |count: usize| leader.map(|id| (id, model.columns(id, |reg| regs[..count].contains(&reg))));
+        let columns = |count: usize| {
+            leader.map(|id| (id, model.columns(id, |reg| regs[..count].contains(&reg))))
+        };
         let bound = leader.map_or(0, |id| model.columns(id, |reg| self.is_bound[reg.0]));
         for (at, &reg) in regs.iter().enumerate() {
             // A later column's scan starts once for each value of those before it.
-            let outer = columns(at).filter(|_| at > 0).map_or(1.0, |(id, outer)| model.fanout(id, bound, outer));
+            let outer = columns(at)
+                .filter(|_| at > 0)
+                .map_or(1.0, |(id, outer)| model.fanout(id, bound, outer));
             self.bind(reg, Some(starts * outer));
         }
         self.open.retain(|open| !bounds.contains(&open.id));

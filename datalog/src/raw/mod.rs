@@ -55,6 +55,7 @@ pub use counters::{TableCounters, TriggerCounters};
 pub use pattern::{Pattern, Query, Slot};
 pub use rows::Inserted;
 pub use serial::{serial_key, serial_of};
+pub use trielog_trie::{TupleSet, View};
 pub use triggers::{Host, Stop, Trigger};
 pub use values::Valued;
 

@@ -203,3 +203,21 @@ fn the_page_on_the_language() {
     let flags = trielog::Database::new(&program.unwrap()).query::<u64>("flags(_, set)");
     assert_eq!(flags.unwrap().collect::<Vec<_>>(), [5]);
 }
+
+/// They take minutes and need other engines, so this only checks that what they name exists.
+#[test]
+fn the_commands_that_repeat_the_measurements() {
+    let page = fs::read_to_string(repository().join("docs/performance.md")).unwrap();
+    let manifest = fs::read_to_string(repository().join("benches/Cargo.toml")).unwrap();
+    for lead in ["--bin ", "--bench ", "target/release/"] {
+        let names = page
+            .split(lead)
+            .skip(1)
+            .filter_map(|rest| rest.split_whitespace().next());
+        let names: Vec<&str> = names.filter(|name| !name.starts_with("trielog")).collect();
+        assert!(!names.is_empty());
+        for name in names {
+            assert_mentions(&manifest, &[&format!("name = \"{name}\"")]);
+        }
+    }
+}

@@ -98,3 +98,18 @@ fn limits_are_stated_and_safe_to_approach() {
         );
     }
 }
+
+#[test]
+fn long_chains_of_unions_and_of_bases_are_refused() {
+    let chain = |first: &str, link: fn(u32) -> String| {
+        first.to_owned() + &String::from_iter((0..30_000).map(link))
+    };
+    let unions = chain(".type T0 <: number\n", |n| {
+        format!(".type S{n} <: number .type T{} = T{n} | S{n}\n", n + 1)
+    });
+    crate::assert_refused(&unions, "unions hold more than 1000000 types in all");
+    let bases = chain(".comp C0 {}\n", |n| {
+        format!(".comp C{} : C{n} {{}}\n", n + 1)
+    });
+    crate::assert_refused(&bases, "this inherits from more than 1000 components");
+}

@@ -1,7 +1,7 @@
 //! The text of proofs and of absences.
 
 use expect_test::expect;
-use trielog::ErrorKind;
+use trielog::{ErrorKind, Limits};
 
 use crate::{Pair, assert_fails, chain, closure, database, relation};
 
@@ -132,4 +132,17 @@ fn an_aggregate_shows_what_is_nested_in_it() {
         db.explain(&r, 3).unwrap().conditions(),
         ["2 = sum (count : { a(x, _) }) : { a(x, y), a(x + 1, _), count : { a(_, y) } > 1 }"]
     );
+}
+
+#[test]
+fn an_absence_does_not_walk_every_path_of_a_long_rule() {
+    let atoms = String::from_iter((0..40).map(|n| format!("g(x{n}, x{}), ", n + 1)));
+    let mut db = database(&format!(
+        ".decl g(from: number, to: number) .decl r(node: number)
+         g(x, x + 1), g(x, x + 2) :- x = range(0, 100).
+         r(x0) :- {atoms} g(x40, x0)."
+    ));
+    db.set_limits(Limits::new().fuel(5_000_000));
+    let absence = db.explain_absence(&relation::<i64>(&db, "r"), 1).unwrap();
+    assert_eq!(absence.to_string().matches("fails: g(").count(), 1);
 }

@@ -1,7 +1,5 @@
 //! Plans that must suit the data, judged by the steps that they take.
 
-
-
 use crate::{Pair, database, relation, sorted};
 
 #[test]

@@ -267,4 +267,3 @@ impl std::fmt::Debug for Gather {
             .finish()
     }
 }
-

@@ -106,7 +106,7 @@ impl Gather {
                 *leaf = (node.head().mask, words);
                 common &= leaf.0;
             }
-                        let mut words = [0; 64];
+            let mut words = [0; 64];
             for digit in bits::digits(common) {
                 let mut word = u64::MAX;
                 for &(mask, words) in &*leaves {
@@ -122,7 +122,9 @@ impl Gather {
                 common &= bits::at_most(last & 63);
                 words[last as usize % 64] &= bits::at_most(range.end() & 63);
             }
-            except.iter().for_each(|&key| clear_key(&mut words, prefix, key));
+            except
+                .iter()
+                .for_each(|&key| clear_key(&mut words, prefix, key));
             for view in none {
                 clear_keys(&mut words, prefix, common, view);
             }
@@ -132,7 +134,7 @@ impl Gather {
                     word => self.add_word(prefix | digit, word),
                 }
             }
-prefix += 64;
+            prefix += 64;
         }
     }
 }
@@ -181,7 +183,9 @@ fn clear_keys(words: &mut [u64; 64], prefix: u64, wanted: u64, view: &View<'_>) 
         Shape::Run(Run { arity: 0, .. }) => {}
         Shape::Run(run) => (0..run.rows).for_each(|row| clear_key(words, prefix, run.key(row))),
         Shape::Bits(node) => {
-            let Some((leaf, theirs)) = node.leaf_at(prefix) else { return };
+            let Some((leaf, theirs)) = node.leaf_at(prefix) else {
+                return;
+            };
             let mask = leaf.head().mask;
             for digit in bits::digits(wanted & mask) {
                 let position = (mask & (bits::bit(digit) - 1)).count_ones() as usize;
