@@ -78,9 +78,8 @@ impl Crew {
             for _ in 0..wanted {
                 scope.spawn(|_| {
                     drain();
-                    rayon_core::spawn(|| {
-                        stay_awake(|| rayon_core::yield_now() == Some(Yield::Executed))
-                    });
+                    let ran_next_job = || rayon_core::yield_now() == Some(Yield::Executed);
+                    rayon_core::spawn(move || stay_awake(ran_next_job));
                     working.fetch_sub(1, Ordering::Relaxed);
                 });
             }

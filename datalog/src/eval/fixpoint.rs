@@ -180,10 +180,8 @@ impl<'a> Evaluator<'a> {
         self.engine.overhead = 0;
         loop {
             let table = target(&mut self.doomed, self.engine.tables, relation);
-            let Some(batch) = sweep.take(
-                &mut table.pending,
-                std::mem::take(&mut self.engine.overhead),
-            ) else {
+            let overhead = std::mem::take(&mut self.engine.overhead);
+            let Some(batch) = sweep.take(&mut table.pending, overhead) else {
                 return Ok(fresh);
             };
             table.index_batch(&batch, self.engine.monitor.crew());

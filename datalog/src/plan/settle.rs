@@ -110,16 +110,17 @@ impl Partial {
             STEP * regs.len() as f64 + PROBE * (atoms.len() - 1) as f64,
             share,
         );
-        let columns = |count: usize| {
-            leader.map(|id| (id, model.columns(id, |reg| regs[..count].contains(&reg))))
+        // A later column's scan starts once for each value of those before it.
+        let values = |outer: &[Reg]| match leader {
+            Some(id) if !outer.is_empty() => {
+                let bound = model.columns(id, |reg| self.is_bound[reg.0]);
+                model.fanout(id, bound, model.columns(id, |reg| outer.contains(&reg)))
+            }
+            _ => 1.0,
         };
-        let bound = leader.map_or(0, |id| model.columns(id, |reg| self.is_bound[reg.0]));
-        for (at, &reg) in regs.iter().enumerate() {
-            // A later column's scan starts once for each value of those before it.
-            let outer = columns(at)
-                .filter(|_| at > 0)
-                .map_or(1.0, |(id, outer)| model.fanout(id, bound, outer));
-            self.bind(reg, Some(starts * outer));
+        let outer_values: Vec<f64> = (0..regs.len()).map(|at| values(&regs[..at])).collect();
+        for (&reg, values) in regs.iter().zip(outer_values) {
+            self.bind(reg, Some(starts * values));
         }
         self.open.retain(|open| !bounds.contains(&open.id));
         self.descend(model, &atoms);

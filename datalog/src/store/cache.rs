@@ -70,9 +70,10 @@ impl Cache {
             .cloned();
         let tuples = match known {
             // A symmetric relation is its own index, which halves what a join needs in the cache.
-            None => Some(permute(facts)?)
-                .filter(|tuples| tuples != facts)
-                .unwrap_or_else(|| facts.clone()),
+            None => match permute(facts)? {
+                tuples if tuples == *facts => facts.clone(),
+                tuples => tuples,
+            },
             Some(Entry { basis, tuples, .. }) => {
                 let kept = tuples.difference(&permute(&basis.difference(facts))?);
                 kept.union(&permute(&facts.difference(&basis))?)
