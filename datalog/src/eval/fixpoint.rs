@@ -175,8 +175,8 @@ impl<'a> Evaluator<'a> {
             TupleSet::new(),
             Sweep::new(self.engine.monitor.crew().grain()),
         );
-        // As of the last large batch. Dense facts take a small part of a step each.
-        let mut steps_per_fact = 1.0;
+        // Of the large batches so far. Dense facts take a small part of a step each.
+        let (mut all_steps, mut all_facts) = (1.0, 1.0);
         self.engine.overhead = 0;
         loop {
             let table = target(&mut self.doomed, self.engine.tables, relation);
@@ -185,7 +185,7 @@ impl<'a> Evaluator<'a> {
                 return Ok(fresh);
             };
             table.index_batch(&batch, self.engine.monitor.crew());
-            let work = steps_per_fact * batch.len() as f64;
+            let work = all_steps / all_facts * batch.len() as f64;
             let delta = Delta {
                 tuples: &batch,
                 waiting: table.pending.len(),
@@ -200,7 +200,8 @@ impl<'a> Evaluator<'a> {
             }
             let crew = self.engine.monitor.crew();
             if crew.shares(batch.len()) {
-                steps_per_fact = (self.engine.monitor.steps() - steps) as f64 / batch.len() as f64;
+                all_steps += (self.engine.monitor.steps() - steps) as f64;
+                all_facts += batch.len() as f64;
                 if !is_light {
                     // Freeing a batch takes about as long as building it did.
                     crew.start(|| drop(batch));
