@@ -114,7 +114,8 @@ impl<'a> Evaluator<'a> {
             }
             self.engine.take_answers();
             if let Some(relation) = self.engine.unindexed.take() {
-                old[relation].add_index_credit(old[first].cost / 2 + LEAST_BUDGET);
+                // With its own budget, the next repair may spend as much as this fresh run.
+                old[relation].add_index_credit(old[first].cost / 3 * 2 + LEAST_BUDGET);
             }
         }
         self.require(stratum.reads.iter().copied())?;
