@@ -126,13 +126,7 @@ impl<'a> Parser<'a> {
             Err(self.expected("an expression"))
         } else if self.peek().kind == Kind::Identifier {
             let name = self.qualified_name("a branch")?;
-            // Outputs print a branch without fields bare, so it can be typed back that way.
-            let fields = if self.peek().is("(") {
-                self.arguments()?
-            } else {
-                &[]
-            };
-            Ok(ExprKind::Branch(self.arena.alloc(name), fields))
+            Ok(ExprKind::Branch(self.arena.alloc(name), self.arguments()?))
         } else {
             Ok(ExprKind::Call("autoinc", &[]))
         }

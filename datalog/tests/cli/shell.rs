@@ -378,17 +378,6 @@ fn a_short_list_of_columns_gets_a_warning() {
 }
 
 #[test]
-fn a_branch_without_fields_can_be_typed_as_rows_print_it() {
-    let dir = folder(".type T = Leaf {} | Node { t: T } .decl r(t: T) r($Leaf()).");
-    let script = "+r($Node($Leaf)).\n?- r(t).\n-r($Leaf).\n?- r(t), t != $Node($Leaf).\n+r($Node).";
-    run(&dir, "p.dl", script).is(
-        1,
-        "$Leaf\n$Node($Leaf)\n",
-        &["`$Node` has 1 field, found 0"],
-    );
-}
-
-#[test]
 fn relations_and_versions_are_listed() {
     let listed = "edge(from: number, to: number)\npath(from: number, to: number)\nyes()\nb\nmain\n";
     on_paths(":fork b\n.decl yes()\n:relations\n:versions").is(0, listed, &[]);
