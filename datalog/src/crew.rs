@@ -59,6 +59,11 @@ impl Crew {
         self.threads * PIECES_PER_THREAD
     }
 
+    /// Fewer pieces, for a job in which each cut costs a path of every set.
+    pub fn coarse_pieces(&self) -> usize {
+        self.threads * 2
+    }
+
     /// The results of `work` on each of `jobs`, in their order.
     pub fn map<J: Send, R: Send>(&self, jobs: Vec<J>, work: impl Fn(J) -> R + Sync) -> Vec<R> {
         let wanted = self.threads.min(jobs.len()).saturating_sub(1);

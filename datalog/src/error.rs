@@ -3,13 +3,14 @@
 mod excerpt;
 
 use std::fmt;
+use std::ops::Range;
 
 use codespan_reporting::diagnostic::{self as report, Label, Severity};
 use codespan_reporting::files::SimpleFile;
 use codespan_reporting::term::{self, Chars, Config};
 
 use self::excerpt::{Excerpt, printable};
-use crate::source::Span;
+use crate::source::{Span, Text};
 
 /// The most diagnostics that one [`Error`] keeps.
 pub(crate) const MAX_DIAGNOSTICS: usize = 20;
@@ -122,6 +123,13 @@ impl Diagnostic {
     /// Whether the work went on in spite of this message.
     pub fn is_warning(&self) -> bool {
         self.is_warning
+    }
+}
+
+impl Text {
+    /// A message of the caller's that points at `bytes`, or at as much of them as the text has.
+    pub fn diagnostic(&self, bytes: Range<usize>, message: impl Into<String>) -> Diagnostic {
+        Diagnostic::at(&self.span(bytes), message)
     }
 }
 

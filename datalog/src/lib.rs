@@ -29,7 +29,7 @@
 
 pub mod build;
 mod check;
-mod codec;
+
 mod crew;
 mod database;
 mod error;

@@ -3,14 +3,12 @@
 mod origin;
 
 use std::fmt;
-
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use self::origin::Origin;
 pub(crate) use self::origin::Patchwork;
-use crate::error::Diagnostic;
 
 /// The most bytes of program text.
 pub(crate) const MAX_TEXT: usize = 256 << 20;
@@ -32,14 +30,13 @@ impl Text {
         Self(Source::new(name.into(), None, line, text.into()))
     }
 
-    /// A message of the caller's that points at `bytes`, or at as much of them as the text has.
-    pub fn diagnostic(&self, bytes: Range<usize>, message: impl Into<String>) -> Diagnostic {
+    /// As much of `bytes` as the text has.
+    pub(crate) fn span(&self, bytes: Range<usize>) -> Span {
         let start = self.0.text.floor_char_boundary(bytes.start);
-        let span = Span {
+        Span {
             source: self.0.clone(),
             bytes: start..self.0.text.ceil_char_boundary(bytes.end).max(start),
-        };
-        Diagnostic::at(&span, message)
+        }
     }
 }
 

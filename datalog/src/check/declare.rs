@@ -56,7 +56,11 @@ impl Scope {
     /// The relation `name`, or why there are no facts of it to read or change.
     pub fn stored(&self, name: &str) -> Result<RelationId, String> {
         match self.relation(name) {
-            None => Err(format!("relation `{name}` is not declared")),
+            None => {
+                let nearest = super::nearest(name, self.relations.keys().map(String::as_str));
+                let hint = nearest.map_or(String::new(), |it| format!("; did you mean `{it}`?"));
+                Err(format!("relation `{name}` is not declared{hint}"))
+            }
             Some(id) if self.inlines.contains(id) => Err(format!(
                 "`{name}` is `inline`, so only rules and queries can use it"
             )),

@@ -136,15 +136,21 @@ fn undeclared<'k>(what: &str, name: Name<'_>, known: impl Iterator<Item = &'k st
     let fault = name
         .at
         .error(format!("{what} `{}` is not declared", name.text));
-    let (written, most) = (name.text.to_lowercase(), name.text.len() / 3);
+    match nearest(name.text, known) {
+        Some(nearest) => fault.help(format!("did you mean `{nearest}`?")),
+        None => fault,
+    }
+}
+
+/// Which of `known` may have been mistyped as `name`.
+fn nearest<'k>(name: &str, known: impl Iterator<Item = &'k str>) -> Option<&'k str> {
+    let (written, most) = (name.to_lowercase(), name.len() / 3);
     let near =
         known.filter(|known| known.len().abs_diff(written.len()) <= most && known.len() <= 100);
     let distances =
         near.map(|known| (strsim::osa_distance(&known.to_lowercase(), &written), known));
-    match distances.filter(|(distance, _)| *distance <= most).min() {
-        Some((_, nearest)) => fault.help(format!("did you mean `{nearest}`?")),
-        None => fault,
-    }
+    let close = distances.filter(|(distance, _)| *distance <= most);
+    close.min().map(|(_, known)| known)
 }
 
 /// The new relations that are `inline`, with their names.

@@ -98,7 +98,10 @@ impl Database {
         } else {
             version.program.results().collect()
         };
-        version.evaluate(&results, &mut run)?;
+        if let Err(error) = version.evaluate(&results, &mut run) {
+            run.fail();
+            return Err(error);
+        }
         version.has_results = true;
         Ok(run.into_report())
     }

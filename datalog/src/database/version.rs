@@ -89,11 +89,14 @@ impl Version {
             std::mem::take(&mut self.outdated),
         );
         let mut evaluator = Evaluator::new(&self.program, &mut self.tables, run.monitor());
-        let updated = evaluator.update(
-            changed.iter().map(RelationId),
-            outdated.iter().map(RelationId),
-        )?;
-        evaluator.require(relations.iter().map(|&id| self.program[id].stratum))?;
+        let strata = relations.iter().map(|&id| self.program[id].stratum);
+        let updated = evaluator
+            .update(
+                changed.iter().map(RelationId),
+                outdated.iter().map(RelationId),
+            )
+            .and_then(|updated| evaluator.require(strata).map(|()| updated))
+            .inspect_err(|_| evaluator.interrupt())?;
         evaluator.finish();
         self.actions.wake(&updated);
         Ok(())

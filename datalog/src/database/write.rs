@@ -7,13 +7,13 @@ use std::ops::ControlFlow;
 use trielog_trie::TupleSet;
 
 use super::Database;
-use crate::codec::Codes;
 use crate::error::{Diagnostic, Error, ErrorKind};
 use crate::eval::Guard;
 use crate::io::{Format, JsonWriter, Options, RowWriter};
 use crate::program::Relation;
 use crate::store::bulk;
 use crate::value::Cell;
+use crate::value::codec::Codes;
 
 /// The rows that are written between two looks at the limits.
 const POLL_ROWS: u64 = 4096;

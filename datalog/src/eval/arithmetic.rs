@@ -1,9 +1,9 @@
 //! Operators and ranges on the keys of numbers.
 
-use crate::codec::{float_key, key_float, key_number, number_key};
 use crate::ir::Functor;
 use crate::plan::Call;
 use crate::value::Type;
+use crate::value::codec::{float_key, key_float, key_number, number_key};
 
 type Outcome = Result<u64, &'static str>;
 

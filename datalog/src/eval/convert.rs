@@ -1,7 +1,7 @@
 //! From a key of one type to a key of another.
 
 use super::arithmetic::{truncated, truncated_unsigned};
-use crate::codec::{Encoding, Interner, float_key, key_float, key_number, number_key};
+use crate::value::codec::{Encoding, Interner, float_key, key_float, key_number, number_key};
 use crate::value::{Cell, Type, float_text};
 
 /// `as` and `ord`. The bits of a symbol or a record are its code.

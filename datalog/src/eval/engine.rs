@@ -10,11 +10,11 @@ use super::machine::Task;
 use super::monitor::Monitor;
 use super::sink::Sink;
 use super::split::Split;
-use crate::codec::Interner;
 use crate::error::Error;
 use crate::ir::RelationId;
 use crate::plan::{self, Atom, Input, Join, Plan, Sample, Source, Term, TermId};
 use crate::store::Tables;
+use crate::value::codec::Interner;
 
 /// A plan is made again when a relation has grown by this factor, or shrunk by its square.
 const DRIFT: u64 = 4;

@@ -43,6 +43,11 @@ impl<'a> Evaluator<'a> {
         }
     }
 
+    /// Stops the clock of an evaluation that has failed, so that its profile counts the last rule.
+    pub fn interrupt(&mut self) {
+        self.engine.monitor.finish(0);
+    }
+
     /// Ends an evaluation that has not failed.
     pub fn finish(self) {
         self.engine.finish();

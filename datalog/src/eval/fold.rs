@@ -1,8 +1,8 @@
 //! The values of aggregates.
 
-use crate::codec::{float_key, key_float, number_key};
 use crate::ir::Fold;
 use crate::value::Type;
+use crate::value::codec::{float_key, key_float, number_key};
 
 /// An aggregate under way.
 #[derive(Clone, Copy)]

@@ -5,11 +5,11 @@ use std::borrow::Cow;
 use smallvec::SmallVec;
 
 use super::{arithmetic, convert};
-use crate::codec::{Encoding, Interner, key_float, key_number, number_key};
 use crate::error::{Diagnostic, Error, ErrorKind};
 use crate::ir::{Comparison, Functor, HostFunction};
 use crate::pattern;
 use crate::plan::{Call, Expr};
+use crate::value::codec::{Encoding, Interner, key_float, key_number, number_key};
 use crate::value::{Cell, Type};
 
 /// The most bytes of a symbol that `cat` makes. A recursion can double one at each step.

@@ -88,7 +88,9 @@ impl Limits {
         self
     }
 
-    /// The fewest facts on which threads share a job: a hint, which changes no result.
+    /// The fewest facts on which threads share a job. It is a hint that also sizes the batches of a
+    /// recursion, so it may change the count of steps and whatever depends on the order of
+    /// derivation, such as `autoinc`.
     #[must_use]
     pub fn grain(mut self, facts: NonZeroU64) -> Self {
         self.grain = Some(facts);

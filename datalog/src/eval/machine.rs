@@ -11,9 +11,9 @@ use super::fold::Accumulator;
 use super::functor::{self, Fault};
 use super::monitor::Meter;
 use super::sink::Sink;
-use crate::codec::{Interner, number_key};
 use crate::ir::Comparison;
 use crate::plan::{Bounds, Plan, Reg, Step, TermId};
+use crate::value::codec::{Interner, number_key};
 
 /// Why loops end early.
 enum Leave {
@@ -488,6 +488,7 @@ impl<'a> Machine<'a, '_> {
         }
         let (all, none) = self.operands.split_at(all.len());
         let key = |reg: &Reg| self.registers[reg.0];
+        // The first two cases spare the hottest loops a buffer.
         match except {
             [] => self.gather.add_common(all, none, &[], range),
             [only] => self.gather.add_common(all, none, &[key(only)], range),

@@ -68,6 +68,12 @@ impl<'o> Run<'o> {
         self.ledger.report.steps = self.monitor().steps();
         self.ledger.report
     }
+
+    pub fn fail(mut self) {
+        if let Some(callback) = self.options.on_failure.take() {
+            callback(self.into_report());
+        }
+    }
 }
 
 /// Watches the evaluation of one program.
@@ -99,7 +105,7 @@ impl<'a> Monitor<'a> {
     #[inline]
     pub(super) fn finish(&mut self, derived: u64) {
         self.ledger.report.derived += derived;
-        if let Some(started) = self.rule_started
+        if let Some(started) = self.rule_started.take()
             && let Some(entry) = self.profile()
         {
             entry.add_run(started.elapsed(), derived);

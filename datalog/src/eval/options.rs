@@ -2,13 +2,17 @@
 
 use std::fmt;
 
+use super::report::Report;
+
 type ProgressCallback<'a> = Box<dyn FnMut(&Progress<'_>) + 'a>;
+type FailureCallback<'a> = Box<dyn FnOnce(Report) + 'a>;
 
 /// How to watch an evaluation.
 #[derive(Default)]
 pub struct Options<'a> {
     pub(super) is_profiled: bool,
     pub(super) on_progress: Option<ProgressCallback<'a>>,
+    pub(super) on_failure: Option<FailureCallback<'a>>,
 }
 
 impl<'a> Options<'a> {
@@ -17,7 +21,7 @@ impl<'a> Options<'a> {
         Self::default()
     }
 
-    /// Whether the [report](crate::Report) lists each rule with its time, its facts and its plans.
+    /// Whether the [`Report`] lists each rule with its time, its facts and its plans.
     #[must_use]
     pub fn profile(mut self, is_profiled: bool) -> Self {
         self.is_profiled = is_profiled;
@@ -28,6 +32,13 @@ impl<'a> Options<'a> {
     #[must_use]
     pub fn on_progress(mut self, callback: impl FnMut(&Progress<'_>) + 'a) -> Self {
         self.on_progress = Some(Box::new(callback));
+        self
+    }
+
+    /// If the evaluation fails or is stopped, calls `callback` with the report of its work so far.
+    #[must_use]
+    pub fn on_failure(mut self, callback: impl FnOnce(Report) + 'a) -> Self {
+        self.on_failure = Some(Box::new(callback));
         self
     }
 }

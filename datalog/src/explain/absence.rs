@@ -39,8 +39,8 @@ impl Absence {
 
 impl Attempt {
     /// The file and the line of the rule, as `file:line`.
-    pub fn location(&self) -> &str {
-        &self.location
+    pub fn location(&self) -> String {
+        self.location.clone()
     }
 
     /// The rule as it was written.

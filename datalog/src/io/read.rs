@@ -220,8 +220,10 @@ impl<'a> Reader<'a> {
             }
             return Ok(());
         } else if is_blank {
+            // CSV spells an empty symbol `""`, so an empty line there is not in doubt.
             if line.fields.len() < self.width
                 || columns.iter().any(|column| column.ty != Type::Symbol)
+                || (options.format == Format::Csv && line.text.is_empty() && !columns.is_empty())
             {
                 return Ok(());
             }

@@ -64,8 +64,16 @@ impl Staging {
 
     pub fn commit(self) -> Result<(), (PathBuf, io::Error)> {
         for (scratch, target) in self.moves {
-            fs::rename(scratch, &target).map_err(|cause| (target, cause))?;
+            replace(&scratch, &target).map_err(|cause| (target, cause))?;
         }
         Ok(())
     }
+}
+
+/// A private file stays private.
+fn replace(scratch: &Path, target: &Path) -> io::Result<()> {
+    if let Ok(old) = fs::metadata(target) {
+        fs::set_permissions(scratch, old.permissions())?;
+    }
+    fs::rename(scratch, target)
 }

@@ -37,7 +37,7 @@ pub(crate) enum Functor {
     Match,
     /// Whether the first half of the arguments differs from the second.
     Differ,
-    /// A record, from a constant [tag](crate::codec::tag) and the fields. Equal to something that
+    /// A record, from a constant [tag](crate::value::codec::tag) and the fields. Equal to something that
     /// has a value, it is a pattern.
     Pack,
     /// `range`, which has many values. It is always the right side of `variable = …`.

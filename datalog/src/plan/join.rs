@@ -11,7 +11,7 @@ use super::{Plan, Query, TermId};
 const PATIENCE: u64 = 4;
 const FEWEST_RUNS: u64 = 16;
 /// Nor does it serve for more steps than all before it, since a delta may change its shape and keep
-/// its size. Planning takes about a hundredth of the time of this many.
+/// its size. It serves for at least this many, so that planning stays a small cost.
 const FEWEST_STEPS: u64 = 1 << 20;
 /// Shorter runs are not worth counting.
 const LONG_RUN: u64 = 1 << 10;

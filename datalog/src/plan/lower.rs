@@ -4,9 +4,9 @@ use std::sync::Arc;
 
 use super::Layout;
 use super::query::{Aggregate, Atom, Call, Expr, Query, Reg, Register, Term, TermId};
-use crate::codec::{Encoding, Interner};
 use crate::ir::{self, Argument, Comparison, Functor, RelationId, TermKind, Var};
 use crate::value::Value;
+use crate::value::codec::{Encoding, Interner};
 
 /// What lowering needs to know of a program.
 pub(crate) trait Catalogue {

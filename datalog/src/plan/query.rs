@@ -2,10 +2,10 @@
 
 use std::sync::Arc;
 
-use crate::codec::{Encoding, key_number};
 use crate::ir::{Comparison, Fold, Functor, PlanHint, RelationId};
 use crate::source::Span;
 use crate::value::Type;
+use crate::value::codec::{Encoding, key_number};
 
 /// A register, which holds the key of a variable or of a constant during a join.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]

@@ -9,11 +9,11 @@ use trielog_trie::{Map, TupleBuilder, TupleSet};
 
 use super::{CompiledRule, Family, Relation};
 use crate::check::{self, Scope};
-use crate::codec::Interner;
 use crate::error::{Diagnostic, Error, ErrorKind};
 use crate::ir::{self, Effect, RelationId, Unit};
 use crate::plan::{self, Catalogue, Layout, Term, TermId};
 use crate::source::Text;
+use crate::value::codec::Interner;
 
 /// A position in [`Compiled::strata`]. A stratum reads only itself and lower ones.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]

@@ -6,11 +6,11 @@ use std::sync::Arc;
 
 use trielog_trie::{TupleBuilder, TupleSet};
 
-use crate::codec::{Codes, Interner};
 use crate::error::{Error, ErrorKind};
 use crate::ir::{self, RelationId, RelationIds};
 use crate::plan::Layout;
 use crate::row::Row;
+use crate::value::codec::{Codes, Interner};
 use crate::value::{Cell, Type, Value};
 
 /// A relation of a [`Program`](crate::Program), whose facts go in and out as `T`.

@@ -59,10 +59,10 @@ pub use trielog_trie::{TupleSet, View};
 pub use triggers::{Host, Stop, Trigger};
 pub use values::Valued;
 
-use crate::codec::Interner;
 use crate::ir::RelationId;
 use crate::plan::Order;
 use crate::store::{self, Tables};
+use crate::value::codec::Interner;
 
 /// A table whose last column is a function of the others, which are its *key*.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]

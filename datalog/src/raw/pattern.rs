@@ -5,12 +5,12 @@ use std::sync::{Arc, OnceLock};
 use trielog_trie::TupleSet;
 
 use super::{Store, Table};
-use crate::codec::{Encoding, Interner};
 use crate::eval::{Engine, Limits, Options, Run};
 use crate::ir::Comparison;
 use crate::plan::{self, Atom, Input, Order, Plan, Reg, Register, Sample, Term, TermId};
 use crate::store::Tables;
 use crate::value::Type;
+use crate::value::codec::{Encoding, Interner};
 
 /// Plans are made once, as if every table had this many rows and they were to run this often. So
 /// none scans a table that happens to be small today, and forks of all sizes can share them.

@@ -56,8 +56,7 @@ pub(crate) fn chunks(set: &TupleSet, size: u64) -> Vec<TupleSet> {
 fn shared_ranges(crew: &Crew, sets: &[TupleSet]) -> Vec<RangeInclusive<u64>> {
     ranges(
         &Vec::from_iter(sets.iter().map(TupleSet::view)),
-        // Each cut costs a path of every set, so there are fewer pieces than a join has.
-        2 * crew.threads(),
+        crew.coarse_pieces(),
     )
 }
 

@@ -126,6 +126,10 @@ impl<'a> Parser<'a> {
             Err(self.expected("an expression"))
         } else if self.peek().kind == Kind::Identifier {
             let name = self.qualified_name("a branch")?;
+            if !self.peek().is("(") {
+                let help = format!("a branch without fields is written `${}()`", name.text);
+                return Err(self.expected("`(`").help(help));
+            }
             Ok(ExprKind::Branch(self.arena.alloc(name), self.arguments()?))
         } else {
             Ok(ExprKind::Call("autoinc", &[]))

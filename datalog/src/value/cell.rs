@@ -3,9 +3,9 @@
 use std::cmp::Ordering;
 use std::fmt;
 
+use super::codec::Codes;
 use super::record::{Record, deeply};
 use super::{Type, Value, float_text};
-use crate::codec::Codes;
 
 /// A [`Value`] that borrows its contents.
 #[derive(Clone, Copy)]

@@ -1,6 +1,7 @@
 //! The values that columns hold.
 
 mod cell;
+pub(crate) mod codec;
 mod record;
 mod shape;
 

@@ -328,3 +328,10 @@ fn a_spreadsheets_hint_of_the_delimiter_is_named() {
         "sep=,\n"
     );
 }
+
+#[test]
+fn an_empty_line_of_csv_is_no_symbol() {
+    let copy = |text| copied("s: symbol", "rfc4180=true", "rfc4180=true", text);
+    assert_eq!(copy("a\r\n\r\nb\r\n\r\n"), copy("a\nb\n"));
+    assert_eq!(copy("a\n\"\"\nb\n").lines().count(), 3);
+}

@@ -214,6 +214,26 @@ fn a_limit_exits_with_3_names_the_rule_and_writes_nothing() {
 }
 
 #[test]
+fn a_run_that_is_stopped_shows_its_plans_and_profile() {
+    let one_long_join = ".decl n(x: number) n(0). n(x + 1) :- n(x), x < 999.
+        .decl none() .output none
+        none() :- n(a), n(b), n(c), n(d), (a * b + c * d) % 7 = 8.";
+    let run = Folder::new(one_long_join).run("p.dl --time-limit 1 --plan --profile");
+    let stderr = run.failed(3);
+    let (plans, profile) = stderr.split_once("seconds").unwrap();
+    assert_mentions(plans, &["p.dl:3: none()", "for d in n"]);
+    assert_mentions(profile, &[" 1  p.dl:3: none()", "time limit"]);
+}
+
+#[test]
+fn a_profile_does_not_replace_a_program() {
+    let folder = Folder::paths();
+    for flags in ["-p p.dl p.dl", "--profile=p.dl p.dl"] {
+        assert_mentions(&folder.run(flags).failed(2), &["name of a program"]);
+    }
+}
+
+#[test]
 fn limits_hold_while_facts_are_read() {
     let stderr = Folder::paths().run("p.dl --memory-limit 1").failed(3);
     assert_mentions(&stderr, &["memory limit", "reading `edge`"]);

@@ -72,6 +72,22 @@ fn outputs_get_the_permissions_of_any_new_file() {
     assert_eq!(permissions("path.csv"), permissions("edge.facts"));
 }
 
+#[cfg(unix)]
+#[test]
+fn an_output_keeps_the_permissions_of_the_file_that_it_replaces() {
+    use std::os::unix::fs::PermissionsExt;
+
+    let folder = Folder::paths().with("path.csv", "");
+    let output = folder.0.path().join("path.csv");
+    fs::set_permissions(&output, fs::Permissions::from_mode(0o600)).unwrap();
+    folder.run("p.dl").quiet();
+    assert_eq!(folder.rows("path.csv"), CLOSURE);
+    assert_eq!(
+        fs::metadata(output).unwrap().permissions().mode() & 0o777,
+        0o600
+    );
+}
+
 #[test]
 fn a_closed_pipe_is_quiet_and_loses_no_file() {
     let folder = Folder::paths();

@@ -102,7 +102,7 @@ fn errors_name_their_line_and_the_shell_goes_on() {
           |
           = help: did you mean `edge`?
 
-        error: relation `egde` is not declared
+        error: relation `egde` is not declared; did you mean `edge`?
           --> <stdin>:4:7
           |
         4 | :size egde

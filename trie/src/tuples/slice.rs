@@ -64,7 +64,8 @@ impl TupleSet {
     /// around it if they have few tuples. A set of one column, or a small one, is taken whole.
     ///
     /// Also returns the key that was found. A work list that sweeps with this keeps large subtries
-    /// together, yet does not pay for a step per tuple on sparse data.
+    /// together, yet does not pay for a step per tuple on sparse data. How many keys go together
+    /// may change between releases.
     pub fn take_batch(&mut self, from: u64, ascending: bool) -> Option<(u64, Self)> {
         const SPARSE_LEAF: u64 = 256;
         // The choice must not depend on how the tuples happen to be stored.

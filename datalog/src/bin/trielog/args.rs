@@ -4,6 +4,7 @@ use std::num::{NonZeroU64, NonZeroUsize};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
+use clap::builder::{PathBufValueParser, TypedValueParser};
 use trielog::Limits;
 
 use crate::foreign::Foreign;
@@ -85,11 +86,11 @@ pub struct Args {
     pub plan: bool,
 
     /// Print each rule's time and new facts on standard error, or write them to FILE
-    #[arg(long, value_name = "FILE", require_equals = true)]
+    #[arg(long, value_name = "FILE", require_equals = true, value_parser = profile_path())]
     profile: Option<Option<PathBuf>>,
 
     /// The same as --profile=FILE
-    #[arg(short = 'p', value_name = "FILE")]
+    #[arg(short = 'p', value_name = "FILE", value_parser = profile_path())]
     profile_file: Option<PathBuf>,
 
     /// Print each stage of the run on standard error
@@ -181,4 +182,12 @@ fn jobs(text: &str) -> Result<NonZeroUsize, &'static str> {
         "auto" => Ok(std::thread::available_parallelism().unwrap_or(NonZeroUsize::MIN)),
         _ => (text.parse()).map_err(|_| "expected a number from 1, or `auto`"),
     }
+}
+
+/// `-p` looks like a switch, so the name after it may well be that of the program.
+fn profile_path() -> impl TypedValueParser<Value = PathBuf> {
+    PathBufValueParser::new().try_map(|path| match path.extension() {
+        Some(extension) if extension == "dl" => Err("this is the name of a program; use --profile"),
+        _ => Ok(path),
+    })
 }

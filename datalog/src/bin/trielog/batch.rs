@@ -4,7 +4,7 @@ use std::mem::ManuallyDrop;
 use std::time::Instant;
 use std::{fs, io};
 
-use trielog::{Database, Options, Outputs, Program, Relation};
+use trielog::{Database, Options, Outputs, Program, Relation, Report};
 
 use crate::args::Args;
 use crate::console::Console;
@@ -56,7 +56,10 @@ pub fn load(
 
 /// Evaluates, with the progress, the plans and the profile that were asked for.
 pub fn evaluate(db: &mut Database, args: &Args, console: &Console) -> Result<(), Failure> {
-    let mut options = Options::new().profile(args.plan || args.profile().is_some());
+    let mut unfinished = None;
+    let mut options = Options::new()
+        .profile(args.plan || args.profile().is_some())
+        .on_failure(|report| unfinished = Some(report));
     console.stage(format_args!("evaluating"));
     if console.shows_status() {
         options = options.on_progress(|progress| {
@@ -65,14 +68,22 @@ pub fn evaluate(db: &mut Database, args: &Args, console: &Console) -> Result<(),
             console.status(format_args!("deriving {relation}: {derived} facts in all"));
         });
     }
-    let report = db.evaluate_with(options)?;
+    let outcome = db.evaluate_with(options);
+    // A run that had to be stopped is the one whose plans matter most.
+    if let Some(Err(failure)) = unfinished.map(|report| show(&report, args, console)) {
+        console.say(failure);
+    }
+    show(&outcome?, args, console)
+}
+
+fn show(report: &Report, args: &Args, console: &Console) -> Result<(), Failure> {
     if args.plan {
-        console.say(report::plans(&report));
+        console.say(report::plans(report));
     }
     match args.profile() {
-        Some(Some(file)) => fs::write(file, report::profile(&report) + "\n")
+        Some(Some(file)) => fs::write(file, report::profile(report) + "\n")
             .map_err(|cause| Failure::Profile(file.to_owned(), cause))?,
-        Some(None) => console.say(report::profile(&report)),
+        Some(None) => console.say(report::profile(report)),
         None => {}
     }
     Ok(())

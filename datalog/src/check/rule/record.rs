@@ -4,9 +4,9 @@ use super::expression::Typed;
 use super::{Role, Walk};
 use crate::check::Checked;
 use crate::check::infer::Kinds;
-use crate::codec;
 use crate::ir::{self, Functor};
 use crate::syntax::{Expr, ExprKind, Name, Place};
+use crate::value::codec;
 use crate::value::{Record, Value, deeply};
 
 impl<'a> Walk<'a, '_> {

@@ -5,7 +5,7 @@ use std::sync::{PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard};
 use ahash::RandomState;
 use hashbrown::HashTable;
 
-use crate::value::{Cell, Parts, Type, deeply};
+use super::{Cell, Parts, Type, deeply};
 
 /// Flipping this bit makes the order of keys the order of signed numbers.
 const SIGN: u64 = 1 << 63;
