@@ -1,4 +1,4 @@
-//! What all readers of programs share: limits, the byte-order mark, and faults in JSON.
+//! What all readers of programs share: limits, the byte-order mark, and the places of faults.
 
 use std::io::Read;
 
@@ -27,6 +27,37 @@ pub(crate) fn read_all(name: &str, file: std::io::Result<impl Read>) -> Result<V
 /// A text without its byte-order mark.
 pub(crate) fn without_mark(text: &str) -> &str {
     text.strip_prefix('\u{feff}').unwrap_or(text)
+}
+
+/// Finds the places of offsets in a text, in linear time if they ascend.
+pub(crate) struct Locator<'a> {
+    text: &'a str,
+    offset: usize,
+    location: Location,
+}
+
+impl<'a> Locator<'a> {
+    pub fn new(file: &str, text: &'a str) -> Self {
+        Self {
+            text,
+            offset: 0,
+            location: Location::new(file.into(), 1, 1),
+        }
+    }
+
+    pub fn locate(&mut self, offset: usize) -> Location {
+        if offset < self.offset {
+            (self.offset, self.location.line, self.location.column) = (0, 1, 1);
+        }
+        for c in self.text[self.offset..offset].chars() {
+            if c == '\n' {
+                (self.location.line, self.location.column) = (self.location.line + 1, 0);
+            }
+            self.location.column += 1;
+        }
+        self.offset = offset;
+        self.location.clone()
+    }
 }
 
 /// A text that should be JSON, and the name that its errors carry.

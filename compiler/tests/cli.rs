@@ -26,6 +26,7 @@ const FILES: &[(&str, &str)] = &[
         "fun @main() { let b = block.0(1) print(b) jump ret }",
     ),
     ("sum.txt", SUM),
+    ("mainless.bril", "@f {\n}\n"),
 ];
 
 struct Folder(TempDir);
@@ -100,6 +101,24 @@ fn the_largest_budgets_are_taken() {
 }
 
 #[test]
+fn the_name_of_the_output_tells_its_form() {
+    let folder = Folder::new();
+    for (name, form) in [
+        ("o.ir", "ir"),
+        ("o.ir.json", "ir-json"),
+        ("o.json", "bril-json"),
+        ("o.txt", "bril"),
+    ] {
+        assert_eq!(folder.run(&format!("opt sum.bril -o {name}")).status, 0);
+        let written = fs::read_to_string(folder.0.path().join(name)).unwrap();
+        assert_eq!(
+            written,
+            folder.run(&format!("opt sum.bril --emit {form}")).out
+        );
+    }
+}
+
+#[test]
 fn a_file_past_the_limit_of_size_is_refused() {
     let folder = Folder::new();
     for name in ["large.bril", "large.ml"] {
@@ -121,6 +140,12 @@ fn every_error_has_status_2_and_names_its_cause() {
         ("opt absent.ir", "cannot read absent.ir"),
         ("opt sum.txt", "give `--from`"),
         ("opt sum.bril other.bril", "more than one file"),
+        ("run sum.bril 3 4", "arguments go after `--`"),
+        ("opt sum.bril -o sum.ml", "OCaml is only read"),
+        (
+            "run mainless.bril",
+            "mainless.bril:1:1: there is no function `main`",
+        ),
         (
             "opt sum.bril --passes eta,nonsense",
             "no pass or pipeline is called `nonsense`",

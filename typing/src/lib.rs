@@ -31,6 +31,7 @@
 //! The design follows a proposal for OCaml's Flambda 2 optimiser. Rows, indexes, queries and the
 //! scheduling of triggers are those of [`trielog::raw`].
 
+mod count;
 mod domain;
 mod env;
 mod id;

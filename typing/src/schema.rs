@@ -5,12 +5,12 @@ use std::sync::Arc;
 
 use trielog::raw::{self, Slot, Store};
 
+use crate::count::{Count, Totals};
 use crate::domain::{Domain, Tags};
 use crate::env::{Env, Values, Watchers};
 use crate::id::{Id, Names};
 use crate::limits::Limits;
 use crate::pattern::{Pattern, Term};
-use crate::stats::{Count, Totals};
 use crate::table::{Function, Lattice};
 
 /// Collects tables and triggers, and [builds](Schema::build) the environment that knows nothing.

@@ -6,9 +6,9 @@ use std::collections::BTreeMap;
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
-use super::syntax::{self, Function, Instruction, Item, Locator};
+use super::syntax::{self, Function, Instruction, Item};
 use crate::Error;
-use crate::input::Json;
+use crate::input::{Json, Locator};
 use crate::ir::{Const, Kind, Location, Name};
 
 pub(super) fn functions(file: &str, text: &str) -> Result<Vec<Function>, Error> {

@@ -1,7 +1,8 @@
 //! The parser of the text form.
 
-use super::syntax::{self, Function, Instruction, Item, Locator};
+use super::syntax::{self, Function, Instruction, Item};
 use crate::Error;
+use crate::input::Locator;
 use crate::ir::{Const, Kind, Location, Name};
 
 pub(super) fn functions(file: &str, text: &str) -> Result<Vec<Function>, Error> {

@@ -138,34 +138,3 @@ pub(super) fn starts_name(c: char) -> bool {
 pub(super) fn continues_name(c: char) -> bool {
     starts_name(c) || c.is_ascii_digit() || c == '.'
 }
-
-/// Finds the places of offsets in a text, in linear time if they ascend.
-pub(super) struct Locator<'a> {
-    text: &'a str,
-    offset: usize,
-    location: Location,
-}
-
-impl<'a> Locator<'a> {
-    pub fn new(file: &str, text: &'a str) -> Self {
-        Self {
-            text,
-            offset: 0,
-            location: Location::new(file.into(), 1, 1),
-        }
-    }
-
-    pub fn locate(&mut self, offset: usize) -> Location {
-        if offset < self.offset {
-            (self.offset, self.location.line, self.location.column) = (0, 1, 1);
-        }
-        for c in self.text[self.offset..offset].chars() {
-            if c == '\n' {
-                (self.location.line, self.location.column) = (self.location.line + 1, 0);
-            }
-            self.location.column += 1;
-        }
-        self.offset = offset;
-        self.location.clone()
-    }
-}

@@ -48,7 +48,7 @@ pub struct Run {
 pub struct Opt {
     #[command(flatten)]
     pub compile: Compile,
-    /// The form to write [default: that of the input, or `ir` for OCaml]
+    /// The form to write [default: by the output's name, else the input's, or `ir` for OCaml]
     #[arg(long, value_name = "FORM")]
     pub emit: Option<Emit>,
     /// Write to this file instead of stdout
@@ -65,17 +65,6 @@ pub enum Emit {
     BrilJson,
     Ir,
     IrJson,
-}
-
-impl Emit {
-    pub fn for_input(form: Form) -> Self {
-        match form {
-            Form::Bril => Self::Bril,
-            Form::BrilJson => Self::BrilJson,
-            Form::Ir | Form::Ocaml => Self::Ir,
-            Form::IrJson => Self::IrJson,
-        }
-    }
 }
 
 #[derive(Args)]

@@ -13,7 +13,7 @@ use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser};
 
-use self::args::{Command, Emit};
+use self::args::Command;
 use self::source::Source;
 use crate::Error;
 use crate::pipeline::Registry;
@@ -50,7 +50,7 @@ fn dispatch(command: &Command, registry: &Registry) -> Result<u8, Error> {
         Command::Run(run) => run::run(run, registry),
         Command::Opt(opt) => {
             let source = Source::read(&opt.compile.files, opt.compile.from)?;
-            let emit = opt.emit.unwrap_or(Emit::for_input(source.form));
+            let emit = output::form(opt, source.form)?;
             let program = compile::compile(source.program, &opt.compile, registry)?;
             output::write(
                 opt.output.as_deref(),

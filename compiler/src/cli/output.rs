@@ -5,7 +5,8 @@ use std::fs;
 use std::io::{self, ErrorKind, Write};
 use std::path::Path;
 
-use super::args::Emit;
+use super::args::{Emit, Opt};
+use super::source::{Form, form_by_name, is_stdin};
 use crate::ir::Program;
 use crate::{Error, bril};
 
@@ -68,4 +69,28 @@ fn replace(file: &Path, text: &str) -> io::Result<()> {
 pub fn note(text: impl Display) {
     // There is nowhere left to report that stderr is closed.
     let _ = writeln!(io::stderr(), "{text}");
+}
+
+/// The form to write: the one asked for, or the one that the output's name tells, or the input's.
+pub fn form(opt: &Opt, input: Form) -> Result<Emit, Error> {
+    if let Some(emit) = opt.emit {
+        return Ok(emit);
+    }
+    let named = opt.output.as_deref().filter(|file| !is_stdin(file));
+    let form = match named.map(|file| (file, form_by_name(file))) {
+        Some((file, Ok(Some(Form::Ocaml)))) => {
+            let cause = format!("cannot write {}: OCaml is only read", file.display());
+            return Err(Error::new(None, cause));
+        }
+        Some((_, Ok(Some(form)))) => form,
+        Some((_, Ok(None))) if matches!(input, Form::Bril | Form::BrilJson) => Form::BrilJson,
+        Some((_, Ok(None))) => Form::IrJson,
+        Some((_, Err(_))) | None => input,
+    };
+    Ok(match form {
+        Form::Bril => Emit::Bril,
+        Form::BrilJson => Emit::BrilJson,
+        Form::Ir | Form::Ocaml => Emit::Ir,
+        Form::IrJson => Emit::IrJson,
+    })
 }

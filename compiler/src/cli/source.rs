@@ -6,8 +6,8 @@ use clap::ValueEnum;
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 
-use crate::input::{read_all, without_mark};
-use crate::ir::{Location, Program};
+use crate::input::{Locator, read_all, without_mark};
+use crate::ir::Program;
 use crate::{Error, bril, ocaml};
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
@@ -26,6 +26,14 @@ pub struct Source {
 
 impl Source {
     pub fn read(files: &[PathBuf], from: Option<Form>) -> Result<Self, Error> {
+        let is_stray = |file: &&PathBuf| form_by_name(file).is_err() && !file.exists();
+        if let Some(stray) = files.iter().skip(1).find(is_stray) {
+            let cause = format!(
+                "there is no file `{}`; a program's arguments go after `--`",
+                stray.display()
+            );
+            return Err(Error::new(None, cause));
+        }
         let form = |file: &Path| from.map_or_else(|| form_by_name(file), |form| Ok(Some(form)));
         let forms = files
             .iter()
@@ -130,13 +138,7 @@ pub fn read_text(file: &Path) -> Result<String, Error> {
     }?;
     String::from_utf8(bytes).map_err(|fault| {
         let before = String::from_utf8_lossy(&fault.as_bytes()[..fault.utf8_error().valid_up_to()]);
-        let (line, column) = (
-            before.split('\n').count(),
-            before.chars().rev().take_while(|&c| c != '\n').count() + 1,
-        );
-        Error::new(
-            Some(&Location::new(name.into(), line as u32, column as u32)),
-            "this is not UTF-8",
-        )
+        let location = Locator::new(&name, &before).locate(before.len());
+        Error::new(Some(&location), "this is not UTF-8")
     })
 }

@@ -71,23 +71,32 @@ pub(crate) fn with_exit(
 pub(crate) fn split_edges(function: &mut Function) {
     remove_unreachable(function);
     let flow = Flow::new(function);
-    split_edges_if(function, |edge| {
+    split_edges_if(function, &Meta::default().with(Meta::FREE), |edge| {
         !edge.to.is_local() || !edge.args.is_empty() || flow.predecessors(edge.to).len() > 1
     });
 }
 
 /// Does so only for the edges that return, since Bril's `br` takes only labels.
 pub(crate) fn label_returns(function: &mut Function) {
-    split_edges_if(function, |edge| !edge.to.is_local());
+    split_edges_if(function, &Meta::default().with(Meta::FREE), |edge| {
+        !edge.to.is_local()
+    });
 }
 
-fn split_edges_if(function: &mut Function, is_wanted: impl Fn(&Edge) -> bool) {
+/// Makes each wanted edge of a switch a jump of its own, which has `meta`.
+pub(crate) fn split_edges_if(
+    function: &mut Function,
+    meta: &Meta,
+    is_wanted: impl Fn(&Edge) -> bool,
+) {
     for id in function.ids() {
         if matches!(function[id].exit, Exit::Switch { .. }) {
             with_exit(function, id, |function, exit| {
                 for edge in exit.edges_mut().filter(|edge| is_wanted(edge)) {
                     let args = std::mem::take(&mut edge.args);
-                    edge.to = add_jump(function, Vec::new(), edge.to, args);
+                    let mut cont = Cont::new(Vec::new());
+                    (cont.exit, cont.exit_meta) = (Exit::jump(edge.to, args), meta.clone());
+                    edge.to = function.add(cont);
                 }
             });
         }

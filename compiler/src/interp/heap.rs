@@ -7,7 +7,7 @@ use num_bigint::BigInt;
 
 use super::{Step, trap};
 use crate::eval::word;
-use crate::ir::{Boxed, Const, Integer, Kind};
+use crate::ir::{Boxed, Const, Integer, Kind, tag};
 
 /// What follows a header.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -26,7 +26,6 @@ pub(super) enum Shape {
     Partial,
 }
 
-pub(super) const CLOSURE_TAG: u8 = crate::ir::Data::CLOSURE_TAG;
 /// The most words in one object.
 pub(super) const MAX_WORDS: usize = 1 << 28;
 
@@ -35,14 +34,14 @@ impl Shape {
     pub const fn header(self) -> u64 {
         let (shape, tag): (u64, u8) = match self {
             Self::Block => (0, 0),
-            Self::Bytes => (1, 252),
-            Self::Floats => (2, 254),
-            Self::Closure => (3, CLOSURE_TAG),
-            Self::Partial => (4, CLOSURE_TAG),
-            Self::Boxed(Boxed::Float) => (5, 253),
-            Self::Boxed(Boxed::Int64) => (6, 255),
-            Self::Boxed(Boxed::Int32) => (7, 255),
-            Self::Boxed(Boxed::Native) => (8, 255),
+            Self::Bytes => (1, tag::STRING),
+            Self::Floats => (2, tag::FLOATS),
+            Self::Closure => (3, tag::CLOSURE),
+            Self::Partial => (4, tag::CLOSURE),
+            Self::Boxed(Boxed::Float) => (5, tag::FLOAT),
+            Self::Boxed(Boxed::Int64) => (6, tag::CUSTOM),
+            Self::Boxed(Boxed::Int32) => (7, tag::CUSTOM),
+            Self::Boxed(Boxed::Native) => (8, tag::CUSTOM),
         };
         shape << 40 | (tag as u64) << 32
     }

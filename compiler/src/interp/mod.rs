@@ -111,13 +111,15 @@ pub fn run(program: &Program, options: &RunOptions, out: &mut dyn Write) -> Outc
 
 fn start(program: &Program, options: &RunOptions, out: &mut dyn Write) -> Result<Outcome, Error> {
     let main = program.function(Program::MAIN);
-    let main = main.ok_or_else(|| Error::new(None, "there is no function `main`"))?;
+    let first = program.functions.first().and_then(|it| it.meta.location());
+    let main = main.ok_or_else(|| Error::new(first, "there is no function `main`"))?;
     let fail = |cause: String| Error::new(main.meta.location(), cause);
     let (code, heap) = translate::program(program);
     let (wanted, given) = (main.params().len(), options.args.len());
     if wanted != given && (wanted > 0 || code.is_bril) {
+        let plural = if wanted == 1 { "" } else { "s" };
         return Err(fail(format!(
-            "`main` takes {wanted} arguments, found {given}"
+            "`main` takes {wanted} argument{plural}, found {given}"
         )));
     }
     let mut args = Vec::new();

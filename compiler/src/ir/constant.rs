@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{Boxed, Integer, Kind, Name};
+use super::{Boxed, Integer, Kind, Name, tag};
 
 /// A value that is known before the run. Floats are held, and so compared, by their bits.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -111,15 +111,15 @@ impl Data {
     pub const MAX_NESTING: usize = 12_000;
 
     /// The tag of a function, and of the block that stands for one in control-flow form.
-    pub const CLOSURE_TAG: u8 = 247;
+    pub const CLOSURE_TAG: u8 = tag::CLOSURE;
 
     /// Its tag, as OCaml numbers them.
     pub(crate) fn tag(&self) -> u8 {
         match self {
             Self::Block(tag, _) => *tag,
-            Self::Bytes(_) => 252,
+            Self::Bytes(_) => tag::STRING,
             Self::Boxed(boxed, _) => boxed.tag(),
-            Self::Floats(_) => 254,
+            Self::Floats(_) => tag::FLOATS,
         }
     }
 }

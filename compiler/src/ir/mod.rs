@@ -6,11 +6,13 @@
 
 mod accesses;
 mod constant;
+pub(crate) mod exception;
 mod integer;
 mod kind;
 mod meta;
 mod op;
 mod prim;
+pub(crate) mod tag;
 mod walk;
 
 use std::fmt;

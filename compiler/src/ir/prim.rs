@@ -1,6 +1,6 @@
 //! Primitives, and what each may do.
 
-use super::{Kind, Op};
+use super::{Kind, Op, tag};
 
 /// An operation that calls nothing and raises nothing. It may trap, which ends the run.
 ///
@@ -292,6 +292,10 @@ impl Boxed {
 
     /// The tag of the box, as OCaml numbers them.
     pub(crate) fn tag(self) -> u8 {
-        if self == Self::Float { 253 } else { 255 }
+        if self == Self::Float {
+            tag::FLOAT
+        } else {
+            tag::CUSTOM
+        }
     }
 }

@@ -3,7 +3,6 @@
 //! The installed `ocamlc` checks the sources and dumps them in its Lambda language. They are
 //! translated, with what they use of the standard library, to a program that needs no OCaml to run.
 
-mod exceptions;
 mod lambda;
 mod library;
 mod ocamlc;

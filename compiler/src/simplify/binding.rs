@@ -6,14 +6,12 @@ use super::theory::Row;
 use super::{Frame, Point, Simplifier, Value};
 use crate::Error;
 use crate::eval::{self, Folded};
-use crate::ir::{Const, Data, Effect, IntOp, Kind, Let, Meta, Op, Operand, Prim, Stmt, Width};
+use crate::ir::{Const, Data, Effect, IntOp, Kind, Let, Meta, Op, Operand, Prim, Stmt, Width, tag};
 
 /// The most fields, at all depths, of a block that becomes static data. Copies of it are printed.
 const MOST_STATIC_FIELDS: usize = 16;
 /// An immutable block this small is seldom an array, so its length is not worth a row.
 const MOST_UNSIZED: usize = 2;
-/// Tags from here on belong to the runtime, which changes some of them in place.
-const FIRST_SPECIAL_TAG: u8 = 244;
 /// No array or string is longer, so an index and a length can be added without wrapping.
 const MOST_LENGTH: i64 = 1 << 57;
 
@@ -209,7 +207,7 @@ impl Simplifier<'_> {
                 env.restrict(
                     theory.tags,
                     [result],
-                    if tag < FIRST_SPECIAL_TAG {
+                    if tag < tag::FIRST_SPECIAL {
                         Tags::block(tag.into())
                     } else {
                         Tags::any_block()

@@ -164,3 +164,22 @@ fn the_cache_survives_races_and_damage() {
     // No folder can be made inside a file.
     run("a.ml");
 }
+
+#[test]
+fn stdout_is_flushed_before_stderr_at_exit() {
+    let Some(sandbox) = Sandbox::with_ocaml() else {
+        return;
+    };
+    sandbox.write(
+        "p.ml",
+        "let () = prerr_string \"err \"; print_string \"out \"",
+    );
+    let both = fs::File::create(sandbox.path("both")).unwrap();
+    let mut command = sandbox.command(&["run", "p.ml"]);
+    command.stdout(both.try_clone().unwrap()).stderr(both);
+    assert!(command.status().unwrap().success());
+    assert_eq!(
+        fs::read_to_string(sandbox.path("both")).unwrap(),
+        "out err "
+    );
+}

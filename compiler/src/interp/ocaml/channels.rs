@@ -36,9 +36,10 @@ externals! { rt;
     "ml_open_descriptor_out"(descriptor: i64) => rt.channels.add(descriptor, true);
     "ml_set_binary_mode" | "ml_set_channel_name"(_: Native, _: Value) => ();
     "ml_out_channels_list"(_: ()) => {
-        let all = (0..).zip(&rt.channels.all);
+        // The oldest comes first, so that stdout is flushed before stderr at exit.
+        let all = rt.channels.all.iter().enumerate().rev();
         let open = all.filter(|(_, channel)| channel.is_output && channel.descriptor != CLOSED);
-        open.fold(0, |rest: Value, (id, _)| tuple!(rt; Native(id), rest))
+        open.fold(0, |rest: Value, (id, _)| tuple!(rt; Native(id as _), rest))
     };
     "ml_close_channel"(id: Native) => {
         let channel = rt.channels.get(&id)?;

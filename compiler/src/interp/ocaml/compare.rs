@@ -5,11 +5,11 @@ use std::cmp::Ordering;
 use smallvec::SmallVec;
 
 use super::external::{Int32, Int64, Native, Value};
-use super::{Exception, FORWARD_TAG, OBJECT_TAG, Runtime};
+use super::{Exception, Runtime};
 use crate::eval::word::compare_floats;
 use crate::interp::Step;
-use crate::interp::heap::{CLOSURE_TAG, Shape, address, is_object};
-use crate::ir::Boxed;
+use crate::interp::heap::{Shape, address, is_object};
+use crate::ir::{Boxed, tag};
 
 /// The most blocks whose later fields may wait to be compared, as in OCaml.
 const MAX_DEPTH: usize = 1 << 20;
@@ -68,17 +68,17 @@ impl Runtime<'_> {
             let order = match (tag(a), tag(b)) {
                 _ if a == b && is_total => equal,
                 (None, None) => Some((a as i64).cmp(&(b as i64))),
-                (Some(FORWARD_TAG), _) if size(a) > 0 => {
+                (Some(tag::FORWARD), _) if size(a) > 0 => {
                     a = field(a, 0);
                     continue;
                 }
-                (_, Some(FORWARD_TAG)) if size(b) > 0 => {
+                (_, Some(tag::FORWARD)) if size(b) > 0 => {
                     b = field(b, 0);
                     continue;
                 }
                 (x, y) if x != y => Some(x.cmp(&y)),
-                (Some(CLOSURE_TAG), _) => return self.invalid("compare: functional value"),
-                (Some(OBJECT_TAG), _) if size(a) > 1 && size(b) > 1 => {
+                (Some(tag::CLOSURE), _) => return self.invalid("compare: functional value"),
+                (Some(tag::OBJECT), _) if size(a) > 1 && size(b) > 1 => {
                     Some((field(a, 1) as i64).cmp(&(field(b, 1) as i64)))
                 }
                 _ => match (heap.shape(a), heap.shape(b)) {

@@ -3,11 +3,11 @@
 use smallvec::{SmallVec, smallvec};
 
 use super::external::Value;
-use super::{FORWARD_TAG, OBJECT_TAG};
+
 use crate::eval::word;
 use crate::interp::Step;
-use crate::interp::heap::{CLOSURE_TAG, Heap, Shape};
-use crate::ir::Boxed;
+use crate::interp::heap::{Heap, Shape};
+use crate::ir::{Boxed, tag};
 
 /// The most values that are looked at.
 const MAX_VISITS: usize = 256;
@@ -98,8 +98,8 @@ impl Murmur {
                 // What a closure holds depends on the passes.
                 Some(Shape::Closure | Shape::Partial) => {}
                 Some(Shape::Block) => match (heap.tag(value)?, &heap.words[heap.items(value)?]) {
-                    (CLOSURE_TAG, _) => {}
-                    (OBJECT_TAG, &[_, id, ..]) => self.integer(word::to_int(id)),
+                    (tag::CLOSURE, _) => {}
+                    (tag::OBJECT, &[_, id, ..]) => self.integer(word::to_int(id)),
                     (tag, fields) => {
                         self.mix((fields.len() << 10) as u32 | u32::from(tag));
                         queue.extend(
@@ -120,7 +120,7 @@ impl Murmur {
 
 fn forced(heap: &Heap, mut value: Value) -> Option<Value> {
     for _ in 0..=MAX_FORWARDS {
-        if heap.shape(value) != Some(Shape::Block) || heap.tag(value).ok()? != FORWARD_TAG {
+        if heap.shape(value) != Some(Shape::Block) || heap.tag(value).ok()? != tag::FORWARD {
             return Some(value);
         }
         value = *heap.words[heap.items(value).ok()?].first()?;

@@ -21,7 +21,7 @@ use std::io::Write;
 use super::heap::{Heap, Shape};
 use super::{Step, Stop};
 use crate::eval::word;
-use crate::ir::{Const, Data};
+use crate::ir::{Const, exception};
 pub(super) use external::External;
 
 /// The external called `name`.
@@ -72,26 +72,18 @@ impl Exception {
     ];
 
     pub fn constant(self) -> Const {
-        let (name, id) = match self {
-            Self::OutOfMemory => ("Out_of_memory", -1),
-            Self::SysError => ("Sys_error", -2),
-            Self::Failure => ("Failure", -3),
-            Self::InvalidArgument => ("Invalid_argument", -4),
-            Self::EndOfFile => ("End_of_file", -5),
-            Self::NotFound => ("Not_found", -7),
-            Self::StackOverflow => ("Stack_overflow", -9),
-        };
-        Data::Block(
-            OBJECT_TAG,
-            vec![Data::Bytes(name.into()).into(), Const::Int(id)],
-        )
-        .into()
+        exception::named(match self {
+            Self::OutOfMemory => "Out_of_memory",
+            Self::SysError => "Sys_error",
+            Self::Failure => "Failure",
+            Self::InvalidArgument => "Invalid_argument",
+            Self::EndOfFile => "End_of_file",
+            Self::NotFound => "Not_found",
+            Self::StackOverflow => "Stack_overflow",
+        })
     }
 }
 
-const OBJECT_TAG: u8 = 248;
-/// The tag of a lazy value that has been forced.
-const FORWARD_TAG: u8 = 250;
 /// `Sys.max_array_length`.
 const MAX_ARRAY_LENGTH: i64 = (1 << 54) - 1;
 

@@ -2,17 +2,15 @@
 
 use std::iter::repeat_n;
 
+use super::Runtime;
 use super::external::Value;
-use super::{FORWARD_TAG, Runtime};
 use crate::eval::word;
 use crate::interp::Step;
-use crate::interp::heap::{CLOSURE_TAG, Shape, address, block_header, is_object, misshapen};
+use crate::interp::heap::{Shape, address, block_header, is_object, misshapen};
+use crate::ir::tag;
 
 /// `Obj.int_tag`.
 const INT_TAG: i64 = 1000;
-const STRING_TAG: i64 = 252;
-const FLOATS_TAG: i64 = 254;
-const CUSTOM_TAG: i64 = 255;
 
 externals! { rt;
     "obj_tag"(value: Value) => if is_object(value) { rt.heap.tag(value)?.into() } else { INT_TAG };
@@ -26,12 +24,12 @@ externals! { rt;
         let fields = rt.heap.words[rt.heap.items(block)?].to_vec();
         rt.heap.block_of(tag as u8, fields.into_iter())
     };
-    "obj_block"(tag: i64, size: i64) => match (tag, size) {
-        (CUSTOM_TAG, _) | (STRING_TAG, 0) => rt.invalid("Obj.new_block")?,
+    "obj_block"(tag: i64, size: i64) => match (tag as u8, size) {
+        (tag::CUSTOM, _) | (tag::STRING, 0) => rt.invalid("Obj.new_block")?,
         (1.., 0) => rt.heap.block(tag as u8, []),
         _ => {
-            let block = rt.filled(tag == FLOATS_TAG, size, 0, "Obj.new_block")?;
-            if tag != FLOATS_TAG {
+            let block = rt.filled(tag as u8 == tag::FLOATS, size, 0, "Obj.new_block")?;
+            if tag as u8 != tag::FLOATS {
                 rt.set_tag(block, tag as u8)?;
             }
             block
@@ -39,9 +37,9 @@ externals! { rt;
     };
     "obj_make_forward"(lazy: Value, value: Value) => {
         *rt.heap.field(lazy, 0)? = value;
-        rt.set_tag(lazy, FORWARD_TAG)?
+        rt.set_tag(lazy, tag::FORWARD)?
     };
-    "lazy_make_forward"(value: Value) => rt.heap.block(FORWARD_TAG, [value]);
+    "lazy_make_forward"(value: Value) => rt.heap.block(tag::FORWARD, [value]);
     "fresh_oo_id"(_: ()) => rt.fresh_id();
     "set_oo_id"(object: Value) => {
         *rt.heap.field(object, 1)? = word::of_int(rt.fresh_id());
@@ -82,7 +80,7 @@ impl Runtime<'_> {
     fn fill_in(&mut self, dummy: Value, value: Value) -> Step<()> {
         let heap = &mut self.heap;
         // The same holds of the block that `flatten` makes in its place, one word further on.
-        if heap.tag(dummy)? == CLOSURE_TAG && heap.tag(value)? == CLOSURE_TAG {
+        if heap.tag(dummy)? == tag::CLOSURE && heap.tag(value)? == tag::CLOSURE {
             let place = address(dummy) + 2 + usize::from(!heap.is(dummy, Shape::Partial));
             heap.words[place] = value;
             return Ok(());

@@ -4,8 +4,8 @@ use super::cursor::Read;
 use super::operations::{self, integer_box, op};
 use super::reader::Reader;
 use super::{Expr, Id, Operation};
+use crate::ir::tag;
 use crate::ir::{Const, Data, IntOp, Kind, Op, Prim, Width};
-use crate::ocaml::exceptions::CONSTRUCTOR_TAG;
 
 impl Reader<'_> {
     pub(super) fn primitive(&mut self, head: &str) -> Read<Id> {
@@ -18,7 +18,7 @@ impl Reader<'_> {
                 let tag = self.cursor.number()?;
                 self.skip_shape();
                 // An exception constructor is told from others by its address.
-                let mutable = head == "makemutable" || tag == CONSTRUCTOR_TAG;
+                let mutable = head == "makemutable" || tag == tag::OBJECT;
                 Operation::new(Prim::MakeBlock { tag, mutable })
             }
             "compare_bints" => {

@@ -5,7 +5,7 @@ use ahash::AHashMap;
 use super::cursor::{Cursor, Read, identifier};
 use super::{Expr, Id, Local, Unit};
 use crate::ir::Const;
-use crate::ocaml::exceptions::predefined;
+use crate::ir::exception::predefined;
 use crate::ocaml::with_stack;
 
 /// The units in a dump. Fails with what is wrong with it.

@@ -1,8 +1,8 @@
 //! Primitives, with their boxes and their checks.
 
 use super::{Translator, UNIT, Value};
+use crate::ir::exception;
 use crate::ir::{Boxed, Const, Data, IntOp, Kind, Let, Op, Operand, Prim, Stmt, Width};
-use crate::ocaml::exceptions;
 use crate::ocaml::lambda::{Check, Id, Operation};
 
 impl Translator<'_> {
@@ -73,7 +73,9 @@ impl Translator<'_> {
     fn check(&mut self, check: Check, args: &[Operand]) -> Option<()> {
         let measure = match check {
             Check::Nothing => return Some(()),
-            Check::Divisor => return self.require(args[1].clone(), exceptions::division_by_zero()),
+            Check::Divisor => {
+                return self.require(args[1].clone(), exception::named("Division_by_zero"));
+            }
             Check::Item => Op::Length,
             Check::Bytes(_) => Op::BytesLength,
         };
@@ -94,7 +96,7 @@ impl Translator<'_> {
 
     fn require_index(&mut self, index: Operand, length: Operand) -> Option<()> {
         let is_inside = self.integers(IntOp::Ult, index, length);
-        self.require(is_inside, exceptions::index_out_of_bounds())
+        self.require(is_inside, exception::index_out_of_bounds())
     }
 
     /// Raises an exception if `value` is zero or false.

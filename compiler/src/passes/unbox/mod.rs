@@ -12,8 +12,8 @@ use self::choose::choose;
 use self::rewrite::Rewriter;
 use self::shape::{Allocations, Shape};
 use crate::clean;
-use crate::edit::{remove_unreachable, with_exit};
-use crate::ir::{Cont, Edge, Exit, Function, Var, Vars};
+use crate::edit::{remove_unreachable, split_edges_if};
+use crate::ir::{Function, Meta, Var, Vars};
 
 pub(crate) fn run(function: &mut Function, vars: &mut Vars) {
     let allocations = Allocations::new(function);
@@ -21,7 +21,8 @@ pub(crate) fn run(function: &mut Function, vars: &mut Vars) {
         return;
     }
     remove_unreachable(function);
-    split_edges(function);
+    // Work will be put on these edges.
+    split_edges_if(function, &Meta::default(), |edge| !edge.args.is_empty());
     let allocations = Allocations::new(function);
     let signatures: Vec<Vec<Var>> = function
         .conts
@@ -51,24 +52,4 @@ pub(crate) fn run(function: &mut Function, vars: &mut Vars) {
         .iter_mut()
         .for_each(|cont| rewriter.rewrite(cont, &signatures, vars));
     clean::function(function, vars);
-}
-
-/// Makes every edge with arguments a jump of its own, so that work can be put on it.
-fn split_edges(function: &mut Function) {
-    for id in function.ids() {
-        if let Exit::Switch { .. } = function[id].exit {
-            with_exit(function, id, |function, exit| {
-                for edge in exit.edges_mut().filter(|edge| !edge.args.is_empty()) {
-                    let to = function.add(Cont::new(Vec::new()));
-                    function[to].exit = Exit::Jump(std::mem::replace(
-                        edge,
-                        Edge {
-                            to,
-                            args: Vec::new(),
-                        },
-                    ));
-                }
-            });
-        }
-    }
 }

@@ -7,8 +7,8 @@ use crate::eval::word;
 use crate::interp::Step;
 use crate::interp::heap::{Heap, Shape};
 use crate::interp::ocaml::external::Value;
-use crate::interp::ocaml::{EMPTY_ARRAY, OBJECT_TAG, Runtime};
-use crate::ir::Boxed;
+use crate::interp::ocaml::{EMPTY_ARRAY, Runtime};
+use crate::ir::{Boxed, tag};
 
 struct Reader<'a> {
     rest: &'a [u8],
@@ -35,7 +35,7 @@ impl Runtime<'_> {
         };
         // A copy of an object, or of an exception constructor that is not predefined, is a new one.
         for object in reader.objects {
-            if self.heap.tag(object)? == OBJECT_TAG
+            if self.heap.tag(object)? == tag::OBJECT
                 && word::to_int(*self.heap.field(object, 1)?) >= 0
             {
                 *self.heap.field(object, 1)? = word::of_int(self.fresh_id());

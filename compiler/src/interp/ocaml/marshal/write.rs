@@ -7,13 +7,13 @@ use crate::eval::word;
 use crate::interp::Step;
 use crate::interp::heap::{Heap, Shape, is_object};
 use crate::interp::ocaml::external::Value;
-use crate::interp::ocaml::{Exception, FORWARD_TAG, Runtime};
-use crate::ir::Boxed;
+use crate::interp::ocaml::{Exception, Runtime};
+use crate::ir::{Boxed, tag};
 
 /// `Marshal.No_sharing`.
 const NO_SHARING: Value = 0;
 /// The tags of lazy values and of floats, to which a forced lazy value must go on pointing.
-const KEEP_FORWARD: [u8; 3] = [246, FORWARD_TAG, 253];
+const KEEP_FORWARD: [u8; 3] = [tag::LAZY, tag::FORWARD, tag::FLOAT];
 
 #[derive(Default)]
 struct Writer {
@@ -36,7 +36,7 @@ impl Runtime<'_> {
             if writer.data.len().max(todo.len() * 8) > u32::MAX as usize {
                 return self.raise(Exception::OutOfMemory);
             }
-            if is_object(value) && self.heap.tag(value)? == FORWARD_TAG {
+            if is_object(value) && self.heap.tag(value)? == tag::FORWARD {
                 let forced = *self.heap.field(value, 0)?;
                 if !is_object(forced) || !KEEP_FORWARD.contains(&self.heap.tag(forced)?) {
                     value = forced;
