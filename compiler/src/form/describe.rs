@@ -89,9 +89,9 @@ impl Describer<'_> {
 
     fn function(&self, function: &Function, name: String) -> tree::Function {
         let mut names = Names::new(LABELS);
-        let mut label = |id: ContId| match &function[id].name {
-            None if id == ContId::ENTRY => "k0".into(),
-            hint => names.fresh(hint.as_deref()),
+        let mut label = |id: ContId| match function[id].name.as_deref() {
+            hint if id == ContId::ENTRY && names.stem(hint).is_empty() => "k0".into(),
+            hint => names.fresh(hint),
         };
         let labels: Vec<String> = function.ids().map(&mut label).collect();
         let conts = function.conts.iter().zip(&labels).map(|(cont, label)| {

@@ -28,7 +28,8 @@ impl Names {
         }
     }
 
-    pub fn fresh(&mut self, hint: Option<&str>) -> String {
+    /// What can be written of a hint. If that is nothing, the thing is counted.
+    pub fn stem(&self, hint: Option<&str>) -> String {
         let mut stem: String = hint
             .unwrap_or("")
             .chars()
@@ -39,6 +40,11 @@ impl Names {
         } else if !stem.is_empty() && (!stem.starts_with(starts_word) || self.is_reserved(&stem)) {
             stem.insert(0, '_');
         }
+        stem
+    }
+
+    pub fn fresh(&mut self, hint: Option<&str>) -> String {
+        let stem = self.stem(hint);
         self.taken.push(stem.clone());
         let count = self.counts.entry(stem.clone()).or_default();
         *count += 1;
@@ -62,7 +68,8 @@ impl Names {
 
     fn is_reserved(&self, word: &str) -> bool {
         match self.unnamed {
-            LABELS => matches!(word, "ret" | "exn" | "unreachable"),
+            // The exits among these may be followed by `[`, so they would not read as a first label.
+            LABELS => matches!(word, "ret" | "exn" | "unreachable" | "switch" | "call"),
             _ => is_constant_word(word),
         }
     }

@@ -39,6 +39,29 @@ fn line_endings_and_a_byte_order_mark_change_nothing() {
 }
 
 #[test]
+fn any_name_reads_back_as_it_was_written() {
+    let odd = ["", ";", "é", "'2", "x'2", "k0", "k1", "k1;", "%1", "1", "-"];
+    let words = "ret; exn; jump switch call unreachable let fun and true undef nan nan.1";
+    for name in odd.into_iter().chain(words.split(' ')) {
+        for (first, later) in [(name, "later"), ("first", name)] {
+            let json = format!(
+                r#"{{"ir": 1, "functions": [{{"name": "{name}", "conts": [
+                    {{"label": "{first}", "params": [{{"var": "{name}", "kind": "i64"}}],
+                      "exit": {{"jump": {{"to": "{later}"}}}}}},
+                    {{"label": "{later}", "exit": {{"jump": {{"to": "k2"}}}},
+                      "body": [{{"let": {{"prim": "print", "args": ["{name}"]}}}}]}},
+                    {{"label": "k2", "exit": {{"jump": {{"to": "ret"}}}}}}]}}]}}"#
+            );
+            let program = Program::from_json("a", &json).unwrap();
+            let text = program.to_text();
+            assert_eq!(read(&text).to_text(), text, "{name:?}");
+            let again = Program::from_json("a", &program.to_json()).unwrap();
+            assert_eq!(again.to_text(), text, "{name:?}");
+        }
+    }
+}
+
+#[test]
 fn faults_are_reported_with_their_places() {
     let report = |text: &str| {
         let outcome = if text.starts_with('{') {
