@@ -120,6 +120,7 @@ fn declaration(id: RelationId, name: &str, rule: &ir::Rule, columns: &[ir::Expr]
         columns: columns.iter().map(column).collect(),
         merge: None,
         traits: ir::Traits::default(),
+        magic: ir::Magic::Unstated,
         is_declared: false,
         span: rule.span.clone(),
     }

@@ -122,6 +122,7 @@ impl Compiled {
                 }],
                 merge: None,
                 traits: ir::Traits::default(),
+                magic: ir::Magic::Unstated,
                 is_declared: false,
                 span: Text::from("").span(0..0),
             }));

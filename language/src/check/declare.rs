@@ -150,6 +150,7 @@ impl Scope {
                     self,
                 )?,
                 columns: primitive,
+                magic: qualifiers::magic(declaration),
                 is_declared: true,
                 span: name.at.span(),
             };

@@ -92,6 +92,7 @@ pub fn check(
     fail_on(scope.link_functors(&items, &mut added))?;
     fail_on(scope.declare_lattices(&items))?;
     fail_on(scope.declare_relations(&items, choose_id, &mut added))?;
+    qualifiers::follow_magic_pragmas(&items, &mut added.relations);
     fail_on(scope.check_functors(&items))?;
     let mut faults = Vec::new();
     let directive_faults = scope.add_directives(&items, &mut added).into_iter();

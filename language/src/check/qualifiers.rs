@@ -1,15 +1,15 @@
 //! The declarations that make a relation more than a set: `eqrel`, `choice-domain`, `.limitsize`,
-//! `.lattice` and `debug_delta`.
+//! `.lattice` and `debug_delta`. Also the requests for magic sets.
 
 use std::sync::Arc;
 
-use ahash::AHashMap;
+use ahash::{AHashMap, AHashSet};
 
 use super::types::Declared;
 use super::{Checked, Scope, rule, undeclared};
 use crate::error::Diagnostic;
 use crate::ir::{
-    self, Argument, Comparison, Effect, Functor, Program, RelationId, TermKind, Traits, Var,
+    self, Argument, Comparison, Effect, Functor, Magic, Program, RelationId, TermKind, Traits, Var,
 };
 use crate::source::{Span, Text};
 use crate::syntax::{Declaration, Directive, Expr, ExprKind, Item, Name};
@@ -61,6 +61,35 @@ pub(super) fn traits(
         keys: keys.collect::<Checked<_>>()?,
         size_limit: None,
     })
+}
+
+pub(super) fn magic(declaration: &Declaration<'_>) -> Magic {
+    let has = |word| declaration.qualifiers.iter().any(|it| it.text == word);
+    match (has("no_magic"), has("magic")) {
+        (true, _) => Magic::Refused,
+        (false, true) => Magic::Requested,
+        (false, false) => Magic::Unstated,
+    }
+}
+
+/// Follows the last of each pragma about magic sets. A refusal overrides a request.
+pub(super) fn follow_magic_pragmas(items: &[Item<'_>], relations: &mut [ir::Relation]) {
+    for (pragma, magic) in [
+        ("magic-transform", Magic::Requested),
+        ("magic-transform-exclude", Magic::Refused),
+    ] {
+        let list = items.iter().rev().find_map(|item| match item {
+            Item::Pragma(key, list) if key.text == pragma => *list,
+            _ => None,
+        });
+        let Some(list) = list else { continue };
+        let names: AHashSet<&str> = list.split(',').map(str::trim).collect();
+        for relation in relations.iter_mut().filter(|it| it.magic != Magic::Refused) {
+            if names.contains("*") || names.contains(&*relation.name) {
+                relation.magic = magic;
+            }
+        }
+    }
 }
 
 impl Scope {

@@ -79,9 +79,21 @@ pub struct Relation {
     /// How facts that differ only in their merged columns become one.
     pub merge: Option<Merge>,
     pub traits: Traits,
+    pub magic: Magic,
     /// False for the answers of a query, and for a relation that a rewrite made up.
     pub is_declared: bool,
     pub span: Span,
+}
+
+/// What the text says about deriving a relation only in part, on demand.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Magic {
+    #[default]
+    Unstated,
+    /// By `magic` or the pragma `magic-transform`.
+    Requested,
+    /// By `no_magic` or the pragma `magic-transform-exclude`.
+    Refused,
 }
 
 /// What makes a relation more than the set of the facts that are given or derived.

@@ -3,7 +3,7 @@
 use ahash::{AHashMap, AHashSet};
 
 use crate::ir::{
-    Argument, Atom, Column, Effect, Expr, Program, Relation, RelationId, Rule, RuleId, Term,
+    Argument, Atom, Column, Effect, Expr, Magic, Program, Relation, RelationId, Rule, RuleId, Term,
     TermKind, Traits, Var,
 };
 use crate::value::{RecordTypes, Shape, Type};
@@ -102,6 +102,7 @@ impl<'a> Auxiliaries<'a> {
             columns: rule.arguments.iter().enumerate().map(column).collect(),
             merge: None,
             traits: Traits::default(),
+            magic: Magic::Unstated,
             is_declared: false,
             span: rule.span.clone(),
         });

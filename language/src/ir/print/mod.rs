@@ -10,7 +10,9 @@ use std::fmt::{self, Display, Formatter};
 use ahash::AHashMap;
 
 use self::rule::RuleText;
-use super::{Directive, DirectiveKind, Effect, Merge, Program, Relation, RelationId, Signature};
+use super::{
+    Directive, DirectiveKind, Effect, Magic, Merge, Program, Relation, RelationId, Signature,
+};
 use crate::value::{Form, RecordType, Shape, Type, Value};
 
 type Names<'a> = AHashMap<RelationId, &'a str>;
@@ -141,6 +143,11 @@ fn declaration(f: &mut Formatter<'_>, relation: &Relation, traced: Option<&str>)
         Some(Merge::Host(_)) => " /* merged by a closure */",
         _ if traits.is_equivalence => " eqrel",
         _ => "",
+    })?;
+    f.write_str(match relation.magic {
+        Magic::Unstated => "",
+        Magic::Requested => " magic",
+        Magic::Refused => " no_magic",
     })?;
     if !traits.keys.is_empty() {
         let key = |key: &Vec<usize>| {
