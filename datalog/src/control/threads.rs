@@ -11,7 +11,7 @@ use crate::tuning::threads::{IDLE_SPIN, MAX_THREADS, PIECES_PER_THREAD, STACK_BY
 
 /// The calling thread and its helpers, which start with the first job that is worth sharing.
 ///
-/// Each call has its own, because it may hold a lock while it waits for them.
+/// Each call has its own, so that a quick call never queues behind the jobs of a slow one.
 pub(crate) struct Pool {
     threads: usize,
     grain: u64,

@@ -23,9 +23,9 @@ impl Database {
                 let mut theirs = relation.adopt(&other, &old.facts(&other)?)?;
                 // A fresh run shares nothing, which would make every later diff linear too.
                 if other == *relation && !was_evaluated {
-                    ours = self.version().share(relation, &theirs).unwrap_or(ours);
+                    ours = self.share(relation, &theirs).unwrap_or(ours);
                 } else if other == *relation && is_fresh {
-                    theirs = old.version().share(relation, &ours).unwrap_or(theirs);
+                    theirs = old.share(relation, &ours).unwrap_or(theirs);
                 }
                 theirs
             }
@@ -51,8 +51,7 @@ impl Database {
     /// # Ok::<(), trielog::Error>(())
     /// ```
     pub fn merge(&mut self, other: &Self, base: &Self) -> Result<(), Error> {
-        let other = other.version().clone();
-        let base = base.version().clone();
+        let (other, base) = (other.version(), base.version());
         let mut next = self.version_mut().clone();
         for node in other
             .tables
@@ -81,21 +80,24 @@ impl Database {
         *self.version_mut() = next;
         Ok(())
     }
+
+    /// Makes a derived relation reuse the equal subtries of `like`, and returns its facts.
+    fn share<T>(&self, relation: &Relation<T>, like: &TupleSet) -> Option<TupleSet> {
+        let version = self.version();
+        if !version.program[relation.id()].can_share() {
+            return None;
+        }
+        let shared = version.tables[relation.id()].full.share_with(like);
+        let mut next = Version::clone(&version);
+        next.tables[relation.id()].full = shared.clone();
+        self.improve(&version, next);
+        Some(shared)
+    }
 }
 
 impl Version {
     fn has_evaluated<T>(&self, relation: &Relation<T>) -> bool {
         self.program.expect(relation).is_ok() && self.tables[relation.id()].last_run.is_done
-    }
-
-    /// Makes a derived relation reuse the equal subtries of `like`, and returns its facts.
-    fn share<T>(&mut self, relation: &Relation<T>, like: &TupleSet) -> Option<TupleSet> {
-        if !self.program[relation.id()].can_share() {
-            return None;
-        }
-        let full = &mut self.tables[relation.id()].full;
-        *full = full.share_with(like);
-        Some(full.clone())
     }
 
     /// The relation here that has the name of another version's, which must have its types too.

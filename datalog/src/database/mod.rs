@@ -6,13 +6,14 @@ mod files;
 mod load;
 mod origin;
 mod outputs;
+mod readers;
 mod rows;
 mod rules;
 mod version;
 mod write;
 
 use std::fmt;
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, OnceLock};
 
 use trielog_trie::TupleSet;
 
@@ -22,10 +23,12 @@ pub use outputs::Outputs;
 pub use rows::{Change, Diff, Rows};
 pub(crate) use version::Version;
 
+use self::readers::Slot;
+use self::version::answers_on;
 use crate::control::{Evaluation, Limits, Options, Report};
 use crate::error::{Diagnostic, Error};
 use crate::join::JoinOptions;
-use crate::program::{Program, Query, Relation};
+use crate::program::{Prepared, Program, Query, Relation};
 use crate::row::{IntoRow, Row};
 use crate::source::Text;
 
@@ -37,7 +40,17 @@ use crate::source::Text;
 /// Reading a relation first derives what it needs, so an answer is never out of date. A relation
 /// that has been derived once is repaired after each change. A call that fails leaves the database
 /// as it was.
-pub struct Database(Mutex<Version>);
+///
+/// Threads can share a database by reference. No read waits for another, except to let a
+/// [host rule](Database::on) that is due run once. What one read derives serves all later ones, also
+/// on the forks that have not changed since they parted.
+pub struct Database {
+    own: Slot,
+    /// What it and its unchanged forks have derived between them.
+    twins: OnceLock<Arc<Slot>>,
+    /// Held by the reader that runs the host rules.
+    acting: Mutex<()>,
+}
 
 impl Database {
     /// A database with the facts that the program states.
@@ -95,18 +108,21 @@ impl Database {
 
     /// Like [`Database::evaluate`], with a profile or progress.
     pub fn evaluate_with(&mut self, options: Options<'_>) -> Result<Report, Error> {
-        let version = self.version_mut();
-        let mut run = Evaluation::new(options, &version.limits);
-        let results = if version.has_results {
-            Vec::new()
-        } else {
-            version.program.results().collect()
-        };
-        if let Err(error) = version.evaluate(&results, &mut run) {
+        let mut run = Evaluation::new(options, &self.version().limits);
+        let outcome = self.evaluate_alone(|version| {
+            let results = if version.has_results {
+                Vec::new()
+            } else {
+                version.program.results().collect()
+            };
+            version.evaluate(&results, &mut run)?;
+            version.has_results = true;
+            Ok(())
+        });
+        if let Err(error) = outcome {
             run.fail();
             return Err(error);
         }
-        version.has_results = true;
         Ok(run.into_report())
     }
 
@@ -187,46 +203,48 @@ impl Database {
             TupleSet::new(),
         );
         for part in &*query.alternatives {
-            version.prepare_for(part, &mut run)?;
-            let answers = version.answers(
-                part,
-                &part.parameters.encode_all([&parameters])?,
-                &mut run,
-                JoinOptions::default(),
-            )?;
+            let reads = version.reads_of(part)?;
+            version = self.evaluated(version, &reads, &mut run)?;
+            let parameters = part.parameters.encode_all([&parameters])?;
+            let answers = self.answers(&version, part, &parameters, &mut run)?;
             all.add_all(&[], &query.answers.adopt(&part.rule.head, &answers)?);
         }
         Ok(Rows::new(&all, query.answers.clone()))
     }
 
+    /// Runs a query on a version that has what it reads, and keeps the indexes that it builds.
+    fn answers(
+        &self,
+        version: &Arc<Version>,
+        query: &Prepared,
+        parameters: &TupleSet,
+        run: &mut Evaluation<'_>,
+    ) -> Result<TupleSet, Error> {
+        let (mut tables, options) = (version.tables.clone(), JoinOptions::default());
+        let answers = answers_on(
+            &version.program,
+            &mut tables,
+            query,
+            parameters,
+            run,
+            options,
+        );
+        if !tables.ptr_eq(&version.tables) {
+            let mut indexed = Version::clone(version);
+            indexed.tables = tables;
+            self.improve(version, indexed);
+        }
+        answers
+    }
+
     fn facts<T>(&self, relation: &Relation<T>) -> Result<TupleSet, Error> {
-        let mut version = self.version();
+        let version = self.version();
         if version.program.expect(relation)?.is_only_given() && !version.actions.can_run() {
             return Ok(version.tables[relation.id()].given.clone());
         }
         let mut run = Evaluation::new(Options::new(), &version.limits);
-        version.evaluate(&[relation.id()], &mut run)?;
+        let version = self.evaluated(version, &[relation.id()], &mut run)?;
         Ok(version.tables[relation.id()].full.clone())
-    }
-
-    fn holding(version: Version) -> Self {
-        Self(Mutex::new(version))
-    }
-
-    pub(crate) fn version(&self) -> MutexGuard<'_, Version> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
-    fn version_mut(&mut self) -> &mut Version {
-        self.0.get_mut().unwrap_or_else(PoisonError::into_inner)
-    }
-}
-
-impl Clone for Database {
-    fn clone(&self) -> Self {
-        let mut version = self.version().clone();
-        version.actions.is_acting = false;
-        Self::holding(version)
     }
 }
 

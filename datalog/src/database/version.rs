@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use smallvec::SmallVec;
 use trielog_trie::{Set, TupleSet};
 
 use super::actions::Actions;
@@ -120,12 +121,12 @@ impl Version {
         self.changed.is_empty() && self.outdated.is_empty()
     }
 
-    fn is_current(&self, relations: &[RelationId]) -> bool {
+    pub(super) fn is_current(&self, relations: &[RelationId]) -> bool {
         self.is_settled() && relations.iter().all(|&id| self.tables[id].last_run.is_done)
     }
 
-    /// Brings what a query reads up to date.
-    pub fn prepare_for(&mut self, query: &Prepared, run: &mut Evaluation<'_>) -> Result<(), Error> {
+    /// The relations that a query reads, which must all be this version's.
+    pub fn reads_of(&self, query: &Prepared) -> Result<SmallVec<[RelationId; 8]>, Error> {
         if !query.parameters.belongs_to(&self.program.family) {
             let message = "the query was prepared for another program";
             return Err(Error::plain(ErrorKind::Program, message));
@@ -134,8 +135,7 @@ impl Version {
             .reads
             .iter()
             .map(|relation| self.program.expect(relation).map(|_| relation.id()));
-        let ids: smallvec::SmallVec<[RelationId; 8]> = ids.collect::<Result<_, _>>()?;
-        self.evaluate(&ids, run)
+        ids.collect()
     }
 
     /// Runs a query on relations that are up to date.
@@ -146,11 +146,29 @@ impl Version {
         run: &mut Evaluation<'_>,
         options: JoinOptions,
     ) -> Result<TupleSet, Error> {
-        let mut runner =
-            JoinRunner::new(self.program.value_tables(), &mut self.tables, run.monitor());
-        runner.monitor.start(&query.rule);
-        let answers = runner.answers(&query.rule.whole, &Delta::of(parameters), options)?;
-        runner.finish();
-        Ok(answers)
+        answers_on(
+            &self.program,
+            &mut self.tables,
+            query,
+            parameters,
+            run,
+            options,
+        )
     }
+}
+
+/// Like [`Version::answers`], on tables to which it may add indexes.
+pub(super) fn answers_on(
+    program: &Compiled,
+    tables: &mut Tables,
+    query: &Prepared,
+    parameters: &TupleSet,
+    run: &mut Evaluation<'_>,
+    options: JoinOptions,
+) -> Result<TupleSet, Error> {
+    let mut runner = JoinRunner::new(program.value_tables(), tables, run.monitor());
+    runner.monitor.start(&query.rule);
+    let answers = runner.answers(&query.rule.whole, &Delta::of(parameters), options)?;
+    runner.finish();
+    Ok(answers)
 }

@@ -68,10 +68,10 @@ impl Database {
         values: &[Value],
         must_hold: bool,
     ) -> Result<Inquiry, Error> {
-        let mut version = self.version();
+        let version = self.version();
         version.program.expect(relation)?;
         let mut run = Evaluation::new(Options::new(), &version.limits);
-        version.evaluate(&[relation.id()], &mut run)?;
+        let version = self.evaluated(version, &[relation.id()], &mut run)?;
         let keys = relation.find(values)?;
         let holds = keys.is_some_and(|keys| version.tables[relation.id()].full.contains(&keys));
         if holds != must_hold {
@@ -80,7 +80,7 @@ impl Database {
             return Err(Error::plain(ErrorKind::Fact, message));
         }
         Ok(Inquiry {
-            version: version.clone(),
+            version: Version::clone(&version),
             run,
         })
     }

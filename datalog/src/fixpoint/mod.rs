@@ -48,7 +48,8 @@ impl<'a> Fixpoint<'a> {
     /// Derives `relations` and what they read, where that was never done. If the evaluation is
     /// final, each other relation is freed after its last reader.
     pub fn require(&mut self, relations: &[RelationId]) -> Result<(), Error> {
-        let strata = self.underived(relations.iter().map(|&id| self.program[id].stratum));
+        let strata = relations.iter().map(|&id| self.program[id].stratum);
+        let strata = underived(self.program, self.runner.tables, strata);
         let mut expiring = match self.runner.monitor.is_final() {
             true => self.by_last_reader(&strata),
             false => BTreeMap::new(),
@@ -64,18 +65,6 @@ impl<'a> Fixpoint<'a> {
             }
         }
         Ok(())
-    }
-
-    /// Those of `strata`, and of the strata below them, that were never derived.
-    fn underived(&self, strata: impl IntoIterator<Item = StratumId>) -> BTreeSet<StratumId> {
-        let (mut needed, mut frontier) = (BTreeSet::new(), Vec::from_iter(strata));
-        while let Some(id) = frontier.pop() {
-            let stratum = &self.program[id];
-            if !self.runner.tables[stratum.relations[0]].last_run.is_done && needed.insert(id) {
-                frontier.extend(&stratum.reads);
-            }
-        }
-        needed
     }
 
     /// The relations of `strata`, each under the last of those that derives or reads it.
@@ -112,4 +101,20 @@ impl<'a> Fixpoint<'a> {
         self.runner.monitor.report().fresh_strata += u64::from(has_rules);
         Ok(())
     }
+}
+
+/// Those of `strata`, and of the strata below them, that were never derived.
+pub(crate) fn underived(
+    program: &Compiled,
+    tables: &Tables,
+    strata: impl IntoIterator<Item = StratumId>,
+) -> BTreeSet<StratumId> {
+    let (mut needed, mut frontier) = (BTreeSet::new(), Vec::from_iter(strata));
+    while let Some(id) = frontier.pop() {
+        let stratum = &program[id];
+        if !tables[stratum.relations[0]].last_run.is_done && needed.insert(id) {
+            frontier.extend(&stratum.reads);
+        }
+    }
+    needed
 }

@@ -19,9 +19,9 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use trielog_trie::TupleSet;
 
-use super::Fixpoint;
 use super::saturate::Saturation;
 use super::strategy::Strategy;
+use super::{Fixpoint, underived};
 use crate::control::Interrupt;
 use crate::error::Error;
 use crate::ir::RelationId;
@@ -115,7 +115,11 @@ impl<'a> Fixpoint<'a> {
                 old[relation].add_index_credit(share * (BUDGET_SHARE - 1) + MIN_BUDGET);
             }
         }
-        for lower in self.underived(stratum.reads.iter().copied()) {
+        for lower in underived(
+            self.program,
+            self.runner.tables,
+            stratum.reads.iter().copied(),
+        ) {
             self.derive(lower)?;
         }
         self.derive(id)?;

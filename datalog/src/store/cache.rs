@@ -6,7 +6,8 @@ use trielog_trie::TupleSet;
 
 use super::{Order, Sample};
 
-/// Without this, each discarded fork would build the same index again.
+/// Without this, each discarded fork would build the same index again. Readers of all versions take
+/// the lock, so nothing is sampled, sorted or freed under it.
 #[derive(Default)]
 pub(super) struct Cache(Mutex<Contents>);
 
@@ -25,6 +26,16 @@ struct Entry {
     tuples: TupleSet,
 }
 
+impl Contents {
+    fn take(&mut self, order: &Order) -> Option<Entry> {
+        let at = self
+            .indexes
+            .iter()
+            .position(|entry| entry.order == *order)?;
+        Some(self.indexes.remove(at))
+    }
+}
+
 impl Entry {
     /// Whether patching is likely to be cheaper than building.
     fn is_near(&self, facts: &TupleSet) -> bool {
@@ -38,11 +49,12 @@ impl Cache {
     }
 
     pub fn sample(&self, facts: &TupleSet) -> Arc<Sample> {
-        let sample = &mut self.lock().sample;
-        sample.take_if(|sample| !sample.suits(facts));
-        sample
-            .get_or_insert_with(|| Arc::new(Sample::of(facts)))
-            .clone()
+        let known = self.lock().sample.clone();
+        known.filter(|known| known.suits(facts)).unwrap_or_else(|| {
+            let sample = Arc::new(Sample::of(facts));
+            self.lock().sample = Some(sample.clone());
+            sample
+        })
     }
 
     pub fn orders(&self, facts: &TupleSet) -> Vec<Order> {
@@ -85,17 +97,20 @@ impl Cache {
 
     /// Records that `tuples` are `facts` in `order`.
     pub fn keep(&self, facts: &TupleSet, order: Order, tuples: TupleSet) {
-        let indexes = &mut self.lock().indexes;
-        indexes.retain(|entry| entry.order != order);
-        indexes.push(Entry {
+        let mut contents = self.lock();
+        let old = contents.take(&order);
+        contents.indexes.push(Entry {
             order,
             basis: facts.clone(),
             tuples,
         });
+        drop(contents);
+        drop(old);
     }
 
     pub fn forget(&self, order: &Order) {
-        self.lock().indexes.retain(|entry| entry.order != *order);
+        let old = self.lock().take(order);
+        drop(old);
     }
 
     pub fn add_credit(&self, steps: u64) {

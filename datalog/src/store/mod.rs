@@ -85,6 +85,12 @@ impl Tables {
             .map(|(id, table)| (relation_at(id), &*table.0))
     }
 
+    /// Whether neither has been written to since one was cloned from the other.
+    #[inline]
+    pub fn ptr_eq(&self, other: &Self) -> bool {
+        self.0.ptr_eq(&other.0)
+    }
+
     /// The relations whose tables may differ from those in `other`. It costs what differs.
     pub fn unshared<'a>(&'a self, other: &'a Self) -> impl Iterator<Item = RelationId> {
         self.0

@@ -13,6 +13,7 @@ mod queries;
 mod races;
 mod raw;
 mod raw_fuel;
+mod readers;
 mod rewrites;
 mod rows;
 mod threads;
