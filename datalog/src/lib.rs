@@ -49,7 +49,11 @@ pub use database::{Change, Database, Diff, Edit, Inputs, Outputs, Rows};
 pub use error::{Diagnostic, Error, ErrorKind};
 pub use explain::{Absence, Attempt, Proof};
 pub use program::{Program, Query, Relation};
+#[doc(hidden)]
+pub use row::derived;
 pub use row::{Field, IntoField, IntoRow, Row};
 pub use source::Text;
 pub use trielog_language::Preprocessor;
+#[cfg(feature = "macros")]
+pub use trielog_macros::{Field, Row, include_program};
 pub use value::{Record, Type, Value};

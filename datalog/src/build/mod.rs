@@ -202,7 +202,7 @@ fn host_function<A: Row, R: Field, E: Display>(
     function: impl Fn(A) -> Result<R, E> + Send + Sync + 'static,
 ) -> (HostFunction, HostCode) {
     let call = move |arguments| {
-        function(A::from_values(arguments))
+        function(A::try_from_values(arguments)?)
             .map(R::into_value)
             .map_err(|cause| cause.to_string())
     };

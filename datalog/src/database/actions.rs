@@ -10,7 +10,7 @@ use crate::control::Evaluation;
 use crate::error::Error;
 use crate::ir::RelationId;
 use crate::program::Relation;
-use crate::row::{IntoRow, Row};
+use crate::row::{IntoRow, Row, decode_row};
 use crate::source::Text;
 use crate::value::Value;
 
@@ -124,7 +124,7 @@ impl Database {
         action: impl Fn(&mut Edit<'_>, T) -> Result<(), Error> + Send + Sync + 'static,
     ) -> Result<(), Error> {
         let mut next = self.version_mut().clone();
-        let closure = move |db: &mut Edit<'_>, values| action(db, T::from_values(values));
+        let closure = move |db: &mut Edit<'_>, values| action(db, decode_row("match", values)?);
         next.add_action(body.into(), Arc::new(closure))?
             .view
             .typed::<T>()?;

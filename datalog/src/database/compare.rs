@@ -31,7 +31,7 @@ impl Database {
             }
             None => TupleSet::new(),
         };
-        Ok(Diff::new(&Change::between(&theirs, &ours), relation))
+        Diff::new(&Change::between(&theirs, &ours), relation)
     }
 
     /// Applies the insertions and retractions that lead from `base` to `other`, where `base` is the

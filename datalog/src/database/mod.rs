@@ -172,17 +172,14 @@ impl Database {
 
     /// The facts of a relation, given and derived.
     pub fn rows<T: Row>(&self, relation: &Relation<T>) -> Result<Rows<T>, Error> {
-        Ok(Rows::new(&self.facts(relation)?, relation.clone()))
+        Rows::new(&self.facts(relation)?, relation.clone())
     }
 
     /// The facts of a relation that were stated, loaded or inserted. It evaluates nothing.
     pub fn given<T: Row>(&self, relation: &Relation<T>) -> Result<Rows<T>, Error> {
         let version = self.version();
         version.program.expect(relation)?;
-        Ok(Rows::new(
-            &version.tables[relation.id()].given,
-            relation.clone(),
-        ))
+        Rows::new(&version.tables[relation.id()].given, relation.clone())
     }
 
     /// The answers of a rule body: its variables, in order of appearance.
@@ -209,7 +206,7 @@ impl Database {
             let answers = self.answers(&version, part, &parameters, &mut run)?;
             all.add_all(&[], &query.answers.adopt(&part.rule.head, &answers)?);
         }
-        Ok(Rows::new(&all, query.answers.clone()))
+        Rows::new(&all, query.answers.clone())
     }
 
     /// Runs a query on a version that has what it reads, and keeps the indexes that it builds.

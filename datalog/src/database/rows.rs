@@ -4,8 +4,9 @@ use std::fmt;
 
 use trielog_trie::{TupleSet, Tuples};
 
+use crate::error::Error;
 use crate::program::Relation;
-use crate::row::Row;
+use crate::row::{Row, decode_row};
 use crate::store;
 use crate::value::Value;
 
@@ -18,13 +19,20 @@ pub struct Rows<T = Vec<Value>> {
     relation: Relation<T>,
 }
 
-impl<T> Rows<T> {
-    pub(crate) fn new(facts: &TupleSet, relation: Relation<T>) -> Self {
-        Self {
+impl<T: Row> Rows<T> {
+    /// Fails if one of the `facts` has no Rust form, so that iteration cannot.
+    pub(crate) fn new(facts: &TupleSet, relation: Relation<T>) -> Result<Self, Error> {
+        if T::can_fail() {
+            let mut tuples = facts.tuples();
+            while let Some(keys) = tuples.advance() {
+                decode_row::<T>(relation.name(), relation.values(keys))?;
+            }
+        }
+        Ok(Self {
             tuples: facts.tuples(),
             left: facts.len(),
             relation,
-        }
+        })
     }
 }
 
@@ -81,11 +89,14 @@ pub struct Diff<T = Vec<Value>> {
 }
 
 impl<T> Diff<T> {
-    pub(super) fn new(change: &store::Change, relation: &Relation<T>) -> Self {
-        Self {
-            added: Rows::new(&change.added, relation.clone()),
-            removed: Rows::new(&change.removed, relation.clone()),
-        }
+    pub(super) fn new(change: &store::Change, relation: &Relation<T>) -> Result<Self, Error>
+    where
+        T: Row,
+    {
+        Ok(Self {
+            added: Rows::new(&change.added, relation.clone())?,
+            removed: Rows::new(&change.removed, relation.clone())?,
+        })
     }
 
     /// The added facts that are still to come.

@@ -25,7 +25,7 @@ impl Links {
         let mut sources = vec![Rows::new(
             &version.tables[relation].given,
             node.relation.clone(),
-        )];
+        )?];
         for rule in &node.rules {
             let query = Prepared::new(
                 &program,
@@ -43,7 +43,7 @@ impl Links {
                     ..JoinOptions::default()
                 },
             )?;
-            sources.push(Rows::new(&pairs, query.rule.head));
+            sources.push(Rows::new(&pairs, query.rule.head)?);
         }
         let mut links = AHashMap::<Value, Vec<Value>>::new();
         for pair in sources.into_iter().flatten() {

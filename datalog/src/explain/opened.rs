@@ -128,7 +128,7 @@ impl Inquiry {
                 ..JoinOptions::default()
             },
         )?;
-        Ok(Rows::new(&answers, query.rule.head.clone()).map(|values| {
+        Ok(Rows::new(&answers, query.rule.head.clone())?.map(|values| {
             let mut bindings = vec![None; query.rule.source.variables.len()];
             for (var, value) in variables.iter().zip(values) {
                 bindings[var.0 as usize] = Some(value);

@@ -11,7 +11,7 @@ use crate::error::{Error, ErrorKind};
 use crate::ir::{self, RelationId};
 use crate::keys::{BoundFunctor, Cell, Encoding, ValueTables};
 use crate::plan::Layout;
-use crate::row::Row;
+use crate::row::{Row, check_columns};
 use crate::value::{Shape, Type, Value};
 
 /// A relation of a [`Program`](crate::Program), whose facts go in and out as `T`.
@@ -59,17 +59,8 @@ impl<T> Relation<T> {
 
     /// The same relation with facts of type `U`, if that fits its columns.
     pub fn typed<U: Row>(&self) -> Result<Relation<U>, Error> {
-        match U::types() {
-            Some(types) if !self.has_types(&types) => {
-                let (name, ours) = (self.name(), Type::list(self.types()));
-                let message = format!(
-                    "`{name}` has the types {ours}, but the Rust type has {}",
-                    Type::list(types)
-                );
-                Err(Error::plain(ErrorKind::Program, message))
-            }
-            _ => Ok(Relation(self.0.clone(), PhantomData)),
-        }
+        check_columns::<U>(self.declaration())?;
+        Ok(Relation(self.0.clone(), PhantomData))
     }
 
     /// The same relation with facts as lists of values.
@@ -107,10 +98,6 @@ impl<T> Relation<T> {
 
     pub(crate) fn types(&self) -> impl Iterator<Item = Type> {
         self.columns().map(|(_, ty)| ty)
-    }
-
-    pub(crate) fn has_types(&self, types: &[Type]) -> bool {
-        self.types().eq(types.iter().copied())
     }
 
     /// Whether `other` has the same types, down to the fields of its records.

@@ -1,19 +1,34 @@
 //! Facts as Rust types.
+//!
+//! A Rust type is checked twice. Its [`Schema`] is compared with the declaration when a relation or
+//! a query is typed. If some values of the right type have no Rust form, as 300 has none in a `u8`,
+//! a read also tries each row before it returns any, so that iteration cannot fail.
 
-use crate::value::{Record, Type, Value};
+pub mod derived;
+mod fields;
+mod rows;
+mod schema;
+
+use derived::Budget;
+pub(crate) use schema::check_columns;
+use schema::{Member, Schema};
+
+use crate::error::{Error, ErrorKind};
+use crate::value::{Type, Value};
 
 /// A Rust type that stands for the values of one column type.
 ///
 /// | Column | Rust |
 /// |---|---|
-/// | `number` | `i64` |
-/// | `unsigned` | `u64` |
+/// | `number` | `i64`; `i8`, `i16`, `i32` and `isize` within their ranges; `bool` for 0 and 1 |
+/// | `unsigned` | `u64`; `u8`, `u16`, `u32` and `usize` within their ranges |
 /// | `float` | `f64` |
-/// | a record type | `Option<Record>`, where `None` is `nil` |
-/// | an algebraic data type | `Option<Record>`, which is never `None` |
+/// | a record type | `Option<Record>`, where `None` is `nil`, or a struct that derives `Field` |
+/// | an algebraic data type | `Option<Record>`, which is never `None`, or an enum that derives `Field` |
 /// | `symbol` | `Vec<u8>`, or `String`, which replaces bytes that are not UTF-8 |
 ///
-/// Implement it for a wrapper of your own by way of the wrapped type:
+/// With the feature `macros`, `#[derive(Field)]` implements it, and checks records and branches
+/// against their declarations. By hand, implement it for a wrapper by way of the wrapped type:
 ///
 /// ```
 /// use trielog::{Field, Type, Value};
@@ -32,27 +47,70 @@ use crate::value::{Record, Type, Value};
 ///     }
 /// }
 /// ```
+///
+/// If the wrapped type can fail, as `u8` can, also pass on [`Field::CAN_FAIL`] and
+/// [`Field::try_from_value`].
 pub trait Field: Sized {
     /// The type of the column.
     const TYPE: Type;
 
+    /// Whether [`Field::try_from_value`] refuses some values of that type. A read then tries each
+    /// row before it returns any.
+    const CAN_FAIL: bool = false;
+
     /// The value, which must have that type.
     fn into_value(self) -> Value;
 
-    /// Converts a value of that type, and may panic on any other.
+    /// Converts a value of that type that [`Field::try_from_value`] accepts, and may panic on any
+    /// other.
     fn from_value(value: Value) -> Self;
+
+    /// Converts a value of that type, or says why it has no Rust form.
+    fn try_from_value(value: Value) -> Result<Self, String> {
+        Ok(Self::from_value(value))
+    }
+
+    /// [`Field::try_from_value`] for a part of a value, which shares the limits of the whole.
+    #[doc(hidden)]
+    fn decode(value: Value, _: &mut Budget) -> Result<Self, String> {
+        Self::try_from_value(value)
+    }
+
+    #[doc(hidden)]
+    fn schema() -> Schema {
+        Schema::primitive::<Self>()
+    }
 }
 
-/// A Rust type that stands for a fact: a [`Field`], a tuple of up to 12, or `Vec<Value>` for any.
+/// A Rust type that stands for a fact: a [`Field`], a tuple of up to 12, `Vec<Value>` for any, or
+/// with the feature `macros` a struct that has `#[derive(Row)]`.
 pub trait Row: Sized {
     /// The types of the columns, or `None` if any will do.
     fn types() -> Option<Vec<Type>>;
 
+    /// Whether [`Row::try_from_values`] refuses some values of the right types. A read then tries
+    /// each row before it returns any.
+    fn can_fail() -> bool {
+        false
+    }
+
     /// A value for each column.
     fn into_values(self) -> Vec<Value>;
 
-    /// Converts values of the right types, and may panic on any others.
+    /// Converts values of the right types that [`Row::try_from_values`] accepts, and may panic on
+    /// any others.
     fn from_values(values: Vec<Value>) -> Self;
+
+    /// Converts values of the right types, or says why they have no Rust form.
+    fn try_from_values(values: Vec<Value>) -> Result<Self, String> {
+        Ok(Self::from_values(values))
+    }
+
+    /// What each column must be, if more is known of it than [`Row::types`] says.
+    #[doc(hidden)]
+    fn members() -> Option<Vec<Member>> {
+        None
+    }
 }
 
 /// What can be passed for the field `F`: itself, or `&str` for a `String`.
@@ -67,156 +125,15 @@ pub trait IntoRow<R> {
     fn into_row(self) -> R;
 }
 
-macro_rules! field {
-    ($rust:ty, $variant:ident, $into:expr, $from:expr) => {
-        impl Field for $rust {
-            const TYPE: Type = Type::$variant;
-
-            fn into_value(self) -> Value {
-                Value::$variant($into(self))
-            }
-
-            fn from_value(value: Value) -> Self {
-                match value {
-                    Value::$variant(inner) => $from(inner),
-                    _ => panic!("expected a {}, found a {}", Self::TYPE, value.ty()),
-                }
-            }
-        }
-    };
+/// A fact of `relation` as a `T`, or an error that shows the fact.
+pub(crate) fn decode_row<T: Row>(relation: &str, values: Vec<Value>) -> Result<T, Error> {
+    if !T::can_fail() {
+        return Ok(T::from_values(values));
+    }
+    T::try_from_values(values.clone()).map_err(|cause| {
+        let literals: Vec<_> = values.iter().map(derived::excerpt).collect();
+        let (literals, rust) = (literals.join(", "), schema::rust_name::<T>());
+        let message = format!("cannot read `{relation}({literals})` as `{rust}`: {cause}");
+        Error::plain(ErrorKind::Fact, message)
+    })
 }
-
-type Bytes = std::sync::Arc<[u8]>;
-
-field!(i64, Number, |n| n, |n| n);
-field!(u64, Unsigned, |n| n, |n| n);
-field!(f64, Float, |x| x, |x| x);
-field!(Vec<u8>, Symbol, Bytes::from, |bytes: Bytes| bytes.to_vec());
-field!(
-    String,
-    Symbol,
-    |text: String| Bytes::from(text.as_bytes()),
-    |bytes: Bytes| String::from_utf8_lossy(&bytes).into_owned()
-);
-
-impl Field for Option<Record> {
-    const TYPE: Type = Type::Record;
-
-    fn into_value(self) -> Value {
-        self.map_or(Value::Nil, Value::Record)
-    }
-
-    fn from_value(value: Value) -> Self {
-        match value {
-            Value::Nil => None,
-            Value::Record(record) => Some(record),
-            _ => panic!("expected a record, found a {}", value.ty()),
-        }
-    }
-}
-
-impl<F: Field> IntoField<F> for F {
-    fn into_field(self) -> F {
-        self
-    }
-}
-
-impl IntoField<String> for &str {
-    fn into_field(self) -> String {
-        self.to_owned()
-    }
-}
-
-impl IntoField<String> for &String {
-    fn into_field(self) -> String {
-        self.clone()
-    }
-}
-
-impl<F: Field> Row for F {
-    fn types() -> Option<Vec<Type>> {
-        <(F,)>::types()
-    }
-
-    fn into_values(self) -> Vec<Value> {
-        (self,).into_values()
-    }
-
-    fn from_values(values: Vec<Value>) -> Self {
-        <(F,)>::from_values(values).0
-    }
-}
-
-impl<F: Field, X: IntoField<F>> IntoRow<F> for X {
-    fn into_row(self) -> F {
-        self.into_field()
-    }
-}
-
-impl Row for Vec<Value> {
-    fn types() -> Option<Vec<Type>> {
-        None
-    }
-
-    fn into_values(self) -> Vec<Value> {
-        self
-    }
-
-    fn from_values(values: Vec<Value>) -> Self {
-        values
-    }
-}
-
-impl<X: Into<Vec<Value>>> IntoRow<Vec<Value>> for X {
-    fn into_row(self) -> Vec<Value> {
-        self.into()
-    }
-}
-
-impl Row for () {
-    fn types() -> Option<Vec<Type>> {
-        Some(Vec::new())
-    }
-
-    fn into_values(self) -> Vec<Value> {
-        Vec::new()
-    }
-
-    fn from_values(_: Vec<Value>) {}
-}
-
-impl IntoRow<()> for () {
-    fn into_row(self) {}
-}
-
-macro_rules! tuples {
-    ([$($field:ident $passed:ident $index:tt)*]) => {};
-    ([$($done:tt)*] $field:ident $passed:ident $index:tt $($rest:tt)*) => {
-        tuples!(@one $($done)* $field $passed $index);
-        tuples!([$($done)* $field $passed $index] $($rest)*);
-    };
-    (@one $($field:ident $passed:ident $index:tt)*) => {
-        impl<$($field: Field),*> Row for ($($field,)*) {
-            fn types() -> Option<Vec<Type>> {
-                Some(vec![$($field::TYPE),*])
-            }
-
-            fn into_values(self) -> Vec<Value> {
-                vec![$(self.$index.into_value()),*]
-            }
-
-            fn from_values(values: Vec<Value>) -> Self {
-                let mut values = values.into_iter();
-                ($($field::from_value(values.next().expect("a value for each column")),)*)
-            }
-        }
-
-        impl<$($field: Field, $passed: IntoField<$field>),*> IntoRow<($($field,)*)> for ($($passed,)*) {
-            fn into_row(self) -> ($($field,)*) {
-                ($(self.$index.into_field(),)*)
-            }
-        }
-    };
-}
-
-tuples!([] A M 0 B N 1 C O 2 D P 3 E Q 4 F R 5 G S 6 H T 7 I U 8 J V 9 K W 10 L X 11);
