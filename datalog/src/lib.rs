@@ -46,6 +46,7 @@ use trielog_language::{builtin, check, error, ir, source, transform, value};
 
 pub use control::{Cancel, Limits, Options, Progress, Report, RuleReport};
 pub use database::{Change, Database, Diff, Edit, Inputs, Outputs, Rows};
+pub use database::{Changes, Commit, Feed, Line, Revision, Update};
 pub use error::{Diagnostic, Error, ErrorKind};
 pub use explain::{Absence, Attempt, Proof};
 pub use program::{Program, Query, Relation};

@@ -116,6 +116,9 @@ fn every_version_agrees_with_a_naive_evaluator() {
         (Event::Answered, 10),
         (Event::Proved, 20),
         (Event::Refuted, 8),
+        (Event::Committed, 15),
+        (Event::RemovedByKey, 10),
+        (Event::Heard, 8),
     ]
     .map(|(event, least)| {
         let count = events.iter().filter(|&&seen| seen == event).count();

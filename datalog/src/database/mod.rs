@@ -1,8 +1,11 @@
 //! The database: one version of the facts of a program.
 
 mod actions;
+mod commit;
 mod compare;
+mod feed;
 mod files;
+mod line;
 mod load;
 mod origin;
 mod outputs;
@@ -18,6 +21,9 @@ use std::sync::{Arc, Mutex, OnceLock};
 use trielog_trie::TupleSet;
 
 pub use actions::Edit;
+pub use commit::{Changes, Commit};
+pub use feed::Feed;
+pub use line::{Line, Revision, Update};
 pub use load::Inputs;
 pub use outputs::Outputs;
 pub use rows::{Change, Diff, Rows};

@@ -128,41 +128,33 @@ impl<T> Relation<T> {
     }
 
     /// Fails unless `row` has a value of the right type for each column.
-    fn check(&self, row: &[Value]) -> Result<(), Error> {
-        let name = self.name();
-        let message = match self
-            .columns()
-            .zip(row)
-            .find(|((_, ty), value)| value.ty() != *ty)
-        {
-            _ if row.len() != self.arity() => {
-                format!(
-                    "`{name}` has {} columns, but the row has {}",
-                    self.arity(),
-                    row.len()
-                )
-            }
-            Some(((column, ty), value)) => format!(
-                "column `{column}` of `{name}` has type `{ty}`, but the row has the {} `{value}`",
-                value.ty(),
+    pub(crate) fn check(&self, row: &[Value]) -> Result<(), Error> {
+        if row.len() != self.arity() {
+            let (name, arity) = (self.name(), self.arity());
+            let message = format!(
+                "`{name}` has {arity} columns, but the row has {}",
+                row.len()
+            );
+            return Err(Error::plain(ErrorKind::Fact, message));
+        }
+        (row.iter().enumerate()).try_for_each(|(column, value)| self.check_value(column, value))
+    }
+
+    /// Fails unless `value` has the type of the column at that declared position.
+    #[inline]
+    pub(crate) fn check_value(&self, column: usize, value: &Value) -> Result<(), Error> {
+        let ir::Column { name, ty, shape } = &self.declaration().columns[column];
+        let (ty, found) = match shape {
+            _ if value.ty() != *ty => (ty.to_string(), format!("the {} `{value}`", value.ty())),
+            Some(shape) if !shape.admits(value) => (
+                shape.definition().name.to_string(),
+                format!("`{}`", value.literal()),
             ),
-            None => {
-                let misfit =
-                    self.declaration()
-                        .columns
-                        .iter()
-                        .zip(row)
-                        .find_map(|(column, value)| {
-                            let shape =
-                                column.shape.as_ref().filter(|shape| !shape.admits(value))?;
-                            Some((&column.name, &shape.definition().name, value.literal()))
-                        });
-                let Some((column, ty, value)) = misfit else {
-                    return Ok(());
-                };
-                format!("column `{column}` of `{name}` has type `{ty}`, but the row has `{value}`")
-            }
+            _ => return Ok(()),
         };
+        let relation = self.name();
+        let message =
+            format!("column `{name}` of `{relation}` has type `{ty}`, but the row has {found}");
         Err(Error::plain(ErrorKind::Fact, message))
     }
 

@@ -125,6 +125,22 @@ impl Table {
         Ok(())
     }
 
+    /// The given facts that have each `Some` key of `pattern` in its column. Unless those columns
+    /// are stored first, it makes an index of the given facts, which later versions patch.
+    pub fn given_matching(&self, pattern: &[Option<u64>]) -> TupleSet {
+        let mut order = Vec::from_iter(0..pattern.len());
+        order.sort_by_key(|&column| pattern[column].is_none());
+        if order.is_sorted() {
+            return self.given.view().matching(pattern);
+        }
+        let permute = |facts: &TupleSet| Ok::<_, Infallible>(facts.permuted(&order));
+        let Ok(index) = self.cache.index(&self.given, &order[..].into(), permute);
+        let mut inverse = Vec::from_iter(0..order.len());
+        inverse.sort_by_key(|&position| order[position]);
+        let keys = Vec::from_iter(pattern.iter().copied().filter(Option::is_some));
+        index.view().matching(&keys).permuted(&inverse)
+    }
+
     /// The smallest index that is worth building for `wanted`, if the facts will never be repaired.
     pub fn partial_shape(&self, wanted: &IndexShape) -> IndexShape {
         if self.frontier.growth == Growth::Replacing {

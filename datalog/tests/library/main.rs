@@ -3,6 +3,7 @@
 mod additions;
 mod builder;
 mod cliffs;
+mod commits;
 mod explanations;
 mod files;
 mod host;

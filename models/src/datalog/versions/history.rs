@@ -52,6 +52,11 @@ pub enum Action {
         count: usize,
         seed: u64,
     },
+    /// Commits each list of edits in turn, on the database or on a line with subscribers.
+    Commit {
+        commits: Vec<Vec<Facts>>,
+        seed: u64,
+    },
     Add(Source),
     Replace(Source),
     Merge {
@@ -142,7 +147,13 @@ struct Generator<'a> {
 
 impl Generator<'_> {
     fn change(&self, dice: &mut Dice) -> Action {
-        match dice.within(0..=15) {
+        match dice.within(0..=17) {
+            16 | 17 => Action::Commit {
+                commits: (0..dice.within(1..=3))
+                    .map(|_| (0..dice.within(1..=3)).map(|_| self.facts(dice)).collect())
+                    .collect(),
+                seed: dice.seed(),
+            },
             0..=3 => Action::Insert(self.facts(dice)),
             4..=8 => Action::RetractSome {
                 relation: self.mostly_given(dice),

@@ -1,5 +1,6 @@
 //! Random histories of a pool of versions, each of which is judged by a fresh naive evaluation.
 
+mod commits;
 mod explanations;
 mod history;
 mod replay;
@@ -31,6 +32,12 @@ pub enum Event {
     Proved,
     /// A term that was said to fail does fail.
     Refuted,
+    /// A commit changed a watched relation.
+    Committed,
+    /// A replacement or removal by key retracted a fact.
+    RemovedByKey,
+    /// A feed reported a change.
+    Heard,
 }
 
 /// Why a history ends early.

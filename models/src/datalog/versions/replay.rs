@@ -7,7 +7,7 @@ use trielog::{Cancel, ErrorKind, Limits, Value};
 
 use super::history::{Action, History, Offered, SLOTS};
 use super::version::{Version, expect_rows};
-use super::{Checked, Event, Halt, ensure, explanations, number};
+use super::{Checked, Event, Halt, commits, ensure, explanations, number};
 use crate::datalog::naive::Evaluator;
 use crate::datalog::print;
 use crate::datalog::syntax::{Expr, Facts, Row, Term, Var};
@@ -61,6 +61,9 @@ impl Pool<'_> {
             } => {
                 let rows = sample(&version.given[relation], count, seed);
                 version.retract(&Facts { relation, rows })?;
+            }
+            Action::Commit { ref commits, seed } => {
+                self.events.extend(commits::check(version, commits, seed)?);
             }
             Action::Add(ref source) => version.add(source)?,
             Action::Replace(ref source) => version.replace(source)?,
