@@ -1,5 +1,7 @@
 //! Edits that are applied together, and what they change.
 
+use std::fmt;
+
 use trielog_trie::TupleSet;
 
 use super::{Database, Diff, Version};
@@ -107,37 +109,46 @@ impl Commit {
 }
 
 /// What some watched relations have gained and lost between two versions.
-#[derive(Clone, Debug)]
-pub struct Changes(Vec<(Relation, Diff)>);
+#[derive(Clone)]
+pub struct Changes(Vec<(Relation, Change)>);
 
 impl Changes {
     /// Costs what differs, if the relations were evaluated before the versions parted.
     pub(super) fn between(relations: &[Relation], old: &Version, new: &Version) -> Self {
-        let diff = |relation: &Relation| {
+        let change = |relation: &Relation| {
             let change = Change::between(&old.facts_of(relation), &new.facts_of(relation));
-            (relation.clone(), Diff::new(&change, relation))
+            (relation.clone(), change)
         };
-        Self(relations.iter().map(diff).collect())
+        Self(relations.iter().map(change).collect())
     }
 
     /// The changes to one relation. It is an error if that was not watched.
-    pub fn of<T>(&self, relation: &Relation<T>) -> Result<Diff<T>, Error> {
-        let Some((_, diff)) = self.0.iter().find(|(watched, _)| watched == relation) else {
+    pub fn of<T: Row>(&self, relation: &Relation<T>) -> Result<Diff<T>, Error> {
+        let Some((_, change)) = self.0.iter().find(|(watched, _)| watched == relation) else {
             let message = format!("`{}` is not watched", relation.name());
             return Err(Error::plain(ErrorKind::Program, message));
         };
-        Ok(diff.typed(relation))
+        Diff::new(change, relation)
     }
 
     /// The relations that have changed, in the order in which they were named.
     pub fn iter(&self) -> impl Iterator<Item = (&Relation, Diff)> {
-        let changed = self.0.iter().filter(|(_, diff)| diff.len() > 0);
-        changed.map(|(relation, diff)| (relation, diff.clone()))
+        let changed = self.0.iter().filter(|(_, change)| !change.is_empty());
+        changed.map(|(relation, change)| {
+            let diff = Diff::new(change, relation).expect("any fact is a list of values");
+            (relation, diff)
+        })
     }
 
     /// Whether no watched relation has changed.
     pub fn is_empty(&self) -> bool {
-        self.0.iter().all(|(_, diff)| diff.len() == 0)
+        self.0.iter().all(|(_, change)| change.is_empty())
+    }
+}
+
+impl fmt::Debug for Changes {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_map().entries(self.iter()).finish()
     }
 }
 

@@ -34,14 +34,6 @@ impl<T: Row> Rows<T> {
             relation,
         })
     }
-
-    fn typed<U>(&self, relation: &Relation<U>) -> Rows<U> {
-        Rows {
-            tuples: self.tuples.clone(),
-            left: self.left,
-            relation: relation.clone(),
-        }
-    }
 }
 
 impl<T: Row> Iterator for Rows<T> {
@@ -63,7 +55,11 @@ impl<T: Row> ExactSizeIterator for Rows<T> {}
 
 impl<T> Clone for Rows<T> {
     fn clone(&self) -> Self {
-        self.typed(&self.relation)
+        Self {
+            tuples: self.tuples.clone(),
+            left: self.left,
+            relation: self.relation.clone(),
+        }
     }
 }
 
@@ -101,14 +97,6 @@ impl<T> Diff<T> {
             added: Rows::new(&change.added, relation.clone())?,
             removed: Rows::new(&change.removed, relation.clone())?,
         })
-    }
-
-    /// The same changes, for another handle of the relation.
-    pub(super) fn typed<U>(&self, relation: &Relation<U>) -> Diff<U> {
-        Diff {
-            added: self.added.typed(relation),
-            removed: self.removed.typed(relation),
-        }
     }
 
     /// The added facts that are still to come.
