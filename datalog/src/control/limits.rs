@@ -1,5 +1,6 @@
 //! When an evaluation must stop.
 
+use std::cell::RefCell;
 use std::num::{NonZeroU64, NonZeroUsize};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
@@ -119,6 +120,11 @@ impl Limits {
 #[derive(Clone, Debug, Default)]
 pub struct Cancel(Arc<AtomicBool>);
 
+thread_local! {
+    /// The flag of the innermost [`Cancel::watch`] on this thread.
+    static WATCHED: RefCell<Option<Cancel>> = const { RefCell::new(None) };
+}
+
 impl Cancel {
     /// A flag that is down.
     pub fn new() -> Self {
@@ -128,6 +134,21 @@ impl Cancel {
     /// Stops the evaluations that watch the flag, now and until [`Cancel::reset`].
     pub fn cancel(&self) {
         self.0.store(true, Ordering::Relaxed);
+    }
+
+    /// Runs `work`, whose calls on this thread watch this flag as well as their [`Limits`]. So one
+    /// reader of a shared database can be stopped alone.
+    pub fn watch<T>(&self, work: impl FnOnce() -> T) -> T {
+        struct Restore(Option<Cancel>);
+
+        impl Drop for Restore {
+            fn drop(&mut self) {
+                WATCHED.set(self.0.take());
+            }
+        }
+
+        let _outer = Restore(WATCHED.replace(Some(self.clone())));
+        work()
     }
 
     /// Lets evaluations run again.
@@ -167,6 +188,7 @@ impl StopCause {
 /// The limits of one call.
 pub(crate) struct LimitChecker {
     limits: Limits,
+    watched: Option<Cancel>,
     /// Absent unless a limit needs the clock.
     started: Option<Instant>,
     /// In milliseconds from the start.
@@ -179,6 +201,7 @@ impl LimitChecker {
         Self {
             started: (is_timed || limits.memory.is_some()).then(Instant::now),
             limits: limits.clone(),
+            watched: WATCHED.with_borrow(Clone::clone),
             next_memory_check: AtomicU64::new(0),
         }
     }
@@ -199,12 +222,8 @@ impl LimitChecker {
         let elapsed = self
             .started
             .map_or(Duration::ZERO, |started| started.elapsed());
-        if self
-            .limits
-            .cancel
-            .as_ref()
-            .is_some_and(Cancel::is_cancelled)
-        {
+        let mut flags = self.limits.cancel.iter().chain(&self.watched);
+        if flags.any(Cancel::is_cancelled) {
             return Err(StopCause::Cancelled);
         } else if steps > MAX_STEPS {
             return Err(StopCause::Size);

@@ -58,6 +58,11 @@ impl Proof {
         &self.goal().values
     }
 
+    /// The fact as a program writes it, without the full stop.
+    pub fn fact(&self) -> String {
+        words::fact(self.relation().name(), self.row())
+    }
+
     /// Whether the fact is a given one.
     pub fn is_given(&self) -> bool {
         matches!(self.goal().reason, Some(Reason::Given))
@@ -112,10 +117,6 @@ impl Proof {
             Some(Reason::Derived(derivation)) => Some(derivation),
             _ => None,
         }
-    }
-
-    fn fact(&self) -> String {
-        words::fact(self.relation().name(), self.row())
     }
 }
 

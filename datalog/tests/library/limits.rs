@@ -96,3 +96,19 @@ fn a_few_long_rows_are_stopped_by_the_bytes_written() {
     let error = db.write(&r, &mut out).unwrap_err();
     assert_eq!((error.kind(), out.1), (ErrorKind::Cancelled, 1 << 20));
 }
+
+#[test]
+fn a_watched_flag_stops_only_the_calls_inside_it() {
+    let (db, cancel) = (
+        database(".decl n(x: number) n(0). n(x + 1) :- n(x), x < 99999."),
+        Cancel::new(),
+    );
+    let n = crate::relation::<i64>(&db, "n");
+    cancel.cancel();
+    assert_fails(
+        cancel.watch(|| db.len(&n)),
+        ErrorKind::Cancelled,
+        "cancelled",
+    );
+    assert_eq!(db.len(&n).unwrap(), 100_000);
+}
