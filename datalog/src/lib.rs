@@ -49,6 +49,7 @@ pub use database::{Change, Database, Diff, Edit, Inputs, Outputs, Rows};
 pub use database::{Changes, Commit, Feed, Line, Revision, Update};
 pub use error::{Diagnostic, Error, ErrorKind};
 pub use explain::{Absence, Attempt, Proof};
+pub use io::{Column, ColumnSink};
 pub use program::{Program, Query, Relation};
 #[doc(hidden)]
 pub use row::derived;

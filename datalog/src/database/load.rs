@@ -157,7 +157,8 @@ impl Database {
     ///
     /// The format is that of the relation's `.input` that names such a file. Otherwise it is that
     /// of the first one that suits the file's extension, or else the extension's own: JSON for
-    /// `.json`, SQLite for `.sqlite` and `.db`, and tab-separated text for any other.
+    /// `.json`, JSON Lines for `.jsonl` and `.ndjson`, Parquet for `.parquet`, SQLite for `.sqlite`
+    /// and `.db`, and tab-separated text for any other.
     pub fn load<T>(
         &mut self,
         relation: &Relation<T>,

@@ -1,6 +1,7 @@
 //! The database: one version of the facts of a program.
 
 mod actions;
+mod columns;
 mod commit;
 mod compare;
 mod feed;

@@ -6,7 +6,7 @@ use trielog_trie::{TupleSet, Tuples};
 
 use crate::error::Error;
 use crate::program::Relation;
-use crate::row::{Row, decode_row};
+use crate::row::{IntoRow, Row, decode_row};
 use crate::store;
 use crate::value::Value;
 
@@ -14,6 +14,7 @@ use crate::value::Value;
 ///
 /// Their order depends only on the calls made so far, but is not the order of their values.
 pub struct Rows<T = Vec<Value>> {
+    facts: TupleSet,
     tuples: Tuples,
     left: u64,
     relation: Relation<T>,
@@ -29,10 +30,31 @@ impl<T: Row> Rows<T> {
             }
         }
         Ok(Self {
+            facts: facts.clone(),
             tuples: facts.tuples(),
             left: facts.len(),
             relation,
         })
+    }
+}
+
+impl<T> Rows<T> {
+    /// The relation, which names the columns. That of a query's answers is in no database.
+    pub fn relation(&self) -> &Relation<T> {
+        &self.relation
+    }
+
+    /// All the facts, and how many of them have been passed.
+    pub(super) fn facts(&self) -> (&TupleSet, u64) {
+        (&self.facts, self.facts.len() - self.left)
+    }
+}
+
+impl<T: Row> Rows<T> {
+    /// Whether `row` is among the rows, those already passed included.
+    pub fn contains(&self, row: impl IntoRow<T>) -> Result<bool, Error> {
+        let keys = self.relation.find(&row.into_row().into_values())?;
+        Ok(keys.is_some_and(|keys| self.facts.contains(&keys)))
     }
 }
 
@@ -56,6 +78,7 @@ impl<T: Row> ExactSizeIterator for Rows<T> {}
 impl<T> Clone for Rows<T> {
     fn clone(&self) -> Self {
         Self {
+            facts: self.facts.clone(),
             tuples: self.tuples.clone(),
             left: self.left,
             relation: self.relation.clone(),

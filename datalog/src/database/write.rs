@@ -83,7 +83,7 @@ impl Database {
         verdict(flaw.into_iter().collect())
     }
 
-    /// Writes a relation as text or as JSON. Text may be `framed` by its name and by rules.
+    /// Writes a relation in any format but SQLite. Text may be `framed` by its name and by rules.
     /// Returns a message if a row would not read back.
     pub(super) fn write_as(
         &self,
@@ -102,10 +102,18 @@ impl Database {
             let size = self.len(relation).map_err(Stop::Engine)?;
             writeln!(out, "{}\t{size}", options.name)?;
             return Ok(None);
-        } else if options.format == Format::Json {
-            let mut writer = JsonWriter::new(out, relation.declaration(), options.has_keys);
+        } else if options.format.is_json() {
+            let mut writer = JsonWriter::new(out, relation.declaration(), options);
             self.for_each_row(relation, |row| writer.row(row))?;
             writer.finish()?;
+            return Ok(None);
+        }
+        #[cfg(feature = "parquet")]
+        if options.format == Format::Parquet {
+            let facts = self.facts(relation).map_err(Stop::Engine)?;
+            let guard = LimitChecker::new(&self.version().limits);
+            let proceed = || guard.check_while("writing", relation.name());
+            crate::io::parquet::write(relation, &facts, out, &proceed)?;
             return Ok(None);
         }
         let pool = self.version().limits.pool();

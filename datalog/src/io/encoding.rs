@@ -40,6 +40,9 @@ pub fn binary_format(start: &[u8]) -> Option<(&'static str, &'static str)> {
         _ if start.starts_with(b"SQLite format 3\0") => {
             Some(("a SQLite database", "`IO=sqlite` reads it"))
         }
+        _ if start.starts_with(b"PAR1") && !is_text(start) => {
+            Some(("Parquet", "`IO=parquet` reads it"))
+        }
         _ if !is_text(start) => Some((
             "binary, not text",
             "save it as UTF-8 text, which may be compressed with gzip, bzip2, xz or zstd",

@@ -46,6 +46,10 @@ impl Input<'_> {
             let (relation, keys) = (self.relation, &mut Vec::new());
             return super::sqlite::read(self, path, &mut encoded(relation, keys, &mut row));
         }
+        #[cfg(feature = "parquet")]
+        if self.options.format == Format::Parquet {
+            return super::parquet::read(self, path, &mut row);
+        }
         let mut file = File::open(path).map_err(|cause| self.unreadable(cause))?;
         self.read_stream(&mut file, &mut row)
     }
@@ -64,6 +68,10 @@ impl Input<'_> {
         match self.options.format {
             Format::Json => {
                 super::json::read(self, text, &mut encoded(relation, &mut Vec::new(), row))
+            }
+            #[cfg(feature = "jsonl")]
+            Format::JsonLines => {
+                super::json::read_lines(self, text, &mut encoded(relation, &mut Vec::new(), row))
             }
             _ => super::text::read(self, text, row),
         }

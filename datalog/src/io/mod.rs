@@ -1,10 +1,11 @@
-//! The formats of facts: delimited text, CSV, JSON and SQLite.
+//! The formats of facts: delimited text, CSV, JSON, JSON Lines, Parquet and SQLite.
 
 #[cfg(test)]
 mod agreement;
 mod batch;
 mod blocks;
 mod cause;
+mod columns;
 mod csv;
 mod encoding;
 mod fault;
@@ -15,6 +16,8 @@ mod memo;
 mod nested;
 mod number;
 mod options;
+#[cfg(feature = "parquet")]
+pub(crate) mod parquet;
 mod pipeline;
 mod place;
 mod plain;
@@ -30,6 +33,8 @@ mod tests;
 mod text;
 mod write;
 
+pub(crate) use columns::for_each_batch;
+pub use columns::{Column, ColumnSink};
 pub(crate) use input::Input;
 pub(crate) use json::JsonWriter;
 pub(crate) use options::{Format, Options};

@@ -71,7 +71,6 @@ pub fn needs_quotes(symbol: &[u8]) -> bool {
 }
 
 /// Appends a symbol inside a record so that it reads back.
-#[cfg(feature = "sqlite")]
 pub fn print_exactly(symbol: &[u8], out: &mut Vec<u8>) {
     if !needs_quotes(symbol) {
         return out.extend_from_slice(symbol);

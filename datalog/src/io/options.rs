@@ -23,6 +23,9 @@ const KEYS: [&str; 10] = [
     "columns",
 ];
 
+/// The formats that the library has only with the Cargo feature of that name.
+const FEATURES: [&str; 3] = ["jsonl", "parquet", "sqlite"];
+
 /// File names that stand for standard input.
 const STDIN: [&str; 3] = ["/dev/stdin", "/dev/fd/0", "/proc/self/fd/0"];
 
@@ -33,10 +36,29 @@ pub(crate) enum Format {
     /// Delimited text with the quoting of RFC 4180.
     Csv,
     Json,
+    #[cfg(feature = "jsonl")]
+    JsonLines,
+    #[cfg(feature = "parquet")]
+    Parquet,
     #[cfg(feature = "sqlite")]
     Sqlite,
     /// The name and the number of rows, as `.printsize` prints them.
     Size,
+}
+
+impl Format {
+    /// Whether it is JSON or JSON Lines.
+    pub fn is_json(self) -> bool {
+        self == Self::Json || self.is_json_lines()
+    }
+
+    pub fn is_json_lines(self) -> bool {
+        match self {
+            #[cfg(feature = "jsonl")]
+            Self::JsonLines => true,
+            _ => false,
+        }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -90,7 +112,7 @@ impl Options {
         let is_input = directive.kind == DirectiveKind::Input;
         let mut options = Self::plain(relation);
         let (mut io, mut file, mut delimiter, mut is_csv) = ("file", None, None, false);
-        let mut database = None;
+        let (mut database, mut has_keys) = (None, None);
         for (key, value) in &directive.options {
             let choose = |yes: &str, no: &str| match value == yes || value == no {
                 true => Ok(value == yes),
@@ -104,7 +126,7 @@ impl Options {
                 "delimiter" => delimiter = Some(unescape(value)),
                 "headers" => options.has_header = choose("true", "false")?,
                 "rfc4180" => is_csv = choose("true", "false")?,
-                "format" => options.has_keys = choose("object", "list")?,
+                "format" => has_keys = Some(choose("object", "list")?),
                 "compress" => options.is_compressed = choose("true", "false")?,
                 "columns" if is_input => options.columns = columns(value, relation)?,
                 _ => doubts.push(unknown_option(key)),
@@ -127,8 +149,13 @@ impl Options {
             ("jsonfile", _) => (Format::Json, Some("json")),
             #[cfg(feature = "sqlite")]
             ("sqlite", _) => (Format::Sqlite, Some("sqlite")),
-            #[cfg(not(feature = "sqlite"))]
-            ("sqlite", _) => return Err("`IO=sqlite` needs trielog's feature `sqlite`".to_owned()),
+            #[cfg(feature = "jsonl")]
+            ("jsonl", false) if options.is_compressed => (Format::JsonLines, Some("jsonl.gz")),
+            #[cfg(feature = "jsonl")]
+            ("jsonl", _) => (Format::JsonLines, Some("jsonl")),
+            #[cfg(feature = "parquet")]
+            ("parquet", _) => (Format::Parquet, Some("parquet")),
+            _ if FEATURES.contains(&io) => return Err(missing_feature(io)),
             _ => {
                 let stream = if is_input {
                     "stdin"
@@ -136,17 +163,24 @@ impl Options {
                     "stdout`, `stdoutprintsize"
                 };
                 return Err(format!(
-                    "`IO` must be `file`, `{stream}`, `json`, `jsonfile` or `sqlite`, not `{io}`"
+                    "`IO` must be `file`, `{stream}`, `json`, `jsonfile`, `jsonl`, `parquet` or `sqlite`, not `{io}`"
                 ));
             }
         };
-        if !is_input && database.is_some() && file.is_none() && matches!(io, "file" | "jsonfile") {
+        if !is_input
+            && database.is_some()
+            && file.is_none()
+            && extension.is_some()
+            && io != "sqlite"
+        {
             return Err("`dbname` needs `IO=sqlite`; any other file takes `filename`".to_owned());
         }
         let file = file.or(database);
         options.file = extension.map(|end| file.unwrap_or(format!("{}.{end}", options.name)));
-        (options.file).take_if(|file| is_input && STDIN.contains(&file.as_str()) && io != "sqlite");
-        options.is_compressed &= io == "file";
+        let can_stream = is_input && !matches!(io, "sqlite" | "parquet");
+        (options.file).take_if(|file| can_stream && STDIN.contains(&file.as_str()));
+        options.is_compressed &= matches!(io, "file" | "jsonl");
+        options.has_keys = has_keys.unwrap_or(options.format.is_json_lines());
         options.delimiter = match delimiter
             .as_deref()
             .unwrap_or(if is_csv { "," } else { "\t" })
@@ -164,7 +198,13 @@ impl Options {
 
     fn check(&self, relation: &Relation) -> Result<(), String> {
         let mut shapes = (relation.columns.iter()).filter_map(|column| column.shape.as_ref());
-        if self.format != Format::Json {
+        #[cfg(feature = "parquet")]
+        if self.format == Format::Parquet && relation.columns.is_empty() {
+            return Err("Parquet has no form for a relation without columns".to_owned());
+        } else if self.format == Format::Parquet && self.is_compressed {
+            return Err("Parquet compresses its own pages, and cannot be gzipped".to_owned());
+        }
+        if !self.format.is_json() {
             Ok(())
         } else if shapes.any(has_branches) {
             Err("JSON has no form for the branches of an algebraic data type".to_owned())
@@ -191,7 +231,14 @@ impl Options {
             Some("json") => Some(Format::Json),
             #[cfg(feature = "sqlite")]
             Some("sqlite" | "sqlite3" | "db") => Some(Format::Sqlite),
+            #[cfg(feature = "jsonl")]
+            Some("jsonl" | "ndjson") => Some(Format::JsonLines),
+            #[cfg(feature = "parquet")]
+            Some("parquet") => Some(Format::Parquet),
             Some("csv" | "tsv" | "facts" | "txt") => Some(Format::Plain),
+            Some(format) if matches!(format, "jsonl" | "parquet") => {
+                return Err(Error::plain(ErrorKind::Program, missing_feature(format)));
+            }
             _ => None,
         };
         let suits = |options: &&Self| match (options.format, implied) {
@@ -201,6 +248,7 @@ impl Options {
         };
         let mut options = directives.iter().find(suits).cloned().unwrap_or(Self {
             format: implied.unwrap_or(Format::Plain),
+            has_keys: implied.is_some_and(Format::is_json_lines),
             ..Self::plain(relation)
         });
         options.is_compressed = stem.is_some() || options.is_compressed && implied.is_none();
@@ -234,10 +282,11 @@ impl Options {
 
     /// Whether the relation is one table of a database, and not a whole file.
     pub fn is_table(&self) -> bool {
-        !matches!(
-            self.format,
-            Format::Plain | Format::Csv | Format::Json | Format::Size
-        )
+        match self.format {
+            #[cfg(feature = "sqlite")]
+            Format::Sqlite => true,
+            _ => false,
+        }
     }
 
     /// The table that it names, if any. SQLite ignores the case of names.
@@ -283,6 +332,10 @@ impl Options {
         let sources = (0..relation.columns.len()).map(|column| self.source_of(column));
         sources.max().map_or(0, |last| last + 1)
     }
+}
+
+fn missing_feature(format: &str) -> String {
+    format!("`IO={format}` needs trielog's feature `{format}`")
 }
 
 fn unknown_option(key: &str) -> String {

@@ -4,6 +4,7 @@
 //! `order.rs` keeps its strata in order.
 
 mod compiled;
+mod convert;
 mod family;
 mod functors;
 mod host;

@@ -10,8 +10,12 @@ mod folder;
 mod formats;
 #[cfg(unix)]
 mod functors;
+#[cfg(feature = "jsonl")]
+mod json_lines;
 mod manual;
 mod output;
+#[cfg(feature = "parquet")]
+mod parquet;
 mod preprocessor;
 mod records;
 mod replacing;

@@ -3,6 +3,7 @@
 mod additions;
 mod builder;
 mod cliffs;
+mod columns;
 mod commits;
 mod explanations;
 mod files;

@@ -1,6 +1,6 @@
 //! The types of a functor that the host implements.
 
-use crate::value::{Shape, Type};
+use crate::value::{Shape, Type, Value};
 
 /// What a `.functor` declares.
 #[derive(Clone, Debug)]
@@ -33,6 +33,13 @@ impl Signature {
     /// The primitive types of the fields of its records and branches, at any depth, each once.
     pub fn field_types(&self) -> &[Type] {
         &self.field_types
+    }
+
+    /// Gives each integer of a result, inside records too, its declared numeric type if that holds
+    /// it exactly. Any other value stays as it is.
+    pub fn convert(&self, result: Value) -> Value {
+        let shape = self.shapes.last().and_then(Option::as_ref);
+        result.convert(self.result, shape).unwrap_or(result)
     }
 
     /// Whether it is declared `stateful`. Only then can it take or return records.

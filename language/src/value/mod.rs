@@ -1,5 +1,6 @@
 //! The values that columns hold.
 
+mod convert;
 mod hexadecimal;
 pub mod key;
 mod kinds;

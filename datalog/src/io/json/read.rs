@@ -15,7 +15,7 @@ use crate::keys::Cell;
 use crate::value::{Record, RecordType, Slot, Type, Value, deeply};
 
 /// The bytes and the rows between two looks at the limits.
-const POLL_BYTES: u64 = 1 << 20;
+pub(super) const POLL_BYTES: u64 = 1 << 20;
 const POLL_ROWS: usize = 4096;
 
 pub(in crate::io) fn read(
@@ -33,66 +33,109 @@ pub(in crate::io) fn read(
         (input.proceed)()?;
     }
     let text = bytes.strip_prefix(BYTE_ORDER_MARK).unwrap_or(&bytes);
-    let slot = |column: &crate::ir::Column| Slot {
-        name: column.name.clone(),
-        ty: column.ty,
-        definition: None,
-    };
-    let columns = &input.relation.declaration().columns;
-    let mut tuples = Tuples {
-        slots: columns.iter().map(slot).collect(),
-        extra: std::cell::Cell::new(false),
-        stop: None,
-        row,
-        input,
-    };
+    let mut tuples = Tuples::new(input, row);
     let mut json = serde_json::Deserializer::from_slice(text);
     json.disable_recursion_limit();
     let outcome = json.deserialize_seq(&mut tuples).and_then(|()| json.end());
-    let Tuples {
-        input, extra, stop, ..
-    } = tuples;
-    if extra.get() {
-        let (name, file) = (input.relation.name(), input.file);
-        let message =
-            format!("{file} has members that `{name}` has no column for; they are ignored");
-        input.warnings.push(Diagnostic::new(message).warning());
-    }
-    outcome.map_err(|cause| stop.unwrap_or_else(|| placed(&cause, input.file, text)))?;
-    Ok(columns.len() + usize::from(extra.get()))
+    tuples.finish(outcome.map_err(|cause| {
+        let number = cause.line().max(1);
+        let line = text.split(|&byte| byte == b'\n').nth(number - 1);
+        Fault {
+            cause,
+            number,
+            line: line.unwrap_or_default(),
+            layout: "one array, which holds all the tuples",
+        }
+    }))
 }
 
-fn placed(cause: &serde_json::Error, file: &str, text: &[u8]) -> Error {
-    let (number, message) = (cause.line().max(1), cause.to_string());
-    let message = message
-        .rsplit_once(" at line ")
-        .map_or(&*message, |(what, _)| what);
-    let line = text
-        .split(|&byte| byte == b'\n')
-        .nth(number - 1)
-        .unwrap_or_default();
-    let mut fault = Diagnostic::in_data(
-        file,
-        number,
-        line,
-        cause.column().saturating_sub(1),
-        message,
-    );
-    if !cause.is_data() {
-        fault = fault
-            .help("the file must be strict JSON in UTF-8: one array, which holds all the tuples");
-    }
-    Error::new(ErrorKind::Fact, fault)
+/// What is wrong with the line that has this `number`.
+pub(super) struct Fault<'a> {
+    pub cause: serde_json::Error,
+    pub number: usize,
+    pub line: &'a [u8],
+    /// What the file should consist of.
+    pub layout: &'static str,
 }
 
-struct Tuples<'a, 'r> {
-    input: Input<'a>,
+impl Fault<'_> {
+    fn in_file(self, file: &str) -> Error {
+        let (message, offset) = (
+            self.cause.to_string(),
+            self.cause.column().saturating_sub(1),
+        );
+        let message = message
+            .rsplit_once(" at line ")
+            .map_or(&*message, |(what, _)| what);
+        let mut fault = Diagnostic::in_data(file, self.number, self.line, offset, message);
+        if !self.cause.is_data() {
+            fault = fault.help(format!(
+                "the file must be strict JSON in UTF-8: {}",
+                self.layout
+            ));
+        }
+        Error::new(ErrorKind::Fact, fault)
+    }
+}
+
+pub(super) struct Tuples<'a, 'r> {
+    pub input: Input<'a>,
     row: &'r mut dyn FnMut(&[Cell<'_>]),
     slots: Vec<Slot>,
     /// Whether a tuple had members to spare.
     extra: std::cell::Cell<bool>,
     /// The limit that ended the reading.
     stop: Option<Error>,
+}
+
+impl<'a, 'r> Tuples<'a, 'r> {
+    pub fn new(input: Input<'a>, row: &'r mut dyn FnMut(&[Cell<'_>])) -> Self {
+        let slot = |column: &crate::ir::Column| Slot {
+            name: column.name.clone(),
+            ty: column.ty,
+            definition: None,
+        };
+        Self {
+            slots: input
+                .relation
+                .declaration()
+                .columns
+                .iter()
+                .map(slot)
+                .collect(),
+            extra: std::cell::Cell::new(false),
+            stop: None,
+            row,
+            input,
+        }
+    }
+
+    /// Reads one tuple.
+    pub fn seed(&self) -> Members<'_> {
+        Members {
+            slots: &self.slots,
+            owner: Owner::Tuple(self.input.relation.declaration(), &self.extra),
+        }
+    }
+
+    pub fn add<E: de::Error>(&mut self, values: Option<Vec<Value>>) -> Result<(), E> {
+        let values = values.ok_or_else(|| E::custom("a tuple cannot be `null`"))?;
+        let cells: smallvec::SmallVec<[Cell<'_>; 8]> = values.iter().map(Cell::of).collect();
+        (self.row)(&cells);
+        Ok(())
+    }
+
+    /// The number of columns of the source.
+    pub fn finish(self, outcome: Result<(), Fault<'_>>) -> Result<usize, Error> {
+        let (name, file) = (self.input.relation.name(), self.input.file);
+        if self.extra.get() {
+            let message =
+                format!("{file} has members that `{name}` has no column for; they are ignored");
+            self.input.warnings.push(Diagnostic::new(message).warning());
+        }
+        outcome.map_err(|fault| self.stop.unwrap_or_else(|| fault.in_file(file)))?;
+        Ok(self.slots.len() + usize::from(self.extra.get()))
+    }
 }
 
 impl<'de> Visitor<'de> for &mut Tuples<'_, '_> {
@@ -103,17 +146,11 @@ impl<'de> Visitor<'de> for &mut Tuples<'_, '_> {
     }
 
     fn visit_seq<A: SeqAccess<'de>>(self, mut tuples: A) -> Result<(), A::Error> {
-        let members = Members {
-            slots: &self.slots,
-            owner: Owner::Tuple(self.input.relation.declaration(), &self.extra),
-        };
         for count in 1.. {
-            let Some(values) = tuples.next_element_seed(members)? else {
+            let Some(values) = tuples.next_element_seed(self.seed())? else {
                 break;
             };
-            let values = values.ok_or_else(|| de::Error::custom("a tuple cannot be `null`"))?;
-            let cells: smallvec::SmallVec<[Cell<'_>; 8]> = values.iter().map(Cell::of).collect();
-            (self.row)(&cells);
+            self.add(values)?;
             if count % POLL_ROWS == 0
                 && let Err(error) = (self.input.proceed)()
             {
@@ -126,7 +163,7 @@ impl<'de> Visitor<'de> for &mut Tuples<'_, '_> {
 
 /// Reads the values of a tuple or of a record, or `null`.
 #[derive(Clone, Copy)]
-struct Members<'a> {
+pub(super) struct Members<'a> {
     slots: &'a [Slot],
     owner: Owner<'a>,
 }

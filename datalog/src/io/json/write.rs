@@ -3,6 +3,7 @@
 use std::io::{self, BufWriter, Write};
 
 use crate::error::quoted;
+use crate::io::Options;
 use crate::ir::Relation;
 use crate::keys::Cell;
 use crate::value::{Shape, deeply, float_text};
@@ -12,30 +13,38 @@ pub(crate) struct JsonWriter<'a, W: Write> {
     out: BufWriter<W>,
     relation: &'a Relation,
     has_keys: bool,
+    /// Whether the tuples stand alone, as JSON Lines, and not in an array.
+    is_lines: bool,
     is_empty: bool,
 }
 
 impl<'a, W: Write> JsonWriter<'a, W> {
-    pub fn new(out: W, relation: &'a Relation, has_keys: bool) -> Self {
+    pub fn new(out: W, relation: &'a Relation, options: &Options) -> Self {
         Self {
             out: BufWriter::new(out),
             relation,
-            has_keys,
+            has_keys: options.has_keys,
+            is_lines: options.format.is_json_lines(),
             is_empty: true,
         }
     }
 
     pub fn row(&mut self, cells: &[Cell<'_>]) -> io::Result<()> {
         let is_first = std::mem::take(&mut self.is_empty);
-        self.out.write_all(if is_first { b"[" } else { b",\n" })?;
+        if !self.is_lines {
+            self.out.write_all(if is_first { b"[" } else { b",\n" })?;
+        }
         let columns = self.relation.columns.iter();
         let slots = columns.map(|column| (column.name.as_str(), column.shape.clone()));
-        self.members(slots.zip(cells.iter().copied()))
+        self.members(slots.zip(cells.iter().copied()))?;
+        self.out.write_all(if self.is_lines { b"\n" } else { b"" })
     }
 
     pub fn finish(mut self) -> io::Result<()> {
-        self.out
-            .write_all(if self.is_empty { b"[]\n" } else { b"]\n" })?;
+        if !self.is_lines {
+            self.out
+                .write_all(if self.is_empty { b"[]\n" } else { b"]\n" })?;
+        }
         self.out.flush()
     }
 

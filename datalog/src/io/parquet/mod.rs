@@ -1,0 +1,9 @@
+//! Parquet: flat columns, matched by name. Records and branches are stored as their text.
+
+mod column;
+mod guard;
+mod read;
+mod write;
+
+pub(super) use read::read;
+pub(crate) use write::write;
