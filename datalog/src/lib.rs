@@ -45,7 +45,7 @@ mod tuning;
 use trielog_language::{builtin, check, error, ir, source, transform, value};
 
 pub use control::{Cancel, Limits, Options, Progress, Report, RuleReport};
-pub use database::{Change, Database, Diff, Edit, Inputs, Outputs, Rows};
+pub use database::{Change, Database, Diff, Edit, Inputs, Outputs, Rows, Snapshot};
 pub use database::{Changes, Commit, Feed, Line, Revision, Update};
 pub use error::{Diagnostic, Error, ErrorKind};
 pub use explain::{Absence, Attempt, Proof};

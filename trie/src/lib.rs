@@ -47,6 +47,8 @@ pub mod map;
 pub mod set;
 mod tree;
 mod tuples;
+#[doc(hidden)]
+pub mod wire;
 
 pub use key::Key;
 pub use leapfrog::{Leapfrog, Seek};
@@ -54,5 +56,5 @@ pub use map::Map;
 pub use set::Set;
 pub use tree::{Merged, Policy, Shared, Side, Violation};
 #[doc(hidden)]
-pub use tuples::Gather;
+pub use tuples::{Chunk, Encoder, Gather};
 pub use tuples::{ColumnCursor, TupleBuilder, TupleSet, Tuples, View};

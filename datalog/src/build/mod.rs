@@ -191,6 +191,10 @@ impl Builder {
         Ok(program)
     }
 
+    pub(crate) fn host(&self) -> &Host {
+        &self.host
+    }
+
     fn line(&mut self, line: Piece) -> &mut Self {
         self.lines.push(line);
         self

@@ -20,9 +20,9 @@ const CALL_STEPS: u64 = 16;
 /// The host rules of a version. The body of each is a relation without a name.
 #[derive(Clone, Default)]
 pub(super) struct Actions {
-    by_view: Map<u32, Action>,
+    pub by_view: Map<u32, Action>,
     /// Those whose bodies may have new matches.
-    woken: Set<u32>,
+    pub woken: Set<u32>,
     /// Whether one is running, in which case the others wait.
     pub is_acting: bool,
     /// Whether the call that is running has retracted a fact.
@@ -32,12 +32,14 @@ pub(super) struct Actions {
 type Closure = dyn Fn(&mut Edit<'_>, Vec<Value>) -> Result<(), Error> + Send + Sync;
 
 #[derive(Clone)]
-struct Action {
-    body: Text,
-    view: Relation,
-    closure: Arc<Closure>,
+pub(super) struct Action {
+    pub body: Text,
+    pub view: Relation,
+    pub closure: Arc<Closure>,
+    /// False for a rule from a snapshot, until [`Database::rebind`].
+    pub is_bound: bool,
     /// The matches as of its last run.
-    seen: TupleSet,
+    pub seen: TupleSet,
 }
 
 impl Actions {
@@ -143,6 +145,7 @@ impl Version {
             body,
             view,
             closure,
+            is_bound: true,
             seen: TupleSet::new(),
         };
         Ok(self.actions.by_view.get_or_insert_with(id, action))
@@ -153,6 +156,7 @@ impl Version {
         for old in old.actions.by_view.values() {
             let new = self.add_action(old.body.clone(), old.closure.clone())?;
             new.view.expect_types_of(&old.view)?;
+            new.is_bound = old.is_bound;
             new.seen = new.view.adopt_fitting(&old.view, &old.seen);
         }
         Ok(())

@@ -275,7 +275,7 @@ impl Database {
                 columns,
                 has_unread_column: !(0..columns).all(is_read),
                 has_header: is_text && options.has_header,
-                facts: facts.clone(),
+                facts: facts.clone().into(),
             });
         }
         Ok(facts)

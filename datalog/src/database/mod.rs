@@ -13,6 +13,7 @@ mod outputs;
 mod readers;
 mod rows;
 mod rules;
+mod snapshot;
 mod version;
 mod write;
 
@@ -28,6 +29,7 @@ pub use line::{Line, Revision, Update};
 pub use load::Inputs;
 pub use outputs::Outputs;
 pub use rows::{Change, Diff, Rows};
+pub use snapshot::Snapshot;
 pub(crate) use version::Version;
 
 use self::readers::Slot;

@@ -13,6 +13,7 @@ use super::Version;
 use crate::io::{Place, Streams};
 use crate::ir::{Directive, DirectiveKind, RelationId};
 use crate::program::Relation;
+use crate::store::Lazy;
 
 /// A file that has been read, and what an output must not lose by replacing it.
 #[derive(Clone)]
@@ -22,22 +23,22 @@ pub(super) struct Source {
     pub columns: usize,
     pub has_unread_column: bool,
     pub has_header: bool,
-    pub facts: TupleSet,
+    pub facts: Lazy<TupleSet>,
 }
 
 #[derive(Clone, Default)]
-struct Origin {
+pub(super) struct Origin {
     /// What the relation's `.input` directives gave.
-    read: TupleSet,
+    pub read: TupleSet,
     /// How many of those directives have been followed.
-    followed: usize,
+    pub followed: usize,
     /// The facts of the text and the files that the caller has given too.
-    pinned: TupleSet,
+    pub pinned: TupleSet,
 }
 
 #[derive(Clone, Default)]
 pub(super) struct Origins {
-    by_relation: Arc<BTreeMap<RelationId, Origin>>,
+    pub by_relation: Arc<BTreeMap<RelationId, Lazy<Origin>>>,
     pub sources: Arc<Vec<Source>>,
     pub streams: Streams,
 }
@@ -50,7 +51,7 @@ impl Origins {
     }
 
     fn get(&self, relation: RelationId) -> Origin {
-        self.by_relation.get(&relation).cloned().unwrap_or_default()
+        (self.by_relation.get(&relation)).map_or_else(Origin::default, |it| Origin::clone(it))
     }
 
     fn get_mut(&mut self, relation: RelationId) -> &mut Origin {

@@ -1,7 +1,7 @@
 //! The codes that all versions of a database share.
 
 use std::fmt;
-use std::sync::{Mutex, OnceLock, PoisonError};
+use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 
 use ahash::AHashMap;
 
@@ -111,13 +111,17 @@ impl ValueTables {
 
     /// The position of `keys` among the distinct lists that have been counted.
     pub(crate) fn count(&self, keys: &[u64]) -> i64 {
-        let mut counted = self.counted.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut counted = self.counted();
         let next = counted.len() as i64;
         *counted.entry(keys.to_vec()).or_insert(next)
     }
 
+    pub(super) fn counted(&self) -> MutexGuard<'_, AHashMap<Vec<u64>, i64>> {
+        self.counted.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
     #[inline]
-    fn records_of(&self, arity: usize) -> Option<&Interner<u64>> {
+    pub(super) fn records_of(&self, arity: usize) -> Option<&Interner<u64>> {
         let (class, position) = arity_slot(arity);
         Some(self.records.get(class)?.get()?[position].get()?)
     }

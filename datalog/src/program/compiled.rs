@@ -7,7 +7,7 @@ use std::sync::{Arc, OnceLock};
 use trielog_trie::{Map, TupleSet};
 
 use super::shared_list::SharedList;
-use super::{CompiledRule, Family, Host, Relation};
+use super::{CompiledRule, Family, Host, Relation, Step};
 use crate::check::{Dialect, Scope};
 use crate::error::{Diagnostic, Error, ErrorKind};
 use crate::ir::{self, Effect, RelationId};
@@ -33,6 +33,7 @@ pub(crate) struct Compiled {
     pub directives: Arc<Vec<ir::Directive>>,
     /// The files of the text, absolute and without links.
     pub files: Arc<Vec<PathBuf>>,
+    pub(super) history: SharedList<Arc<Step>>,
     pub(super) functors: Arc<Vec<ir::Signature>>,
     /// Whether some rule has a `.plan` that could fit no rule at all.
     pub(super) has_defective_plan: bool,

@@ -18,6 +18,10 @@ pub(crate) struct Family {
 pub(crate) struct RelationIds(Arc<AtomicU32>);
 
 impl RelationIds {
+    pub fn starting_at(next: RelationId) -> Self {
+        Self(Arc::new(next.0.into()))
+    }
+
     pub fn fresh(&self) -> RelationId {
         RelationId(self.0.fetch_add(1, Ordering::Relaxed))
     }

@@ -5,18 +5,19 @@
 //! of the program. `order.rs` does the same for the strata.
 
 use std::collections::BTreeMap;
+use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
 
 use trielog_trie::{TupleBuilder, TupleSet};
 
 use super::compiled::Node;
 use super::order::Reordering;
-use super::{Compiled, CompiledRule, Host, Relation};
+use super::{Compiled, CompiledRule, Host, Relation, Step, StepSource};
 use crate::check::{self, Addition, Dialect, Scope};
 use crate::error::{Diagnostic, Error};
 use crate::ir::{self, Effect, RelationId};
 use crate::keys::Cell;
-use crate::plan;
+use crate::plan::{self, Layout};
 use crate::source::Text;
 use crate::transform::fold_rule;
 
@@ -42,7 +43,8 @@ impl Compiled {
     /// This program with the declarations, facts and rules of `texts` added.
     pub fn extended(&self, texts: &[Text]) -> Result<(Self, Added), Error> {
         let addition = check::check(texts, &self.scope, &|_| self.family.ids.fresh())?;
-        self.clone().with_checked(texts, addition, self)
+        self.clone()
+            .with_checked(texts, files_of(texts), addition, &|_| None)
     }
 
     /// The program of `texts`, with the host functions of this one. A relation that keeps its name
@@ -60,34 +62,36 @@ impl Compiled {
         let mut empty = Self::empty(self.host.clone(), self.dialect);
         empty.family = self.family.clone();
         let addition = check::check(texts, &empty.scope, &id)?;
-        Ok(empty.with_checked(texts, addition, self)?.0)
+        let kept = |id| Some(self.get(id)?.relation.layout());
+        Ok(empty
+            .with_checked(texts, files_of(texts), addition, &kept)?
+            .0)
     }
 
-    fn with_checked(
+    pub(super) fn with_checked<'a>(
         mut self,
         texts: &[Text],
+        files: Vec<PathBuf>,
         addition: Addition,
-        earlier: &Self,
+        kept: &dyn Fn(RelationId) -> Option<&'a Layout>,
     ) -> Result<(Self, Added), Error> {
         for signature in &addition.added.functors {
             Arc::make_mut(&mut self.host).link(signature);
         }
         self.scope = addition.scope;
-        let files = texts.iter().flat_map(Text::files);
-        append(
-            &mut self.files,
-            files.filter_map(|file| file.canonicalize().ok()).collect(),
-        );
+        append(&mut self.files, files.clone());
         (self.family.value_tables.malformed).never_repeat(&addition.warnings);
-        self.with(addition.added, addition.warnings, earlier)
+        let source = StepSource::Texts(texts.to_vec(), files);
+        self.with(source, addition.added, addition.warnings, kept)
     }
 
-    /// Links a checked addition. Relations that `earlier` has are laid out as they are there.
-    pub(super) fn with(
+    /// Links a checked addition. A relation for which `kept` has a layout gets that one.
+    pub(super) fn with<'a>(
         mut self,
+        source: StepSource,
         new: ir::Program,
         mut warnings: Vec<Diagnostic>,
-        earlier: &Self,
+        kept: &dyn Fn(RelationId) -> Option<&'a Layout>,
     ) -> Result<(Self, Added), Error> {
         self.has_trace |= new.rules.iter().any(|rule| rule.effect == Effect::Trace);
         let mut plans = new.rules.iter().flat_map(|rule| &rule.plans);
@@ -96,10 +100,13 @@ impl Compiled {
         let order = Reordering::new(&self, &new)?;
         let layouts =
             plan::choose_layouts(&new.relations, &new.rules, &|id| order.stratum(&self, id).0);
-        let relations = new.relations.iter().map(|relation| relation.id).collect();
+        let relations = Vec::from_iter(new.relations.iter().map(|relation| relation.id));
+        self.history.push(Arc::new(Step {
+            source,
+            relations: relations.clone(),
+        }));
         for (declaration, layout) in new.relations.into_iter().zip(layouts) {
-            let layout =
-                (earlier.get(declaration.id)).map_or(layout, |node| node.relation.layout().clone());
+            let layout = kept(declaration.id).cloned().unwrap_or(layout);
             let relation = Relation::new(declaration, layout, &self);
             (self.nodes).insert(
                 relation.id().0,
@@ -168,6 +175,12 @@ impl Compiled {
         sets.map(|(id, mut builder)| (id, builder.finish()))
             .collect()
     }
+}
+
+/// The files of `texts`, absolute and without links.
+fn files_of(texts: &[Text]) -> Vec<PathBuf> {
+    let files = texts.iter().flat_map(Text::files);
+    files.filter_map(|file| file.canonicalize().ok()).collect()
 }
 
 /// Copies a shared list only if there is something to add.

@@ -7,6 +7,7 @@ mod compiled;
 mod convert;
 mod family;
 mod functors;
+mod history;
 mod host;
 mod link;
 mod order;
@@ -22,7 +23,8 @@ use std::path::Path;
 use std::sync::Arc;
 
 pub(crate) use compiled::{Compiled, Node, Stratum, StratumId};
-use family::Family;
+pub(crate) use family::{Family, RelationIds};
+pub(crate) use history::{Placement, Step, StepSource};
 pub(crate) use host::Host;
 pub(crate) use link::Added;
 pub(crate) use query::Prepared;

@@ -4,7 +4,7 @@ use std::fmt;
 use std::marker::PhantomData;
 use std::sync::Arc;
 
-use super::{Added, Compiled, CompiledRule, Relation};
+use super::{Added, Compiled, CompiledRule, Relation, StepSource};
 use crate::check;
 use crate::error::Error;
 use crate::ir::{self, RelationId, Var};
@@ -80,10 +80,16 @@ impl Prepared {
 impl Compiled {
     /// This program with a nameless relation that holds the answers of a query.
     pub fn with_view(&self, text: &Text) -> Result<(Self, Added, Relation), Error> {
-        let (id, mut rules) = (
-            self.family.ids.fresh(),
-            check::query(text, &[], &self.scope)?,
-        );
+        let (id, source) = (self.family.ids.fresh(), StepSource::View(text.clone()));
+        let new = self.view(text, id)?;
+        let (program, added) = self.clone().with(source, new, Vec::new(), &|_| None)?;
+        let view = program[id].relation.clone();
+        Ok((program, added, view))
+    }
+
+    /// The declaration and the rules of such a relation.
+    pub(super) fn view(&self, text: &Text, id: RelationId) -> Result<ir::Program, Error> {
+        let mut rules = check::query(text, &[], &self.scope)?;
         rules.iter_mut().for_each(|rule| rule.head = id);
         let relations = vec![declaration(
             id,
@@ -91,14 +97,11 @@ impl Compiled {
             &rules[0],
             &rules[0].arguments,
         )];
-        let new = ir::Program {
+        Ok(ir::Program {
             relations,
             rules,
             ..ir::Program::default()
-        };
-        let (program, added) = self.clone().with(new, Vec::new(), self)?;
-        let view = program[id].relation.clone();
-        Ok((program, added, view))
+        })
     }
 }
 

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use ahash::AHashSet;
 
-use super::{Compiled, Family, Program};
+use super::{Compiled, Family, Program, StepSource};
 use crate::ir::{self, Effect, Functor};
 use crate::source::Text;
 use crate::transform::Rewrite;
@@ -52,7 +52,7 @@ impl Program {
         new.scope = old.scope.keeping(|id| directed.contains(&id));
         (new.host, new.dialect) = (old.host.clone(), old.dialect);
         new.files = old.files.clone();
-        let linked = new.with(program, Vec::new(), &Compiled::default());
+        let linked = new.with(StepSource::Rewritten, program, Vec::new(), &|_| None);
         Self(Arc::new(
             linked.expect("a rewrite keeps a program stratified").0,
         ))

@@ -4,6 +4,7 @@ pub(crate) mod bulk;
 mod cache;
 mod delta;
 mod index;
+mod lazy;
 mod loader;
 mod sample;
 mod table;
@@ -14,6 +15,7 @@ use triomphe::Arc;
 
 pub(crate) use delta::Delta;
 pub(crate) use index::{IndexShape, Order};
+pub(crate) use lazy::Lazy;
 pub(crate) use loader::Loader;
 pub(crate) use sample::{Columns, Groups, Sample, column_bit, prefixes};
 pub(crate) use table::{Change, Growth, Table};
@@ -26,7 +28,7 @@ pub(crate) struct Tables(Map<u64, Shared>);
 
 /// Compares by address, so that a diff of two [`Tables`] reads no facts.
 #[derive(Clone, Default)]
-struct Shared(Arc<Table>);
+struct Shared(Arc<Lazy<Table>>);
 
 impl PartialEq for Shared {
     fn eq(&self, other: &Self) -> bool {
@@ -54,8 +56,8 @@ fn relation_at(key: u64) -> RelationId {
 }
 
 impl Tables {
-    pub fn insert(&mut self, relation: RelationId, table: Table) {
-        self.0.insert(key(relation), Shared(Arc::new(table)));
+    pub fn insert(&mut self, relation: RelationId, table: impl Into<Lazy<Table>>) {
+        self.0.insert(key(relation), Shared(Arc::new(table.into())));
     }
 
     pub fn remove(&mut self, relation: RelationId) {
@@ -64,25 +66,25 @@ impl Tables {
 
     /// The table of `relation`, made empty if there is none.
     pub fn entry(&mut self, relation: RelationId) -> &mut Table {
-        Arc::make_mut(&mut self.0.get_or_insert_with(key(relation), Shared::default).0)
+        Arc::<Lazy<_>>::make_mut(&mut self.0.get_or_insert_with(key(relation), Shared::default).0)
     }
 
     #[inline]
     pub fn get(&self, relation: RelationId) -> Option<&Table> {
-        self.0.get(key(relation)).map(|table| &*table.0)
+        self.0.get(key(relation)).map(|table| &**table.0)
     }
 
     /// The table of `relation`, which starts as a copy of `blank`.
     #[inline]
     pub fn entry_from(&mut self, relation: RelationId, blank: &Table) -> &mut Table {
-        let create = || Shared(Arc::new(blank.clone()));
-        Arc::make_mut(&mut self.0.get_or_insert_with(key(relation), create).0)
+        let create = || Shared(Arc::new(blank.clone().into()));
+        Arc::<Lazy<_>>::make_mut(&mut self.0.get_or_insert_with(key(relation), create).0)
     }
 
     pub fn iter(&self) -> impl Iterator<Item = (RelationId, &Table)> {
         self.0
             .iter()
-            .map(|(id, table)| (relation_at(id), &*table.0))
+            .map(|(id, table)| (relation_at(id), &**table.0))
     }
 
     /// Whether neither has been written to since one was cloned from the other.
@@ -115,7 +117,7 @@ impl std::ops::Index<RelationId> for Tables {
 impl std::ops::IndexMut<RelationId> for Tables {
     #[inline]
     fn index_mut(&mut self, relation: RelationId) -> &mut Table {
-        Arc::make_mut(
+        Arc::<Lazy<_>>::make_mut(
             &mut self
                 .0
                 .get_mut(key(relation))

@@ -19,6 +19,7 @@ mod permute;
 mod run;
 mod slice;
 mod sort;
+mod stored;
 mod transpose;
 mod update;
 mod view;
@@ -29,6 +30,7 @@ use std::ops::ControlFlow;
 pub use build::TupleBuilder;
 pub use cursor::{ColumnCursor, Tuples};
 pub use gather::Gather;
+pub use stored::{Chunk, Encoder};
 pub use view::View;
 
 use crate::block::Block;

@@ -1,0 +1,215 @@
+//! The state of one version, beside that of the version before it in its family.
+//!
+//! Facts appear as the numbers of their [sets](super::sets). A version has, in this order:
+//!
+//! - flags for whether its results are evaluated, and for whether its origins and its sources differ
+//!   from those before;
+//! - a list of the tables that differ. Each has its relation and flags for whether it exists, is
+//!   evaluated and is symmetric. One that exists goes on with its given facts, those of its last run,
+//!   all its facts, and the steps and the rounds of that run;
+//! - lists of the relations whose given facts, and whose rules, await a repair;
+//! - a list of host rules, each with its relation, its text, a flag for being due, and the matches seen;
+//! - if they differ, a list of origins: a relation, how many inputs it has followed, the facts read
+//!   and those pinned;
+//! - if they differ, a list of sources: a relation, a path, a list of at most one table, a count of
+//!   columns, flags for an unread column and for a header, and the facts.
+
+use std::sync::Arc;
+
+use trielog_trie::wire::{Reader, Writer};
+use trielog_trie::{Set, TupleSet};
+
+use super::chunks::{Blobs, Sink, read_flags, read_list, read_text, write_flags, write_list};
+use super::programs::{read_id, read_path, read_source, write_id, write_path, write_source};
+use super::sets::{SetWriter, Sets};
+use crate::database::Version;
+use crate::database::actions::{Action, Actions};
+use crate::database::origin::{Origin, Source};
+use crate::io::Place;
+use crate::ir::RelationId;
+use crate::program::{Compiled, Relation};
+use crate::store::{Lazy, Table};
+
+pub(super) struct VersionWriter<'a> {
+    pub sets: &'a mut SetWriter,
+    pub sink: &'a mut Sink,
+}
+
+impl VersionWriter<'_> {
+    pub fn write(&mut self, version: &Version, before: &Version, out: &mut Vec<u8>) {
+        let (origins, old) = (&version.origins, &before.origins);
+        let has_origins = !Arc::ptr_eq(&origins.by_relation, &old.by_relation);
+        let has_sources = !Arc::ptr_eq(&origins.sources, &old.sources)
+            || !Arc::ptr_eq(&version.program, &before.program);
+        write_flags(out, [version.has_results, has_origins, has_sources]);
+        write_list(out, version.tables.unshared(&before.tables), |out, id| {
+            write_id(out, id);
+            match version.program.get(id) {
+                Some(_) => self.table(id, &version.tables[id], out),
+                None => write_flags(out, [false]),
+            }
+        });
+        for pending in [&version.changed, &version.outdated] {
+            write_list(out, pending.iter().map(RelationId), write_id);
+        }
+        write_list(out, version.actions.by_view.values(), |out, action| {
+            let id = action.view.id();
+            write_id(out, id);
+            write_source(&action.body, self.sink, out);
+            write_flags(out, [version.actions.woken.contains(id.0)]);
+            self.set(id, &action.seen, out);
+        });
+        if has_origins {
+            write_list(out, origins.by_relation.iter(), |out, (&id, origin)| {
+                write_id(out, id);
+                out.count(origin.followed);
+                self.set(id, &origin.read, out);
+                self.set(id, &origin.pinned, out);
+            });
+        }
+        if has_sources {
+            let is_declared = |source: &&Source| version.program.expect(&source.relation).is_ok();
+            let sources = origins.sources.iter().filter(is_declared);
+            write_list(out, sources, |out, source| self.source(source, out));
+        }
+    }
+
+    fn table(&mut self, id: RelationId, table: &Table, out: &mut Vec<u8>) {
+        write_flags(out, [true, table.last_run.is_done, table.is_symmetric]);
+        self.set(id, &table.given, out);
+        self.set(id, &table.last_run.given, out);
+        // A patch would give each member of a changed class a set of its own.
+        out.count((self.sets).add(id, &table.full, !table.is_symmetric, self.sink));
+        out.number(table.last_run.steps);
+        out.number(table.last_run.rounds);
+    }
+
+    fn source(&mut self, source: &Source, out: &mut Vec<u8>) {
+        write_id(out, source.relation.id());
+        write_path(out, &source.place.file);
+        write_list(out, &source.place.table, |out, name| {
+            out.string(name.as_bytes())
+        });
+        out.count(source.columns);
+        write_flags(out, [source.has_unread_column, source.has_header]);
+        self.set(source.relation.id(), &source.facts, out);
+    }
+
+    fn set(&mut self, relation: RelationId, set: &TupleSet, out: &mut Vec<u8>) {
+        out.count(self.sets.add(relation, set, true, self.sink));
+    }
+}
+
+pub(super) struct VersionReader<'a> {
+    blobs: &'a Blobs,
+    sets: Arc<Sets>,
+    /// The version that was read last.
+    version: Version,
+    /// An empty table of each relation, through whose cache its versions share indexes.
+    blanks: ahash::AHashMap<RelationId, Table>,
+}
+
+impl<'a> VersionReader<'a> {
+    pub fn new(blobs: &'a Blobs, sets: Sets) -> Self {
+        Self {
+            blobs,
+            sets: Arc::new(sets),
+            version: Version::new(Arc::default()),
+            blanks: Default::default(),
+        }
+    }
+
+    pub fn read(&mut self, input: &mut Reader<'a>, program: Arc<Compiled>) -> Option<Version> {
+        let [has_results, has_origins, has_sources] = read_flags(input)?;
+        (self.version.program, self.version.has_results) = (program, has_results);
+        read_list(input, |input| self.table(input))?;
+        let mut pending = || read_list(input, |input| Some(self.relation(input)?.id().0));
+        let (changed, outdated) = (pending()?, pending()?);
+        self.version.changed = Set::from_iter(changed);
+        self.version.outdated = Set::from_iter(outdated);
+        self.version.actions = Actions::default();
+        read_list(input, |input| self.action(input))?;
+        if has_origins {
+            let origins = read_list(input, |input| self.origin(input))?;
+            self.version.origins.by_relation = Arc::new(origins.into_iter().collect());
+        }
+        if has_sources {
+            self.version.origins.sources = Arc::new(read_list(input, |input| self.source(input))?);
+        }
+        Some(self.version.clone())
+    }
+
+    fn table(&mut self, input: &mut Reader<'_>) -> Option<()> {
+        let (id, [exists, is_done, is_symmetric]) = (read_id(input)?, read_flags(input)?);
+        if !exists {
+            self.version.tables.remove(id);
+            return Some(());
+        }
+        let (arity, sets) = (
+            self.version.program.get(id)?.relation.arity(),
+            self.sets.clone(),
+        );
+        let mut set = || sets.number(input, arity);
+        let (given, last_given, full) = (set()?, set()?, set()?);
+        let mut blank = self.blanks.entry(id).or_default().clone();
+        (blank.last_run.is_done, blank.is_symmetric) = (is_done, is_symmetric);
+        (blank.last_run.steps, blank.last_run.rounds) = (input.number()?, input.number()?);
+        let table = Lazy::new(move || {
+            let mut table = blank.clone();
+            (table.given, table.full) = (sets.get(given), sets.get(full));
+            table.last_run.given = sets.get(last_given);
+            table
+        });
+        self.version.tables.insert(id, table);
+        Some(())
+    }
+
+    fn action(&mut self, input: &mut Reader<'a>) -> Option<()> {
+        let (view, body) = (self.relation(input)?, read_source(input, self.blobs)?);
+        let (id, [is_due]) = (view.id().0, read_flags(input)?);
+        let seen = self.sets.get(self.sets.number(input, view.arity())?);
+        let actions = &mut self.version.actions;
+        actions.woken.extend(is_due.then_some(id));
+        actions
+            .by_view
+            .insert(id, Action::unbound(body, view, seen));
+        Some(())
+    }
+
+    fn origin(&self, input: &mut Reader<'_>) -> Option<(RelationId, Lazy<Origin>)> {
+        let (relation, followed) = (self.relation(input)?, input.count()?);
+        let (read, pinned) = (self.set(input, &relation)?, self.set(input, &relation)?);
+        let origin = Lazy::new(move || Origin {
+            read: TupleSet::clone(&read),
+            followed,
+            pinned: TupleSet::clone(&pinned),
+        });
+        Some((relation.id(), origin))
+    }
+
+    fn source(&self, input: &mut Reader<'_>) -> Option<Source> {
+        let (relation, file) = (self.relation(input)?, read_path(input)?);
+        let (table, columns) = (read_list(input, read_text)?.pop(), input.count()?);
+        let [has_unread_column, has_header] = read_flags(input)?;
+        Some(Source {
+            facts: self.set(input, &relation)?,
+            relation,
+            place: Place { file, table },
+            columns,
+            has_unread_column,
+            has_header,
+        })
+    }
+
+    fn relation(&self, input: &mut Reader<'_>) -> Option<Relation> {
+        Some(self.version.program.get(read_id(input)?)?.relation.clone())
+    }
+
+    fn set(&self, input: &mut Reader<'_>, relation: &Relation) -> Option<Lazy<TupleSet>> {
+        let (sets, number) = (
+            self.sets.clone(),
+            self.sets.number(input, relation.arity())?,
+        );
+        Some(Lazy::new(move || sets.get(number)))
+    }
+}
