@@ -119,6 +119,7 @@ fn every_version_agrees_with_a_naive_evaluator() {
         (Event::Committed, 15),
         (Event::RemovedByKey, 10),
         (Event::Heard, 8),
+        (Event::Reopened, 30),
     ]
     .map(|(event, least)| {
         let count = events.iter().filter(|&&seen| seen == event).count();

@@ -18,6 +18,7 @@ mod raw_fuel;
 mod readers;
 mod rewrites;
 mod rows;
+mod snapshots;
 mod threads;
 mod transitive;
 mod versions;

@@ -15,6 +15,7 @@ pub mod rewrites;
 mod rules;
 mod seeded;
 mod shrink;
+pub mod snapshots;
 mod syntax;
 mod threads;
 pub mod versions;

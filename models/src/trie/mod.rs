@@ -7,6 +7,7 @@ mod keys;
 pub mod maps;
 mod order;
 pub mod sets;
+pub mod stored;
 pub mod tuples;
 
 use arbitrary::{Arbitrary, Unstructured};

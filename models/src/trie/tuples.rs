@@ -139,6 +139,7 @@ impl Version for Tuples {
     type Op = Op;
 
     fn apply(&mut self, op: Op, pool: &Pool<Self>, setting: &mut Setting) {
+        super::stored::check_round_trip(&self.set);
         let arity = [1, 2, 3, 1, 2, 3, 4, 0][usize::from(setting.arity % 8)];
         let Self { set, model } = self;
         match op {

@@ -18,7 +18,7 @@ type Piece = (usize, usize, usize, usize, bool);
 
 impl Text {
     /// A snapshot for [`Text::from_bytes`], which keeps all that messages show of the original
-    /// files. Its format may change with each version of this crate.
+    /// files. Saved databases hold these bytes, so later versions of this crate read them too.
     pub fn to_bytes(&self) -> Vec<u8> {
         let (sources, positions) = self.sources();
         let piece = |origin: &Origin| {

@@ -83,6 +83,8 @@ pub enum Action {
         seed: u64,
     },
     ExplainAbsence(Facts),
+    /// Saves all versions, and opens those of the slots in this mask.
+    Reopen(u8),
 }
 
 impl<'bytes> Arbitrary<'bytes> for History {
@@ -131,6 +133,9 @@ fn history(dice: &mut Dice) -> History {
         let slot = dice.pick(&[0, 0, 0, 1, 1, 2, 3]);
         for _ in 0..dice.pick(&[1, 1, 1, 2, 3]) {
             actions.push((slot, generator.change(dice)));
+        }
+        if dice.chance(15) {
+            actions.push((slot, Action::Reopen(dice.pick(&[15, 15, 15, 1, 6]))));
         }
         for _ in 0..dice.pick(&[1, 1, 2, 2, 3, 0]) {
             actions.push((slot, generator.observation(dice)));

@@ -4,6 +4,7 @@ mod commits;
 mod explanations;
 mod history;
 mod replay;
+mod saving;
 mod version;
 
 pub use history::History;
@@ -38,6 +39,8 @@ pub enum Event {
     RemovedByKey,
     /// A feed reported a change.
     Heard,
+    /// It went on with versions from a snapshot.
+    Reopened,
 }
 
 /// Why a history ends early.

@@ -3,11 +3,12 @@
 use std::collections::BTreeSet;
 
 use fastrand::Rng;
+use tempfile::NamedTempFile;
 use trielog::{Cancel, ErrorKind, Limits, Value};
 
 use super::history::{Action, History, Offered, SLOTS};
 use super::version::{Version, expect_rows};
-use super::{Checked, Event, Halt, commits, ensure, explanations, number};
+use super::{Checked, Event, Halt, commits, ensure, explanations, number, saving};
 use crate::datalog::naive::Evaluator;
 use crate::datalog::print;
 use crate::datalog::syntax::{Expr, Facts, Row, Term, Var};
@@ -18,6 +19,7 @@ pub fn replay(history: &History) -> Result<BTreeSet<Event>, String> {
         history,
         versions: vec![Version::new(history); SLOTS],
         events: BTreeSet::new(),
+        snapshot: NamedTempFile::new().expect("a scratch file"),
     };
     let last_reads: Vec<_> = (0..SLOTS).map(|slot| (slot, Action::ReadAll)).collect();
     for (index, (slot, action)) in history.actions.iter().chain(&last_reads).enumerate() {
@@ -37,6 +39,7 @@ struct Pool<'a> {
     history: &'a History,
     versions: Vec<Version<'a>>,
     events: BTreeSet<Event>,
+    snapshot: NamedTempFile,
 }
 
 impl Pool<'_> {
@@ -52,6 +55,10 @@ impl Pool<'_> {
             | Action::Read(relation)
                 if relation >= version.declared => {}
             Action::ForkFrom(other) => self.versions[slot] = self.versions[other].clone(),
+            Action::Reopen(slots) => {
+                saving::reopen(&mut self.versions, slots, self.snapshot.path())?;
+                return Ok(Some(Event::Reopened));
+            }
             Action::Insert(ref facts) => version.insert(facts)?,
             Action::Retract(ref facts) => version.retract(facts)?,
             Action::RetractSome {

@@ -1,0 +1,266 @@
+//! What survives a save, and what it costs.
+
+#![cfg(feature = "sqlite")]
+
+mod faults;
+
+use std::fs;
+use std::path::PathBuf;
+
+use tempfile::TempDir;
+use trielog::build::Builder;
+use trielog::{Database, ErrorKind, Inputs, Outputs, Program, Snapshot};
+use trielog_models::datalog::snapshots::{GREETING, closures, describe, sample};
+
+use crate::{CLOSURE, Pair, assert_fails, chain, closure, database, relation, sorted};
+
+/// A folder, and the path of a snapshot in it.
+fn scratch() -> (TempDir, PathBuf) {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("saved.db");
+    (folder, path)
+}
+
+fn reopened(db: &Database) -> Database {
+    let (_folder, path) = scratch();
+    db.save_snapshot(&path).unwrap();
+    Database::open_with(&path, &closures()).unwrap()
+}
+
+/// An evaluated closure of a graph in which each node has edges to three lower ones of its hundred.
+fn clusters() -> Database {
+    let mut random = fastrand::Rng::with_seed(1);
+    let nodes = (0..30_000).map(|n| n / 3).filter(|n| n % 100 != 0);
+    closure(nodes.map(|n| (n, random.i64(n / 100 * 100..n)))).0
+}
+
+/// The file was written once by `sample().save(…)`, and must never be written again.
+#[test]
+fn a_file_of_format_1_opens_and_goes_on() {
+    let (_folder, path) = scratch();
+    fs::write(&path, include_bytes!("format-1.db")).unwrap();
+    let mut opened = Snapshot::open_with(&path, &closures()).unwrap();
+    expect_test::expect_file!["format-1.txt"].assert_eq(&describe(&opened, 4).unwrap());
+
+    let mut db = opened.remove("main").unwrap();
+    let (path, ids) = (
+        relation::<Pair>(&db, "path"),
+        relation::<(String, i64, i64)>(&db, "id"),
+    );
+    let before = db.clone();
+    db.rebind(GREETING, |_, _: String| Ok(())).unwrap();
+    db.insert(&relation::<Pair>(&db, "edge"), (501, 502))
+        .unwrap();
+    db.insert(&relation::<(i64, String)>(&db, "owner"), (1, "eve"))
+        .unwrap();
+    let gained = db.diff(&before, &path).map(|diff| diff.added());
+    assert_eq!(sorted(gained), [(500, 502), (501, 502)]);
+    let diff = db.diff(&before, &ids).unwrap();
+    assert_eq!(diff.removed().len(), 0);
+    assert!(diff.added().map(|(_, number, _)| number).eq([3]));
+}
+
+#[test]
+fn every_kind_of_value_and_relation_survives_two_saves() {
+    let ((_folder, path), sample) = (scratch(), sample().unwrap());
+    sample.save(&path).unwrap();
+    let opened = Snapshot::open_with(&path, &closures()).unwrap();
+    opened.save(&path).unwrap();
+    let again = Snapshot::open_with(&path, &closures()).unwrap();
+    let [expected, opened, again] =
+        [sample, opened, again].map(|it| describe(&it, usize::MAX).unwrap());
+    assert!(opened == expected && again == expected);
+}
+
+#[test]
+fn a_derived_fact_stays_derived_and_is_repaired_and_proved() {
+    let mut db = reopened(&closure(chain(300)).0);
+    let (edge, path) = (relation::<Pair>(&db, "edge"), relation::<Pair>(&db, "path"));
+    assert_eq!(db.evaluate().unwrap().steps(), 0);
+    assert_eq!(db.given(&path).unwrap().len(), 0);
+    let proof = db.explain(&path, (0, 1)).unwrap().to_string();
+    assert_eq!(proof, "path(0, 1)  [test.dl:3]\n  edge(0, 1)  [given]");
+    assert!(db.remove(&edge, (0, 1)).unwrap());
+    let report = db.evaluate().unwrap();
+    assert_eq!((report.repaired_strata(), report.fresh_strata()), (1, 0));
+    assert_eq!(db.len(&path).unwrap(), 299 * 300 / 2);
+}
+
+#[test]
+fn a_relation_keeps_a_layout_that_the_planner_would_not_choose_now() {
+    let mut db = database(".decl edge, path(from: number, to: number) path(x, y) :- edge(x, y).");
+    let edges = [(1 << 40, 2 << 40), (2 << 40, 5)];
+    db.extend(&relation::<Pair>(&db, "edge"), edges).unwrap();
+    db.replace_program([
+        CLOSURE,
+        ".decl total(n: number) total(x + y) :- path(x, y).",
+    ])
+    .unwrap();
+    db.evaluate().unwrap();
+    let db = reopened(&db);
+    let sums = [(1 << 40) + 5, (2 << 40) + 5, 3 << 40];
+    assert_eq!(sorted(db.query::<i64>("total(n)")), sums);
+    assert!(
+        db.contains(&relation::<Pair>(&db, "path"), (1 << 40, 5))
+            .unwrap()
+    );
+}
+
+#[test]
+fn the_files_of_the_program_and_its_inputs_are_remembered_but_not_needed() {
+    let (folder, path) = scratch();
+    let file = |name: &str, text: &str| fs::write(folder.path().join(name), text).unwrap();
+    file(
+        "p.dl",
+        "#include \"rules.dl\"\n.input n(headers=true) .output m(filename=\"n.facts\")",
+    );
+    file(
+        "rules.dl",
+        ".decl n, m(x: number)\n#define COPY m(x) :- n(x).\nCOPY",
+    );
+    file("n.facts", "x\n1\n2\n3\n");
+    let mut db = Database::new(&Program::from_file(folder.path().join("p.dl")).unwrap());
+    db.load_inputs(&folder).unwrap();
+    db.insert(&relation::<i64>(&db, "n"), 3).unwrap();
+    db.save_snapshot(&path).unwrap();
+    for name in ["p.dl", "rules.dl"] {
+        fs::remove_file(folder.path().join(name)).unwrap();
+    }
+
+    let mut db = Database::open(&path).unwrap();
+    let m = relation::<i64>(&db, "m");
+    assert!(
+        db.explain(&m, 1)
+            .unwrap()
+            .to_string()
+            .contains("rules.dl:3]")
+    );
+    let outputs = Outputs::new(&db.program(), Some(folder.path())).unwrap();
+    assert_fails(outputs.save(&db), ErrorKind::Io, "header would be lost");
+    file("n.facts", "x\n1\n");
+    Inputs::new(&folder)
+        .reload(&mut db, &mut std::io::empty())
+        .unwrap();
+    assert_eq!(sorted(db.rows(&m)), [1, 3]);
+}
+
+#[test]
+fn a_missing_closure_is_named() {
+    let (_folder, path) = scratch();
+    sample().unwrap().save(&path).unwrap();
+    assert_fails(
+        Database::open(&path),
+        ErrorKind::Program,
+        "`letters` is merged by a closure",
+    );
+    let mut only_merge = Builder::new();
+    only_merge.merge("letters", |old: u64, new: u64| old | new);
+    let opened = Database::open_with(&path, &only_merge);
+    assert_fails(
+        opened,
+        ErrorKind::Program,
+        "the functor `bit` is bound to no code",
+    );
+
+    // A merge that the saved program did not have is left out.
+    let mut more = closures();
+    more.merge("path", |old: i64, new: i64| old.min(new));
+    let db = Database::open_with(&path, &more).unwrap();
+    assert_eq!(db.query::<i64>("path(117, x)").unwrap().len(), 3);
+}
+
+#[test]
+fn a_host_rule_fails_until_it_is_rebound_and_then_sees_only_new_matches() {
+    let mut db = reopened(sample().unwrap().get("main").unwrap());
+    let greeted = relation::<String>(&db, "greeted");
+    assert!(db.remove(&greeted, "ada").unwrap());
+    db.insert(&relation::<(i64, String)>(&db, "owner"), (1, "eve"))
+        .unwrap();
+    let mut db = reopened(&db);
+    let greeted = relation::<String>(&db, "greeted");
+    assert_fails(db.rows(&greeted), ErrorKind::Program, "has no closure");
+    assert_fails(
+        db.rebind("owner(_, x)", |_, _: String| Ok(())),
+        ErrorKind::Program,
+        "no host rule",
+    );
+    assert_fails(
+        db.rebind(GREETING, |_, _: i64| Ok(())),
+        ErrorKind::Program,
+        "has the types",
+    );
+    let handle = greeted.clone();
+    db.rebind(GREETING, move |db, name: String| {
+        db.insert(&handle, name).map(drop)
+    })
+    .unwrap();
+    assert_eq!(sorted(db.rows(&greeted)), ["", "adam", "eve"]);
+}
+
+#[test]
+fn a_hundred_versions_take_little_more_than_one() {
+    let ((_folder, file), mut db) = (scratch(), clusters());
+    let size = || fs::metadata(&file).unwrap().len();
+    db.save_snapshot(&file).unwrap();
+    let (one, edge, mut snapshot) = (size(), relation::<Pair>(&db, "edge"), Snapshot::new());
+    for n in 0..100 {
+        db.insert(&edge, (n * 100 + 90, n * 100 + 89)).unwrap();
+        db.evaluate().unwrap();
+        snapshot.insert(n.to_string(), db.clone());
+    }
+    snapshot.save(&file).unwrap();
+    assert!(size() * 2 <= one * 3, "{} against {one}", size());
+
+    let opened = Snapshot::open(&file).unwrap();
+    let [expected, found] = [&snapshot, &opened].map(|it| {
+        let (old, new) = (it.get("3").unwrap(), it.get("97").unwrap());
+        sorted(new.diff(old, &relation::<Pair>(new, "path")))
+    });
+    assert!(found == expected && !found.is_empty());
+
+    database(CLOSURE).save_snapshot(&file).unwrap();
+    assert!(size() * 4 < one, "{} against {one}", size());
+}
+
+#[test]
+fn saving_again_writes_what_changed() {
+    let (_folder, file) = scratch();
+    clusters().save_snapshot(&file).unwrap();
+    let (before, mut db) = (fs::read(&file).unwrap(), Database::open(&file).unwrap());
+    db.insert(&relation::<Pair>(&db, "edge"), (5050, 20_000))
+        .unwrap();
+    db.evaluate().unwrap();
+    db.save_snapshot(&file).unwrap();
+    let after = fs::read(&file).unwrap();
+    let old = Vec::from_iter(before.chunks(8192));
+    let written = after
+        .chunks(8192)
+        .filter(|page| !old.contains(page))
+        .count();
+    assert!(written * 2 < old.len(), "{written} of {} pages", old.len());
+}
+
+#[test]
+fn an_open_database_outlives_any_change_to_its_file() {
+    let (_folder, file) = scratch();
+    closure(chain(200)).0.save_snapshot(&file).unwrap();
+    let db = Database::open(&file).unwrap();
+    closure(chain(3)).0.save_snapshot(&file).unwrap();
+    fs::remove_file(&file).unwrap();
+    assert_eq!(
+        db.len(&relation::<Pair>(&db, "path")).unwrap(),
+        200 * 201 / 2
+    );
+}
+
+#[test]
+fn an_optimized_program_is_refused() {
+    let (_folder, file) = scratch();
+    let db = Database::new(&Program::parse(CLOSURE).unwrap().optimized());
+    assert_fails(
+        db.save_snapshot(&file),
+        ErrorKind::Program,
+        "`Program::optimized`",
+    );
+    assert!(!file.exists());
+}
