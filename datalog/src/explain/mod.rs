@@ -4,10 +4,12 @@
 //! queries whose parameters are the columns of the head.
 
 mod absence;
+mod dot;
 mod links;
 mod opened;
 mod proof;
 mod search;
+mod tree;
 mod words;
 
 pub use absence::{Absence, Attempt};

@@ -9,9 +9,6 @@ use crate::ir::{RelationId, TermKind};
 use crate::program::{Compiled, Relation};
 use crate::value::Value;
 
-/// Deeper lines of a printed proof give their depth as a number.
-const MAX_INDENTS: usize = 32;
-
 /// Why a fact holds. No fact is among its own premises, however indirectly.
 ///
 /// It displays as an indented tree, in which a derived fact is proved only where it first appears.
@@ -19,6 +16,8 @@ const MAX_INDENTS: usize = 32;
 pub struct Proof {
     pub(super) graph: Arc<Graph>,
     pub(super) index: usize,
+    /// How many levels of premises are shown, if not all.
+    pub(super) depth: Option<usize>,
 }
 
 /// Facts with their reasons. Only those that the proved fact leads to are sure to have one.
@@ -94,6 +93,7 @@ impl Proof {
         premises.iter().map(|&index| Self {
             graph: self.graph.clone(),
             index,
+            depth: self.depth.map(|depth| depth.saturating_sub(1)),
         })
     }
 
@@ -108,6 +108,28 @@ impl Proof {
         conditions.map(|term| words.term(term)).collect()
     }
 
+    /// The same proof, whose text and [picture](Proof::to_dot) show only so many levels of premises.
+    /// A fact whose premises are left out ends in `…`. [`Proof::premises`] still leads to them.
+    #[must_use]
+    pub fn to_depth(&self, depth: usize) -> Self {
+        Self {
+            depth: Some(depth),
+            ..self.clone()
+        }
+    }
+
+    /// Whether it has premises or conditions that are too deep to show.
+    pub(super) fn is_cut(&self) -> bool {
+        self.depth == Some(0) && (self.premises().next().is_some() || !self.conditions().is_empty())
+    }
+
+    /// The place of its rule, or why it has none, and a mark if it is cut.
+    pub(super) fn source(&self) -> String {
+        let reason = if self.is_given() { "given" } else { "merged" };
+        let place = self.location().unwrap_or_else(|| reason.to_owned());
+        format!("[{place}]{}", if self.is_cut() { " …" } else { "" })
+    }
+
     fn goal(&self) -> &Goal {
         &self.graph.goals[self.index]
     }
@@ -117,46 +139,6 @@ impl Proof {
             Some(Reason::Derived(derivation)) => Some(derivation),
             _ => None,
         }
-    }
-}
-
-impl fmt::Display for Proof {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        enum Line {
-            Fact(Proof),
-            Condition(String),
-        }
-        let mut is_shown = vec![false; self.graph.goals.len()];
-        let mut lines = vec![(0, Line::Fact(self.clone()))];
-        while let Some((depth, line)) = lines.pop() {
-            let start = if depth == 0 { "" } else { "\n" };
-            write!(f, "{start}{:1$}", "", 2 * depth.min(MAX_INDENTS))?;
-            if depth > MAX_INDENTS {
-                write!(f, "{depth}: ")?;
-            }
-            let proof = match line {
-                Line::Fact(proof) => proof,
-                Line::Condition(text) => {
-                    f.write_str(&text)?;
-                    continue;
-                }
-            };
-            let source = match proof.location() {
-                None if proof.is_given() => "given".to_owned(),
-                None => "merged".to_owned(),
-                Some(_) if std::mem::replace(&mut is_shown[proof.index], true) => {
-                    "see above".to_owned()
-                }
-                Some(location) => {
-                    let below = (proof.premises().map(Line::Fact))
-                        .chain(proof.conditions().into_iter().map(Line::Condition));
-                    lines.extend(below.rev().map(|line| (depth + 1, line)));
-                    location
-                }
-            };
-            write!(f, "{}  [{source}]", proof.fact())?;
-        }
-        Ok(())
     }
 }
 

@@ -53,6 +53,7 @@ pub(super) fn prove(
     }
     let goals = prover.goals;
     Ok(Proof {
+        depth: None,
         graph: Arc::new(Graph { program, goals }),
         index,
     })

@@ -36,6 +36,34 @@ fn a_proof_shows_rules_facts_and_conditions() {
 }
 
 #[test]
+fn a_proof_to_a_depth_shows_all_that_is_within_it() {
+    let db = database(
+        ".decl a, b, c, d, e(x: number) e(1).
+         a(x) :- b(x), c(x), d(x).
+         b(x) :- c(x), x > 0.
+         c(x) :- d(x).
+         d(x) :- e(x).",
+    );
+    let proof = db.explain(&relation::<i64>(&db, "a"), 1).unwrap();
+    let texts = [0, 1, 3].map(|depth| proof.to_depth(depth).to_string());
+    expect![[""]].assert_eq(&texts.join("\n\n"));
+    expect![[""]].assert_eq(&proof.to_depth(2).to_dot());
+    assert_eq!(proof.to_depth(0).premises().count(), 3);
+}
+
+#[test]
+fn a_picture_takes_no_text_for_markup() {
+    let mut db = database(".decl r(s: symbol)");
+    let r = relation::<String>(&db, "r");
+    let mut picture = |text: &str| {
+        db.insert(&r, text).unwrap();
+        db.explain(&r, text).unwrap().to_dot()
+    };
+    expect![[""]].assert_eq(&picture("\"]; x [a=\\N &lt; <b>\n\x1b"));
+    assert!(picture(&"&".repeat(100_000)).len() < 4096);
+}
+
+#[test]
 fn an_absence_shows_the_terms_that_fail() {
     let db = database(TOWNS);
     let report = |fact: &str| {
