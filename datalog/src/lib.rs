@@ -44,12 +44,16 @@ mod tuning;
 
 use trielog_language::{builtin, check, error, ir, source, transform, value};
 
+#[doc(hidden)]
+pub use control::Observer;
 pub use control::{Cancel, Limits, Options, Progress, Report, RuleReport};
 pub use database::{Change, Database, Diff, Edit, Inputs, Outputs, Rows, Snapshot};
 pub use database::{Changes, Commit, Feed, Line, Revision, Update};
 pub use error::{Diagnostic, Error, ErrorKind};
 pub use explain::{Absence, Attempt, Proof};
 pub use io::{Column, ColumnSink};
+#[doc(hidden)]
+pub use program::WrittenRule;
 pub use program::{Program, Query, Relation};
 #[doc(hidden)]
 pub use row::derived;

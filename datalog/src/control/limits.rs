@@ -6,6 +6,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::time::{Duration, Instant};
 
+use super::observer::Observer;
 use super::threads::Pool;
 use crate::error::{Error, ErrorKind};
 use crate::tuning::threads::GRAIN;
@@ -37,6 +38,7 @@ pub struct Limits {
     cancel: Option<Cancel>,
     threads: Option<NonZeroUsize>,
     grain: Option<NonZeroU64>,
+    observer: Option<Observer>,
 }
 
 impl Limits {
@@ -98,6 +100,14 @@ impl Limits {
     #[must_use]
     pub fn grain(mut self, facts: NonZeroU64) -> Self {
         self.grain = Some(facts);
+        self
+    }
+
+    /// Lets `observer` watch each evaluation under these limits.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn observer(mut self, observer: &Observer) -> Self {
+        self.observer = Some(observer.clone());
         self
     }
 
@@ -204,6 +214,10 @@ impl LimitChecker {
             watched: WATCHED.with_borrow(Clone::clone),
             next_memory_check: AtomicU64::new(0),
         }
+    }
+
+    pub fn observer(&self) -> Option<&Observer> {
+        self.limits.observer.as_ref()
     }
 
     pub fn fuel(&self) -> u64 {

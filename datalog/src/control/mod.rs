@@ -2,6 +2,7 @@
 
 mod limits;
 mod monitor;
+mod observer;
 mod options;
 mod report;
 mod threads;
@@ -9,6 +10,7 @@ mod threads;
 pub(crate) use limits::LimitChecker;
 pub use limits::{Cancel, Limits};
 pub(crate) use monitor::{Evaluation, Interrupt, Monitor, PieceSteps, RunningRule, StepSource};
+pub use observer::Observer;
 pub use options::{Options, Progress};
 pub use report::{Report, RuleReport};
 pub(crate) use threads::Pool;

@@ -63,8 +63,17 @@ struct Accounts {
     allowance: i64,
 }
 
+/// An observer also hears of an evaluation that fails.
+impl Drop for Accounts {
+    fn drop(&mut self) {
+        if let Some(observer) = self.guard.observer() {
+            observer.add(std::mem::take(&mut self.report));
+        }
+    }
+}
+
 impl<'o> Evaluation<'o> {
-    pub fn new(options: Options<'o>, limits: &Limits) -> Self {
+    pub fn new(mut options: Options<'o>, limits: &Limits) -> Self {
         let accounts = Accounts {
             report: Report::default(),
             guard: LimitChecker::new(limits),
@@ -73,6 +82,7 @@ impl<'o> Evaluation<'o> {
             granted: 0,
             allowance: 0,
         };
+        options.is_profiled |= accounts.guard.observer().is_some_and(|it| it.is_profiled());
         Self { options, accounts }
     }
 
@@ -95,7 +105,7 @@ impl<'o> Evaluation<'o> {
 
     pub fn into_report(mut self) -> Report {
         self.accounts.report.steps = self.monitor().steps();
-        self.accounts.report
+        self.accounts.report.clone()
     }
 
     pub fn fail(mut self) {
@@ -249,14 +259,22 @@ impl<'a> Monitor<'a> {
     }
 
     fn show_progress(&mut self) {
-        if let (Some(callback), Some(rule)) = (&mut self.on_progress, self.rule)
+        let observer = self.accounts.guard.observer();
+        if (self.on_progress.is_some() || observer.is_some())
+            && let Some(rule) = self.rule
             && (self.accounts.last_progress).is_none_or(|last| last.elapsed() >= PROGRESS_INTERVAL)
         {
             self.accounts.last_progress = Some(Instant::now());
-            callback(&Progress {
+            let progress = Progress {
                 relation: rule.declared_head().unwrap_or("a query"),
                 derived: self.accounts.report.derived,
-            });
+            };
+            if let Some(callback) = &mut self.on_progress {
+                callback(&progress);
+            }
+            if let Some(observer) = observer {
+                observer.show(&progress);
+            }
         }
     }
 }

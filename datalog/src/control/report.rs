@@ -1,6 +1,6 @@
 //! What an evaluation did.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
 use crate::source::Span;
@@ -44,6 +44,18 @@ impl Report {
         self.rules.values()
     }
 
+    /// Adds the facts and the rules of another evaluation.
+    pub(super) fn absorb(&mut self, other: Self) {
+        self.derived += other.derived;
+        for rule in other.rules.into_values() {
+            let total = self.entry(&rule.span);
+            total.time += rule.time;
+            total.runs += rule.runs;
+            total.derived += rule.derived;
+            rule.plans.into_iter().for_each(|plan| total.add_plan(plan));
+        }
+    }
+
     pub(crate) fn entry(&mut self, span: &Span) -> &mut RuleReport {
         let place = (
             span.bytes.start,
@@ -55,6 +67,7 @@ impl Report {
             runs: 0,
             derived: 0,
             plans: Vec::new(),
+            joins: BTreeSet::new(),
         };
         self.rules.entry(place).or_insert_with(new)
     }
@@ -68,6 +81,8 @@ pub struct RuleReport {
     runs: u64,
     derived: u64,
     plans: Vec<String>,
+    /// The addresses of the joins that have run.
+    joins: BTreeSet<usize>,
 }
 
 impl RuleReport {
@@ -105,6 +120,11 @@ impl RuleReport {
         self.time += time;
         self.runs += 1;
         self.derived += derived;
+    }
+
+    /// Notes that one of its joins runs, and tells whether that is the first time.
+    pub(crate) fn add_join<T>(&mut self, join: &T) -> bool {
+        self.joins.insert(std::ptr::from_ref(join).addr())
     }
 
     pub(crate) fn add_plan(&mut self, plan: String) {

@@ -6,9 +6,10 @@ use std::sync::Arc;
 use trielog_trie::TupleSet;
 
 use super::{Database, Version};
+use crate::control::{Evaluation, Options};
 use crate::error::{Diagnostic, Error};
 use crate::ir::RelationId;
-use crate::program::{Added, Compiled, CompiledRule, Program};
+use crate::program::{Added, Compiled, CompiledRule, Program, Relation};
 use crate::source::Text;
 use crate::store::Table;
 
@@ -106,6 +107,23 @@ impl Database {
         new.inherit_actions(old)?;
         *old = new;
         Ok(warnings)
+    }
+
+    /// Derives a relation afresh on a copy, or else all that have been derived, for an
+    /// [observer](crate::Limits::observer) to measure.
+    #[doc(hidden)]
+    pub fn rehearse(&self, relation: Option<&Relation>) -> Result<(), Error> {
+        let mut copy = Version::clone(&self.version());
+        let program = copy.program.clone();
+        let wanted = match relation {
+            Some(relation) => vec![program.expect(relation)?.relation.id()],
+            None => (program.nodes().map(|node| node.relation.id()))
+                .filter(|&id| copy.tables[id].last_run.is_done)
+                .collect(),
+        };
+        copy.outdate((wanted.iter().copied()).filter(|&id| !program[id].is_only_given()));
+        let mut run = Evaluation::new(Options::new(), &copy.limits);
+        copy.derive(&wanted, &mut run)
     }
 }
 

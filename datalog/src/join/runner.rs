@@ -170,6 +170,12 @@ impl<'a> JoinRunner<'a> {
         let mut plan = record
             .plan()
             .filter(|_| !(is_replaceable && record.has_expired()));
+        // A plan is reported when it is made, which may have been in an earlier evaluation.
+        if self.monitor.profile().is_some_and(|it| it.add_join(record))
+            && let Some(kept) = &plan
+        {
+            self.report_plan(kept, &join.query);
+        }
         let mut is_prepared = false;
         let (plan, steps) = loop {
             if let Some(current) = plan.take() {

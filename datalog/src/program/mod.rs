@@ -17,6 +17,7 @@ mod relation;
 mod rewrite;
 mod rule;
 mod shared_list;
+mod written;
 
 use std::fmt;
 use std::path::Path;
@@ -31,6 +32,7 @@ pub(crate) use query::Prepared;
 pub use query::Query;
 pub use relation::Relation;
 pub(crate) use rule::CompiledRule;
+pub use written::WrittenRule;
 
 use crate::Preprocessor;
 use crate::check::{self, Dialect};

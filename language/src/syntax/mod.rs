@@ -20,7 +20,7 @@ pub(crate) use rename::{Kind, Renamer};
 pub(crate) use tree::*;
 
 use crate::error::{Diagnostic, Error, ErrorKind};
-use crate::source::{MAX_TEXT, Source, Text};
+use crate::source::{MAX_TEXT, Patchwork, Source, Span, Text};
 
 impl Text {
     /// Fails if the text does not parse. Names and types are not checked.
@@ -39,6 +39,36 @@ impl Text {
         };
         let arena = Bump::new();
         Ok(parse(&self.0, &arena)?.iter().filter_map(pragma).collect())
+    }
+
+    /// This text without the clause at `clause` and its `.plan`, if the clause is one of its own.
+    /// Messages about the rest still name the original files and lines.
+    #[doc(hidden)]
+    pub fn without_clause(&self, clause: &Span) -> Option<Self> {
+        if !Arc::ptr_eq(&self.0, &clause.source) {
+            return None;
+        }
+        let (tokens, mut end) = (lexer::tokens(&self.0), clause.bytes.end);
+        let after = &tokens[tokens.partition_point(|token| (token.at.start as usize) < end)..];
+        if let [first, rest @ ..] = after
+            && first.is(".plan")
+        {
+            let marks = [":", "(", ",", ")"];
+            let plan = (rest.iter())
+                .take_while(|token| token.kind == lexer::Kind::Number || token.is_among(&marks));
+            end = plan.last().unwrap_or(first).at.end as usize;
+        }
+        let mut rest = Patchwork::default();
+        rest.copy(&self.0, 0..clause.bytes.start);
+        rest.replace(self.span(clause.bytes.start..end), " ");
+        rest.copy(&self.0, end..self.0.text().len());
+        Some(Self(rest.finish(&self.0)))
+    }
+
+    /// Whether it has nothing but blanks and comments.
+    #[doc(hidden)]
+    pub fn is_blank(&self) -> bool {
+        lexer::tokens(&self.0)[0].kind == lexer::Kind::End
     }
 }
 
