@@ -20,6 +20,10 @@ mod preprocessor;
 mod records;
 mod replacing;
 mod shell;
+mod shell_analysis;
+mod shell_editing;
+#[cfg(unix)]
+mod shell_terminal;
 #[cfg(feature = "sqlite")]
 mod sqlite;
 

@@ -43,7 +43,7 @@ fn in_example(script: &str) -> Run {
 }
 
 /// Checks that each command after `$ ` prints the lines below it. Those that start with a prompt,
-/// such as `main> `, are its input.
+/// such as `main> ` or `main| `, are its input.
 #[track_caller]
 fn assert_transcript(dir: &Path, transcript: &str) {
     for command in transcript.strip_prefix("$ ").unwrap().split("\n$ ") {
@@ -51,7 +51,7 @@ fn assert_transcript(dir: &Path, transcript: &str) {
         let call = lines.next().unwrap();
         let (mut input, mut shown) = (String::new(), String::new());
         for line in lines {
-            match line.split_once("> ") {
+            match line.split_once("> ").or(line.split_once("main| ")) {
                 Some((_, typed)) => input += &format!("{typed}\n"),
                 None => shown += &format!("{line}\n"),
             }
@@ -161,9 +161,11 @@ fn the_page_on_moving_from_souffle() {
 
 #[test]
 fn the_page_on_the_shell() {
-    let [synopsis, transcript] = blocks("docs/datalog/shell.md");
+    let [synopsis, what_if, queries, rules, proofs] = blocks("docs/datalog/shell.md");
     assert_synopsis(&synopsis);
-    assert_transcript(&repository().join("examples/reachability"), &transcript);
+    for transcript in [what_if, queries, rules, proofs] {
+        assert_transcript(&repository().join("examples/reachability"), &transcript);
+    }
 }
 
 /// Follows the page from top to bottom, as its reader does.

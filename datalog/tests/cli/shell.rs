@@ -12,20 +12,20 @@ use crate::{EDGES, PATHS};
 
 const COUNTER: &str = ".decl n(x: number)\n.output n\nn(x + 1000003) :- n(x), x >= 0.\n";
 
-fn folder(program: &str) -> Folder {
+pub fn folder(program: &str) -> Folder {
     Folder::new(program).with("edge.facts", EDGES)
 }
 
-fn run(dir: &Folder, arguments: &str, script: impl AsRef<[u8]>) -> Run {
+pub fn run(dir: &Folder, arguments: &str, script: impl AsRef<[u8]>) -> Run {
     dir.feed(&format!("--shell {arguments}"), script)
 }
 
-fn on_paths(script: impl AsRef<[u8]>) -> Run {
+pub fn on_paths(script: impl AsRef<[u8]>) -> Run {
     run(&folder(PATHS), "p.dl", script)
 }
 
 /// A shell that has run `script` and waits for more.
-fn start(dir: &Folder, script: &str) -> Child {
+pub fn start(dir: &Folder, script: &str) -> Child {
     let mut command = dir.command("--shell p.dl");
     command
         .stdin(Stdio::piped())
@@ -41,7 +41,7 @@ fn start(dir: &Folder, script: &str) -> Child {
     child
 }
 
-fn finish(mut child: Child, script: &str) -> Run {
+pub fn finish(mut child: Child, script: &str) -> Run {
     writeln!(child.stdin.as_mut().unwrap(), "{script}").unwrap();
     child.wait_with_output().unwrap().into()
 }
@@ -182,6 +182,7 @@ fn a_diff_covers_relations_that_only_one_version_has() {
 }
 
 /// The model knows no ancestors: a version is the set of changes that it has heard of.
+/// Detours that are undone or dropped must leave no trace.
 #[test]
 fn merges_apply_each_change_once() {
     #[derive(Clone, Default)]
@@ -215,6 +216,11 @@ fn merges_apply_each_change_once() {
                     script += &format!("+n({step}).\n");
                     next.inserted.insert(step);
                 }
+            }
+            match dice.u8(..8) {
+                0 => script += &format!(":merge v{other}\n+n(-1).\n:undo\n:undo\n"),
+                1 => script += &format!(":fork t\n:merge v{other}\n:switch v{at}\n:drop t\n"),
+                _ => {}
             }
             script += "?- n(x).\n";
             shown.extend(

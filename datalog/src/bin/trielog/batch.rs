@@ -138,11 +138,7 @@ pub fn evaluate(
         .on_failure(|report| unfinished = Some(report));
     console.stage(format_args!("evaluating"));
     if console.shows_status() {
-        options = options.on_progress(|progress| {
-            let derived = indicatif::HumanCount(progress.derived());
-            let relation = progress.relation();
-            console.status(format_args!("deriving {relation}: {derived} facts in all"));
-        });
+        options = options.on_progress(console.progress());
     }
     let outcome = run(options);
     stages.end(Stage::Evaluating);

@@ -3,32 +3,34 @@
 use std::cell::Cell;
 use std::fmt::{self, Display};
 use std::io::{self, Write};
-use std::time::Duration;
+use std::time::Instant;
 
-use indicatif::{ProgressBar, ProgressStyle};
-use trielog::Diagnostic;
+use indicatif::HumanCount;
+use trielog::{Diagnostic, Progress};
 
-const TICK: Duration = Duration::from_millis(100);
+use crate::status::Status;
+use crate::style::{self, Style};
 
 pub struct Console {
-    /// Hidden unless standard error is a terminal, and cleared when dropped.
-    status: ProgressBar,
+    /// Absent unless standard error is a terminal.
+    status: Option<Status>,
+    style: Style,
+    started: Instant,
     shows_warnings: Cell<bool>,
     is_verbose: bool,
 }
 
 impl Console {
     pub fn new(is_verbose: bool) -> Self {
-        let style = ProgressStyle::with_template("{spinner} {elapsed:>3} {wide_msg}");
-        let status = ProgressBar::new_spinner().with_style(style.expect("the template is valid"));
-        if !status.is_hidden() {
-            status.enable_steady_tick(TICK);
-        }
-        Self {
-            status,
+        let console = Self {
+            status: Status::on_terminal(),
+            style: Style::of(&io::stderr()),
+            started: Instant::now(),
             shows_warnings: Cell::new(true),
             is_verbose,
-        }
+        };
+        console.start_status();
+        console
     }
 
     pub fn show_warnings(&self, shows_warnings: bool) {
@@ -40,33 +42,55 @@ impl Console {
         if self.is_verbose {
             self.say(format_args!(
                 "{:8.3} s  {text}",
-                self.status.elapsed().as_secs_f64()
+                self.started.elapsed().as_secs_f64()
             ));
         }
         self.status(text);
     }
 
     pub fn shows_status(&self) -> bool {
-        !self.status.is_hidden()
+        self.status.is_some()
+    }
+
+    /// Starts the clock of a new piece of work. The line of progress appears if that takes long.
+    pub fn start_status(&self) {
+        self.status.iter().for_each(Status::start);
     }
 
     /// Replaces the line of progress.
     pub fn status(&self, text: fmt::Arguments<'_>) {
-        if !self.status.is_finished() {
-            self.status.set_message(text.to_string());
+        self.status.iter().for_each(|status| status.set(text));
+    }
+
+    /// A callback that shows how far an evaluation has come.
+    pub fn progress(&self) -> impl FnMut(&Progress<'_>) + Send + use<> {
+        let status = self.status.clone();
+        move |progress| {
+            let (relation, derived) = (progress.relation(), HumanCount(progress.derived()));
+            if let Some(status) = &status {
+                status.set(format_args!("deriving {relation}: {derived} facts in all"));
+            }
         }
     }
 
-    /// Clears the line of progress for good, as standard output may share its terminal.
+    /// Clears the line of progress until the next start, as standard output may share its terminal.
     pub fn end_status(&self) {
-        self.status.finish_and_clear();
+        self.status.iter().for_each(Status::end);
     }
 
     /// Prints `message` and a line end.
     pub fn say(&self, message: impl Display) {
-        let text = format!("{message}\n");
+        let text = self.style.lines(&message.to_string(), |line| {
+            let kinds = [("error:", style::ERROR), ("warning:", style::WARNING)];
+            let (word, colour) = kinds.into_iter().find(|it| line.starts_with(it.0))?;
+            Some((0..word.len(), colour))
+        });
         // There is nowhere left to report a failure of standard error.
-        let _ = (self.status).suspend(|| io::stderr().write_all(text.as_bytes()));
+        let write = || _ = io::stderr().write_all(text.as_bytes());
+        match &self.status {
+            Some(status) => status.above(write),
+            None => write(),
+        }
     }
 
     /// Prints a warning of the command's own.
@@ -82,5 +106,11 @@ impl Console {
                 self.say(format_args!("{warning}\n"));
             }
         }
+    }
+}
+
+impl Drop for Console {
+    fn drop(&mut self) {
+        self.end_status();
     }
 }

@@ -14,6 +14,8 @@ mod report;
 mod shell;
 mod signals;
 mod souffle_flags;
+mod status;
+mod style;
 mod watchdog;
 
 use std::path::Path;

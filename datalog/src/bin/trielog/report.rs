@@ -11,6 +11,8 @@ pub enum Stage {
     Reading,
     Evaluating,
     Writing,
+    /// A whole command of the shell.
+    Command,
 }
 
 /// The time of each stage of a run so far. Each starts where the one before it ends.
@@ -86,6 +88,7 @@ pub fn profile(report: &Report, stages: &Stages) -> String {
                 "keeping up indexes and freeing facts",
             ),
             Stage::Writing => (time, "writing the outputs"),
+            Stage::Command => (time.saturating_sub(in_rules), "the rest of the command"),
         };
         lines.push(format!("{:>9.3} {:22}  {what}", time.as_secs_f64(), ""));
     }
@@ -97,6 +100,9 @@ pub fn profile(report: &Report, stages: &Stages) -> String {
 
 /// The place and the text of a rule, on one line.
 fn heading(rule: &RuleReport) -> String {
-    let lines: Vec<&str> = rule.text().lines().map(str::trim).collect();
-    format!("{}: {}", rule.location(), lines.join(" "))
+    format!("{}: {}", rule.location(), on_one_line(rule.text()))
+}
+
+pub fn on_one_line(rule: &str) -> String {
+    Vec::from_iter(rule.lines().map(str::trim).filter(|line| !line.is_empty())).join(" ")
 }

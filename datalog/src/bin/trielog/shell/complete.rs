@@ -22,15 +22,17 @@ impl Names {
             [] if typed[in_word..].starts_with(':') => {
                 (in_word, command::names().map(String::from).collect())
             }
-            [":switch" | ":merge" | ":diff"] => (in_word, self.versions.clone()),
-            [":size" | ":load" | ":write" | ":why" | ":whynot"] | [":diff", _] => {
+            [":switch" | ":merge" | ":diff" | ":drop"] => (in_word, self.versions.clone()),
+            [":size" | ":load" | ":write" | ":why" | ":whynot" | ":rules"] | [":diff", _] => {
                 (in_word, self.relations.clone())
             }
+            [":plan" | ":profile", ..] => (in_name, self.relations.clone()),
             [first, ..] if first.starts_with(':') => (in_word, Vec::new()),
             _ => (in_name, self.relations.clone()),
         };
         names.retain(|name| name.starts_with(&typed[start..]));
         names.sort();
+        names.dedup();
         (start, names)
     }
 }
@@ -65,6 +67,8 @@ mod tests {
             (":diff main ma", 11, "marked"),
             (":size ", 6, "edge marked path"),
             (":load edge e", 11, ""),
+            (":dr", 0, ":drop"),
+            (":profile ?- pa", 12, "path"),
             (":fork ma", 6, ""),
             ("+ed", 1, "edge"),
             ("?- edge(\"é\", x), !p", 19, "path"),

@@ -1,14 +1,25 @@
-//! The shell: one command a line, on named versions of a database.
+//! The shell: commands on named versions of a database.
+//!
+//! `input.rs` gathers the lines of a command, `command.rs` parses it, `session.rs` runs it on a clone
+//! of the current version, and `screen.rs` prints its results.
 
 mod ancestry;
 mod command;
 mod comments;
 mod complete;
+mod continuation;
+mod diff;
+mod history;
 mod input;
 mod line;
-mod results;
+mod proofs;
+mod query;
+mod rules;
+mod screen;
 mod session;
+mod table;
 mod version;
+mod versions;
 
 use std::io::{self, IsTerminal};
 use std::mem::ManuallyDrop;
@@ -17,7 +28,7 @@ use std::time::Instant;
 
 use trielog::{Database, ErrorKind, Program};
 
-use self::command::Command;
+use self::command::{Command, Request};
 use self::input::Input;
 use self::session::Session;
 use crate::args::Args;
@@ -59,7 +70,7 @@ pub fn run(
         Input::script()
     } else {
         console.say("Type :help for the commands, and :quit or Ctrl-D to leave.");
-        Input::terminal()?
+        Input::terminal(console)?
     };
 
     let mut status = ExitCode::SUCCESS;
@@ -70,9 +81,9 @@ pub fn run(
         } else if !is_script {
             cancel.reset();
         }
-        let outcome = match Command::parse(&line) {
-            Ok(Command::Quit) => break,
-            Ok(command) => session.run(command, &line, &signals),
+        let outcome = match Request::parse(&line) {
+            Ok(request) if matches!(request.command, Command::Quit) => break,
+            Ok(request) => session.run(request, &line, &signals),
             Err(failure) => Err(failure),
         };
         match outcome {

@@ -1,74 +1,100 @@
-//! The named versions, and what each command does to them.
+//! What each command does.
 
-use std::collections::{BTreeMap, BTreeSet};
 use std::time::Instant;
 
-use trielog::{Database, Limits, Relation};
+use trielog::{Database, Limits, Observer, Relation};
 
-use super::ancestry::Ancestry;
-use super::command::{self, Command};
+use super::command::{self, Command, Measure, Request};
 use super::complete::Names;
-use super::line::{Line, Part};
-use super::results::{self, Table};
+use super::line::Line;
+use super::screen::Screen;
 use super::version::Version;
+use super::versions::Versions;
+use super::{diff, proofs, query, rules};
 use crate::args::Args;
 use crate::console::Console;
 use crate::failure::Failure;
 use crate::program;
+use crate::report::{self, Stage, Stages};
 use crate::signals::Signals;
-
-const FIRST_NAME: &str = "main";
+use crate::style::visible;
 
 pub struct Session<'a> {
-    args: Args,
     console: &'a Console,
-    versions: BTreeMap<String, Version>,
-    current: String,
-    ancestry: Ancestry,
+    screen: Screen<'a>,
+    versions: Versions,
 }
 
 impl<'a> Session<'a> {
     pub fn new(db: Database, args: Args, console: &'a Console) -> Self {
-        let mut ancestry = Ancestry::default();
-        let root = ancestry.commit(&db, &[]);
         Self {
-            args,
             console,
-            versions: [(FIRST_NAME.to_owned(), Version::new(db, root))].into(),
-            current: FIRST_NAME.to_owned(),
-            ancestry,
+            screen: Screen::new(console),
+            versions: Versions::new(db, args),
         }
     }
 
     /// The name of the current version.
     pub fn name(&self) -> &str {
-        &self.current
+        self.versions.current_name()
     }
 
     pub fn names(&self) -> Names {
-        let relations = self.versions[&self.current].db.program().relations();
+        let relations = self.versions.current().db.program().relations();
+        let versions = self.versions.names().map(|name| visible(name.as_bytes()));
         Names {
-            relations: relations
-                .iter()
-                .map(|relation| relation.name().to_owned())
-                .collect(),
-            versions: self.versions.keys().cloned().collect(),
+            relations: Vec::from_iter(relations.iter().map(|it| it.name().to_owned())),
+            versions: versions.collect(),
         }
     }
 
-    /// Runs a command on a clone of the current version, and keeps that only if all went well.
+    /// Runs a command, which changes nothing unless all goes well.
     pub fn run(
         &mut self,
-        command: Command<'_>,
+        Request { command, measure }: Request<'_>,
         line: &Line,
         signals: &Signals,
     ) -> Result<(), Failure> {
-        let (cancel, mut is_lossy) = (&signals.cancel, false);
-        let (mut args, console) = (self.args.clone(), self.console);
-        let limits = args.limits(Instant::now()).cancel(cancel);
-        let (mut next, mut table) = (self.versions[&self.current].clone(), Table::new(&limits));
+        let started = Instant::now();
+        let observer = Observer::new(measure.is_some(), self.console.progress());
+        let limits = self.versions.args().limits(started);
+        let limits = limits.cancel(&signals.cancel).observer(&observer);
+        self.console.start_status();
+        let outcome = self.apply(command, line, &limits, signals);
+        self.console.end_status();
+        match outcome {
+            Ok(()) if command.is_change() => self.versions.record(line),
+            Ok(()) => self.versions.keep(),
+            Err(_) => self.versions.roll_back(),
+        }
+
+        // A command that had to be stopped is the one whose measures matter most.
+        let report = observer.take_report();
+        let has_run = outcome.is_ok() || report.rules().next().is_some();
+        let printed = match measure.filter(|_| has_run) {
+            Some(Measure::Plans) => self.screen.print(report::plans(&report)),
+            Some(Measure::Profile) => {
+                let mut stages = Stages::since(started);
+                stages.end(Stage::Command);
+                self.screen.print(report::profile(&report, &stages))
+            }
+            None => Ok(()),
+        };
+        outcome.and(printed)
+    }
+
+    /// Works on a clone of the current version, which then takes its place.
+    fn apply(
+        &mut self,
+        command: Command<'_>,
+        line: &Line,
+        limits: &Limits,
+        signals: &Signals,
+    ) -> Result<(), Failure> {
+        let (args, console, screen) = (self.versions.args(), self.console, self.screen);
+        let (mut next, mut tables) = (self.versions.current().clone(), Vec::new());
         next.db.set_limits(limits.clone());
-        let (program, mut name) = (next.db.program(), self.current.clone());
+        let program = next.db.program();
         match command {
             Command::Insert(fact) => {
                 let (relation, row) = program.fact(fact.datalog())?;
@@ -84,104 +110,81 @@ impl<'a> Session<'a> {
                 }
             }
             Command::Add(text) => next.add(text, &args, console)?,
-            Command::Query(body) => table.add(None, next.db.query(body.datalog())?)?,
-            Command::Relations => program
-                .relations()
-                .iter()
-                .map(heading)
-                .try_for_each(results::print)?,
-            Command::Versions => self.versions.keys().try_for_each(results::print)?,
+            Command::Query(text) => {
+                tables.push(query::ask(&next, text, screen.max_rows(), limits)?)
+            }
+            Command::Relations => screen.print_each(program.relations().iter().map(heading))?,
             Command::Size(relation) => {
                 let size = next.db.len(&next.relation(relation)?)?;
-                results::print(format_args!("{}\t{size}", relation.text))?;
+                screen.print(format_args!("{}\t{size}", relation.text))?;
             }
-            Command::Fork(new) => {
-                self.fork(&mut next, new)?;
-                name = new.text.to_owned();
+            Command::Rules(head) => tables.push(rules::list(&next, head)?),
+            Command::DropRule(number) => next.drop_rule(&rules::find(&program, number)?)?,
+            Command::Versions => screen.print_each(self.versions.names())?,
+            Command::Fork(name) => return self.versions.fork(name),
+            Command::Switch(name) => return self.versions.switch(name),
+            Command::DropVersion(name) => return self.versions.discard(name),
+            Command::Diff(name, only) => {
+                let mut old = self.versions.find(name)?.clone();
+                old.db.set_limits(limits.clone());
+                tables = diff::between(&old, &next, only, screen.max_rows(), limits)?;
+                // Later forks of `old` share what it has just derived.
+                self.versions.insert(name.text, old);
             }
-            Command::Switch(other) => {
-                next = find(&mut self.versions, other)?.clone();
-                name = other.text.to_owned();
+            Command::Merge(name) => self.versions.merge(&mut next, name)?,
+            Command::Undo => {
+                let undone = self.versions.undo(line)?;
+                return screen.note(format_args!("undid {undone}"));
             }
-            Command::Diff(other, relation) => {
-                let other = find(&mut self.versions, other)?;
-                diff(&next, other, relation, &limits, &mut table)?;
-            }
-            Command::Merge(other) => self.merge(&mut next, other)?,
-            Command::Why(fact) => {
-                let (relation, row) = program.fact(fact.datalog())?;
-                results::print(next.db.explain(&relation, row)?)?;
-            }
+            Command::Why(text) => proofs::explain(&next.db, text, &args, screen)?,
             Command::WhyNot(fact) => {
                 let (relation, row) = program.fact(fact.datalog())?;
-                results::print(next.db.explain_absence(&relation, row)?)?;
+                screen.print(next.db.explain_absence(&relation, row)?)?;
             }
+            Command::Rehearse(name) => {
+                let relation = name.map(|name| next.relation(name)).transpose()?;
+                next.db.rehearse(relation.as_ref())?;
+            }
+            Command::Rows(count) => self.screen.set_max_rows(count)?,
             Command::Load(relation, file) => {
                 let relation = next.relation(relation)?;
+                console.status(format_args!("reading {}", relation.name()));
                 console.warn(&next.db.load(&relation, file)?);
             }
             Command::Write(relation, file) => {
                 let relation = next.relation(relation)?;
+                console.status(format_args!("writing {}", relation.name()));
                 console.warn(&signals.writing(|| next.db.save(&relation, file))?);
             }
-            Command::Reload if args.program.is_none() => {
-                return Err(line
-                    .whole()
-                    .error("the shell was started without a program file"));
-            }
-            Command::Reload => {
-                is_lossy = next.reload(&program::read(&mut args, console)?, &args, console)?;
-            }
-            Command::Help => results::print(command::help())?,
+            Command::Reload => self.reload(&mut next, line)?,
+            Command::Help => screen.print(command::help())?,
             Command::Quit => {}
         }
         // Every version is left evaluated, so this does nothing unless the command changed it.
         next.db.evaluate()?;
         console.warn(&next.db.take_warnings());
-        table.print(line, &Limits::new().cancel(cancel), console)?;
+        screen.print_tables(&tables, line, &Limits::new().cancel(&signals.cancel))?;
+        self.versions.replace_current(next);
+        Ok(())
+    }
+
+    fn reload(&mut self, next: &mut Version, line: &Line) -> Result<(), Failure> {
+        let (mut args, console) = (Args::clone(&self.versions.args()), self.console);
+        if args.program.is_none() {
+            return Err(line
+                .whole()
+                .error("the shell was started without a program file"));
+        }
+        console.status(format_args!("reading the program and its inputs"));
+        let is_lossy = next.reload(&program::read(&mut args, console)?, &args, console)?;
+        next.db.evaluate()?;
         if is_lossy {
-            self.keep_current();
+            let name = self.versions.copy_current();
+            console.say(format_args!(
+                "note: the version `{name}` keeps all that was there before the reload\n"
+            ));
         }
-        self.versions.insert(name.clone(), next);
-        (self.current, self.args) = (name, args);
-        Ok(())
-    }
-
-    /// Copies the current version under a free name, before a reload drops a part of it.
-    fn keep_current(&mut self) {
-        let mut names = (1..).map(|n| format!("{}~{n}", self.current));
-        let name = names
-            .find(|name| !self.versions.contains_key(name))
-            .expect("names are endless");
-        self.console.say(format_args!(
-            "note: the version `{name}` keeps all that was there before the reload\n"
-        ));
-        self.versions
-            .insert(name, self.versions[&self.current].clone());
-    }
-
-    fn fork(&mut self, copy: &mut Version, name: Part<'_>) -> Result<(), Failure> {
-        if self.versions.contains_key(name.text) {
-            return Err(name.error(format!("there is already a version `{}`", name.text)));
-        }
-        copy.commit = self.ancestry.commit(&copy.db, &[copy.commit]);
-        self.versions.insert(self.current.clone(), copy.clone());
-        Ok(())
-    }
-
-    fn merge(&mut self, ours: &mut Version, name: Part<'_>) -> Result<(), Failure> {
-        let theirs = find(&mut self.versions, name)?;
-        if name.text == self.current {
-            return Ok(());
-        }
-        let base = self.ancestry.base(&[ours.commit], theirs.commit)?;
-        ours.db.merge(&theirs.db, &base)?;
-        // The two have not met unless the result evaluates.
-        ours.db.evaluate()?;
-        theirs.commit = self.ancestry.commit(&theirs.db, &[theirs.commit]);
-        ours.commit = self
-            .ancestry
-            .commit(&ours.db, &[ours.commit, theirs.commit]);
+        self.versions.set_args(args);
         Ok(())
     }
 }
@@ -193,52 +196,4 @@ fn heading(relation: &Relation) -> String {
         .map(|(name, ty)| format!("{name}: {ty}"))
         .collect();
     format!("{}({})", relation.name(), columns.join(", "))
-}
-
-fn find<'v>(
-    versions: &'v mut BTreeMap<String, Version>,
-    name: Part<'_>,
-) -> Result<&'v mut Version, Failure> {
-    let missing = || name.error(format!("there is no version `{}`", name.text));
-    versions.get_mut(name.text).ok_or_else(missing)
-}
-
-/// Adds to `table` what `new` gained and lost against `old`, in one relation or in all.
-fn diff(
-    new: &Version,
-    old: &mut Version,
-    only: Option<Part<'_>>,
-    limits: &Limits,
-    table: &mut Table<'_>,
-) -> Result<(), Failure> {
-    let mut before = old.db.clone();
-    before.set_limits(limits.clone());
-    let (ours, theirs) = (new.db.program(), before.program());
-    let names: BTreeSet<String> = match only {
-        Some(name) => [old
-            .relation(name)
-            .or_else(|_| new.relation(name))?
-            .name()
-            .to_owned()]
-        .into(),
-        None => [ours.relations(), theirs.relations()]
-            .iter()
-            .flatten()
-            .map(|relation| relation.name().to_owned())
-            .collect(),
-    };
-    for name in names {
-        let lost = match ours.relation(&name) {
-            Ok(relation) => {
-                let diff = new.db.diff(&before, &relation)?;
-                table.add(Some(format!("+{name}")), diff.added())?;
-                diff.removed()
-            }
-            Err(_) => before.rows(&theirs.relation(&name)?)?,
-        };
-        table.add(Some(format!("-{name}")), lost)?;
-    }
-    // Later forks of `old` share what it has just derived.
-    old.db = before;
-    Ok(())
 }

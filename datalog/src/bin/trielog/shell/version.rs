@@ -1,6 +1,6 @@
 //! One version of the shell, and the changes to its program.
 
-use trielog::{Database, Relation, Text};
+use trielog::{Database, Relation, Text, WrittenRule};
 use trielog_trie::Map;
 
 use super::ancestry::CommitId;
@@ -45,6 +45,22 @@ impl Version {
         let next = self.typed.last().map_or(0, |(number, _)| number + 1);
         self.typed.insert(next, text);
         console.warn(&batch::inputs(args).load_new(&mut self.db, &mut Stdin::of_shell())?);
+        Ok(())
+    }
+
+    pub fn drop_rule(&mut self, rule: &WrittenRule) -> Result<(), Failure> {
+        // A rule knows its text by identity, so `typed` and the program must share the new one.
+        let texts = self.db.program().texts();
+        let rest = texts.iter().find_map(|text| rule.removed_from(text));
+        let rest = rest.filter(|rest| !rest.is_blank());
+        let edited = |text: &Text| match rule.removed_from(text) {
+            Some(_) => rest.clone(),
+            None => Some(text.clone()),
+        };
+        let typed = self.typed.iter();
+        self.typed = (typed.filter_map(|(number, text)| Some((number, edited(text)?)))).collect();
+        // No declaration changes, so there is no warning of lost facts.
+        self.db.replace_program(texts.iter().filter_map(edited))?;
         Ok(())
     }
 
