@@ -108,8 +108,11 @@ fn a_terminal_gets_aligned_rows_up_to_a_limit() {
 #[test]
 fn the_only_escapes_are_colours_which_no_color_turns_off() {
     let symbol = b"\x1b[2J\x07\xc2\x9b\xe2\x80\xae";
-    let dir = Folder::new(".decl r, s(x: symbol) .input r s(x) :- r(x), x != \"\x1b[1m\".")
-        .with("r.facts", [&symbol[..], b"\n\xff\n", &[b'x'; 200]].concat());
+    let program = ".decl r, s(x: symbol) .input r .input r(filename=\"latin\")
+                   s(x) :- r(x), x != \"\x1b[1m\".";
+    let dir = Folder::new(program)
+        .with("r.facts", symbol)
+        .with("latin", b"a\xff");
     let fact = format!("s(\"{}\")", str::from_utf8(symbol).unwrap());
     let script = format!(
         "?- r(x).\n:why {fact}\n:whynot s(\"\x07\")\n:rules\n:plan s\n:fork \x1bc\n:versions\n+{fact}.\n:undo"

@@ -46,8 +46,45 @@ fn a_proof_to_a_depth_shows_all_that_is_within_it() {
     );
     let proof = db.explain(&relation::<i64>(&db, "a"), 1).unwrap();
     let texts = [0, 1, 3].map(|depth| proof.to_depth(depth).to_string());
-    expect![[""]].assert_eq(&texts.join("\n\n"));
-    expect![[""]].assert_eq(&proof.to_depth(2).to_dot());
+    expect![[r#"
+        a(1)  [test.dl:2] …
+
+        a(1)  [test.dl:2]
+          b(1)  [test.dl:3] …
+          c(1)  [test.dl:4] …
+          d(1)  [test.dl:5] …
+
+        a(1)  [test.dl:2]
+          b(1)  [test.dl:3]
+            c(1)  [test.dl:4]
+              d(1)  [test.dl:5] …
+            1 > 0
+          c(1)  [test.dl:4]
+            d(1)  [test.dl:5]
+              e(1)  [given]
+          d(1)  [test.dl:5]
+            e(1)  [given]"#]]
+    .assert_eq(&texts.join("\n\n"));
+    expect![[r#"
+        digraph proof {
+          node [shape=box, fontname=monospace];
+          edge [dir=back];
+          f0 [label="a(1)\l[test.dl:2]\l", style=solid];
+          f0 -> f1;
+          f0 -> f2;
+          f0 -> f3;
+          f1 [label="b(1)\l[test.dl:3]\l", style=solid];
+          f1 -> f2;
+          c1_0 [label="1 > 0\l", shape=plaintext];
+          f1 -> c1_0 [style=dotted];
+          f2 [label="c(1)\l[test.dl:4]\l", style=solid];
+          f2 -> f3;
+          f3 [label="d(1)\l[test.dl:5]\l", style=solid];
+          f3 -> f4;
+          f4 [label="e(1)\l[given]\l", style=filled];
+        }
+    "#]]
+    .assert_eq(&proof.to_depth(2).to_dot());
     assert_eq!(proof.to_depth(0).premises().count(), 3);
 }
 
@@ -59,7 +96,14 @@ fn a_picture_takes_no_text_for_markup() {
         db.insert(&r, text).unwrap();
         db.explain(&r, text).unwrap().to_dot()
     };
-    expect![[""]].assert_eq(&picture("\"]; x [a=\\N &lt; <b>\n\x1b"));
+    expect![[r#"
+        digraph proof {
+          node [shape=box, fontname=monospace];
+          edge [dir=back];
+          f0 [label="r(\"\\\"]; x [a=\\\\N &amp;lt; <b>\\n\\u{1b}\")\l[given]\l", style=filled];
+        }
+    "#]]
+    .assert_eq(&picture("\"]; x [a=\\N &lt; <b>\n\x1b"));
     assert!(picture(&"&".repeat(100_000)).len() < 4096);
 }
 
