@@ -1,0 +1,74 @@
+//! Python functions behind `.functor` declarations.
+
+use std::cell::RefCell;
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use pyo3::prelude::*;
+use trielog::Value;
+use trielog::build::Signature;
+
+use crate::call::note_exception;
+use crate::errors::{Failure, Result};
+use crate::values;
+
+/// The functions of one version, by name.
+#[derive(Clone, Default)]
+pub struct Functors(Arc<HashMap<String, Arc<Py<PyAny>>>>);
+
+/// The functions as Python passes them.
+pub type Functions = HashMap<String, Py<PyAny>>;
+
+thread_local! {
+    /// What [`link`] draws on, and the first name that it did not find. All forks of a program share
+    /// one linker, but each has its own functions.
+    static LINKING: RefCell<(Functors, Option<String>)> = RefCell::default();
+}
+
+impl Functors {
+    pub fn with(&self, functions: Functions) -> Self {
+        let mut all = HashMap::clone(&self.0);
+        all.extend(functions.into_iter().map(|(name, it)| (name, Arc::new(it))));
+        Self(Arc::new(all))
+    }
+
+    /// Runs `check`, whose `.functor` declarations must each have a function here.
+    pub fn linking<T>(&self, check: impl FnOnce() -> Result<T>) -> Result<T> {
+        LINKING.set((self.clone(), None));
+        let checked = check();
+        match LINKING.take().1 {
+            Some(name) if checked.is_ok() => Err(Failure::Own("ProgramError", unbound(&name))),
+            _ => checked,
+        }
+    }
+}
+
+fn unbound(name: &str) -> String {
+    format!("`@{name}` has no function; pass one as `functors={{\"{name}\": …}}`")
+}
+
+/// The linker of every program.
+pub fn link(
+    signature: &Signature,
+) -> impl Fn(Vec<Value>) -> std::result::Result<Value, String> + use<> {
+    let signature = signature.clone();
+    let function = LINKING.with_borrow_mut(|(functors, missing)| {
+        let function = functors.0.get(signature.name()).cloned();
+        if function.is_none() {
+            missing.get_or_insert_with(|| signature.name().to_owned());
+        }
+        function
+    });
+    move |arguments| {
+        let function = function.as_ref().ok_or_else(|| unbound(signature.name()))?;
+        Python::attach(|py| {
+            let result = values::tuple(py, &arguments)
+                .and_then(|arguments| Ok(function.bind(py).call1(arguments)?))
+                .and_then(|result| Ok(values::from_python(&result)?));
+            match result.map_err(|failure| note_exception(py, failure.into()))? {
+                Ok(value) => Ok(signature.convert(value)),
+                Err(found) => Err(format!("the function returned {found}")),
+            }
+        })
+    }
+}

@@ -1,0 +1,110 @@
+"""Turns what a user passes as rows into an Arrow stream, or else into Python columns."""
+
+import sys
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, Protocol, TypeAlias
+
+from . import _native
+from ._errors import FactError
+from ._rows import Rows
+from ._values import as_row
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+class ArrowStream(Protocol):
+    """A table that offers Arrow's C stream interface."""
+
+    def __arrow_c_stream__(self) -> object: ...
+
+
+Data: TypeAlias = ArrowStream | Iterable[Any]
+Columns: TypeAlias = tuple[str, int, Sequence[Iterable[object]]]
+
+
+def prepare(db: _native.Database, relation: str, data: Data) -> object:
+    """Return a stream's capsule, or `Columns` in the order of the relation's."""
+    if _is_instance(data, "pandas", "DataFrame"):
+        return _from_pandas(db, relation, data)  # type: ignore[arg-type]
+    if _is_instance(data, "polars", "LazyFrame"):
+        data = data.collect()  # type: ignore[union-attr]
+    is_series = any(_is_instance(data, library, "Series") for library in ("pandas", "polars"))
+    # As text, the records of `Rows` would lose the bits of a NaN, and cost a parse.
+    has_records = isinstance(data, Rows) and "record" in data.types
+    if hasattr(data, "__arrow_c_stream__") and not is_series and not has_records:
+        return data.__arrow_c_stream__()
+    if isinstance(data, Rows):
+        data = data.to_dict()
+    if isinstance(data, Mapping):
+        return _from_mapping(db, relation, data)
+    if isinstance(data, str | bytes) or not isinstance(data, Iterable):
+        kind = type(data).__name__
+        raise TypeError(f"rows must be a frame or an iterable of tuples, not `{kind}`")
+    return _from_rows(
+        db, relation, data.tolist() if _is_instance(data, "numpy", "ndarray") else data
+    )  # type: ignore[attr-defined]
+
+
+def _is_instance(data: object, library: str, name: str) -> bool:
+    """Like `isinstance`, without importing the library."""
+    return isinstance(data, getattr(sys.modules.get(library), name, ()))
+
+
+def _from_pandas(db: _native.Database, relation: str, frame: "pd.DataFrame") -> object:
+    # A level of the index is a column if it has the name of one, as after a `groupby`.
+    wanted = {name for name, _ in db.columns(relation)} - set(frame.columns)
+    levels = [name for name in frame.index.names if name in wanted]
+    frame = (frame.reset_index(levels) if levels else frame).reset_index(drop=True)
+    places = db.match_columns(relation, [str(name) for name in frame.columns], "the frame")
+    frame = frame.iloc[:, places].set_axis([name for name, _ in db.columns(relation)], axis=1)
+    # Arrow would guess one type for a column of objects, and might change values to fit it.
+    if "object" not in map(str, frame.dtypes):
+        try:
+            return frame.__arrow_c_stream__()
+        except (ImportError, AttributeError, TypeError, ValueError, NotImplementedError):
+            pass  # pandas needs pyarrow for this. Going by value also names the row at fault.
+    columns = [column.astype(object).where(column.notna(), None) for _, column in frame.items()]
+    return "the frame", len(frame), [column.tolist() for column in columns]
+
+
+def _from_mapping(db: _native.Database, relation: str, data: Mapping[Any, Any]) -> Columns:
+    names = list(data)
+    places = db.match_columns(relation, [str(name) for name in names], "the mapping")
+    columns = [data[names[place]] for place in places]
+    for place, column in zip(places, columns, strict=True):
+        if isinstance(column, str | bytes) or not isinstance(column, Collection):
+            raise FactError(f"`{names[place]}` of the mapping must be a whole column, as a list")
+        if len(column) != len(columns[0]):
+            raise FactError(
+                f"`{names[place]}` of the mapping has {len(column)} values, "
+                f"but `{names[places[0]]}` has {len(columns[0])}"
+            )
+    return "the mapping", len(columns[0]) if columns else 0, columns
+
+
+def _from_rows(db: _native.Database, relation: str, data: Iterable[Any]) -> Columns:
+    arity = len(db.columns(relation))
+    # The places of the relation's columns, for each list of names that a row has had.
+    orders: dict[tuple[Any, ...], list[int]] = {}
+
+    def by_name(number: int, names: tuple[Any, ...], values: Sequence[object]) -> Sequence[object]:
+        if names not in orders:
+            orders[names] = db.match_columns(relation, list(map(str, names)), f"row {number}")
+        return [values[place] for place in orders[names]]
+
+    rows = list(data)
+    for number, row in enumerate(rows):
+        if type(row) is tuple:
+            pass
+        elif isinstance(row, Mapping):
+            rows[number] = by_name(number, tuple(row), list(row.values()))
+        elif isinstance(row, tuple) and hasattr(row, "_fields"):
+            rows[number] = by_name(number, row._fields, row)
+        elif isinstance(row, Sequence) and not isinstance(row, str | bytes):
+            rows[number] = tuple(row)
+        else:
+            rows[number] = as_row(row)
+        if (width := len(rows[number])) != arity:
+            raise FactError(f"`{relation}` has {arity} columns, but row {number} has {width}")
+    return "the data", len(rows), [[row[column] for row in rows] for column in range(arity)]
