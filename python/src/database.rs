@@ -3,10 +3,10 @@
 use std::collections::BTreeMap;
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
+use std::sync::Arc;
 use std::time::Duration;
 
 use pyo3::prelude::*;
-use trielog::build::Builder;
 use trielog::{Commit, Limits, Outputs, Preprocessor, Relation, Text, Value};
 
 use crate::commit::{Changed, Edit, PassedEdit, changed};
@@ -33,14 +33,13 @@ impl Database {
         Self(Versions::new(version))
     }
 
+    pub fn current(&self) -> Arc<Version> {
+        self.0.current()
+    }
+
     fn check(text: Text, functions: Functions) -> Result<Self> {
         let functors = Functors::default().with(functions);
-        let build = || {
-            Ok(Builder::new()
-                .text(text)
-                .link_functors(functors::link)
-                .build()?)
-        };
+        let build = || Ok(functors::builder().text(text).build()?);
         let db = trielog::Database::new(&functors.linking(build)?);
         Ok(Self::holding(Version { db, functors }))
     }

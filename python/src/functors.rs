@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use pyo3::prelude::*;
 use trielog::Value;
-use trielog::build::Signature;
+use trielog::build::{Builder, Signature};
 
 use crate::call::note_exception;
 use crate::errors::{Failure, Result};
@@ -47,8 +47,12 @@ fn unbound(name: &str) -> String {
     format!("`@{name}` has no function; pass one as `functors={{\"{name}\": …}}`")
 }
 
-/// The linker of every program.
-pub fn link(
+/// An empty program whose functors are linked by [`Functors::linking`].
+pub fn builder() -> Builder {
+    Builder::new().link_functors(link).clone()
+}
+
+fn link(
     signature: &Signature,
 ) -> impl Fn(Vec<Value>) -> std::result::Result<Value, String> + use<> {
     let signature = signature.clone();

@@ -12,6 +12,7 @@ mod functors;
 mod interrupt;
 mod proof;
 mod rows;
+mod snapshot;
 mod source;
 mod values;
 mod versions;
@@ -25,6 +26,8 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 #[pymodule]
 fn _native(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add("VERSION", env!("CARGO_PKG_VERSION"))?;
+    module.add_function(wrap_pyfunction!(snapshot::open_snapshot, module)?)?;
+    module.add_function(wrap_pyfunction!(snapshot::save_snapshot, module)?)?;
     module.add_class::<database::Database>()?;
     module.add_class::<database::Query>()?;
     module.add_class::<feed::Feed>()?;

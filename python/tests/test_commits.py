@@ -14,10 +14,10 @@ def plain(changes: dict[str, Diff]) -> dict[str, object]:
 
 
 def test_a_commit_applies_its_edits_in_order() -> None:
-    db = Database('.decl stock, idle(item: symbol, count: unsigned) stock("a", 1). stock("b", 2).')
+    db = Database('.decl stock, idle(item: symbol, left: unsigned) stock("a", 1). stock("b", 2).')
     commit = Commit().replace("stock", [("a", 5), ("a", 3)], key="item")
-    commit.insert("stock", pl.DataFrame({"count": [4, 2], "item": ["c", "d"]}))
-    commit.remove_where("stock", count=2).remove("stock", [("c", 4)])
+    commit.insert("stock", pl.DataFrame({"left": [4, 2], "item": ["c", "d"]}))
+    commit.remove_where("stock", left=2).remove("stock", [("c", 4)])
     changes = db.commit(commit, watch=["stock", "idle"])
     assert plain(changes) == {"stock": ([("a", 3)], [("a", 1), ("b", 2)])}
 

@@ -110,9 +110,11 @@ def test_each_codec_of_pyarrow_loads(codec: str, pages: str, tmp_path: Path) -> 
 @pytest.mark.parametrize("version", ["v1", "v2"])
 def test_the_types_of_duckdb_load(version: str, tmp_path: Path) -> None:
     program = ".decl r(a: number, b: unsigned, c: float, d: float, e: number, f: symbol, g: float)"
-    query = """SELECT -3::TINYINT a, 4294967295::UINTEGER b, -1.25 c, 0.5::FLOAT d,
+    # In its second version, DuckDB writes the upper half of this type as no 32-bit reader expects.
+    large = 2**32 - 1 if version == "v1" else 2**31 - 1
+    query = f"""SELECT -3::TINYINT a, {large}::UINTEGER b, -1.25 c, 0.5::FLOAT d,
         -7::DECIMAL(38, 0) e, 'x'::ENUM('x') f, -0.1::DECIMAL(30, 5) g"""
-    expected = [(-3, 2**32 - 1, -1.25, 0.5, -7, "x", -0.1)]
+    expected = [(-3, large, -1.25, 0.5, -7, "x", -0.1)]
     assert list(filled(program, duckdb.sql(query))["r"]) == expected
     path = tmp_path / "r.parquet"
     duckdb.sql(f"COPY ({query}) TO '{path}' (PARQUET_VERSION {version})")

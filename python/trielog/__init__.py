@@ -28,6 +28,7 @@ from ._errors import (
 )
 from ._proof import Absence, Attempt, Proof
 from ._rows import Diff, Rows
+from ._snapshots import open_snapshot, save_snapshot
 from ._values import Branch
 
 __version__ = _native.VERSION
@@ -54,6 +55,8 @@ __all__ = [
     "Rows",
     "TrielogWarning",
     "Update",
+    "open_snapshot",
+    "save_snapshot",
 ]
 
 # Tracebacks and pickles then use the public names.

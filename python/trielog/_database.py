@@ -7,6 +7,7 @@ from typing import Any, TypeAlias
 
 from . import _native, _sources
 from ._commits import Commit, Feed, diffs, names
+from ._errors import FileError
 from ._proof import Absence, Attempt, Proof
 from ._rows import Diff, Rows
 from ._values import as_row
@@ -71,6 +72,28 @@ class Database:
         if facts is not None:
             db.load_inputs(facts)
         return db
+
+    @classmethod
+    def open(cls, path: Path, *, functors: Functors | None = None) -> "Database":
+        """Read a file of `save`, which is not needed afterwards. Limits are not saved."""
+        if (db := cls._open_all(path, functors).get("main")) is None:
+            raise FileError(f"the snapshot {path} has no version `main`; use `open_snapshot`")
+        return db
+
+    def save(self, path: Path) -> None:
+        """Make a file hold this version alone: its rules, and its facts as far as they are derived.
+
+        Saving again writes what changed. If the process dies, the file has its old or new state.
+        """
+        _native.save_snapshot(path, [("main", self._native)])
+
+    @classmethod
+    def _open_all(cls, path: Path, functors: Functors | None) -> dict[str, "Database"]:
+        opened = _native.open_snapshot(path, _checked(functors))
+        versions = {name: cls._holding(native) for name, native in opened}
+        for db in versions.values():
+            db.set_limits()
+        return versions
 
     @classmethod
     def _holding(cls, native: _native.Database) -> "Database":

@@ -2,7 +2,17 @@ from collections.abc import Callable, Sequence
 from os import PathLike
 from typing import Any, TypeAlias, final
 
-__all__ = ["VERSION", "Cursor", "Database", "Feed", "Proof", "Query", "Rows"]
+__all__ = [
+    "VERSION",
+    "Cursor",
+    "Database",
+    "Feed",
+    "Proof",
+    "Query",
+    "Rows",
+    "open_snapshot",
+    "save_snapshot",
+]
 
 _Path: TypeAlias = str | PathLike[str]
 _Functors: TypeAlias = dict[str, Callable[..., Any]]
@@ -10,6 +20,9 @@ _Functors: TypeAlias = dict[str, Callable[..., Any]]
 _Changed: TypeAlias = list[tuple[str, Rows, Rows]]
 
 VERSION: str
+
+def save_snapshot(path: _Path, versions: Sequence[tuple[str, Database]]) -> None: ...
+def open_snapshot(path: _Path, functors: _Functors) -> list[tuple[str, Database]]: ...
 
 @final
 class Database:
