@@ -40,6 +40,17 @@ fn with_library(rules: &str, file: &str) -> Folder {
 }
 
 #[test]
+#[cfg(feature = "sqlite")]
+fn a_snapshot_finds_the_libraries_that_its_pragmas_name() {
+    let rules = r#".decl r(x: float) .output r r(@half(x)) :- x(x, _).
+        .pragma "libraries" "f" .pragma "library-dir" "lib""#;
+    let folder = with_library(rules, "lib/libf");
+    folder.run("p.dl --save s.db").quiet();
+    let run = folder.feed("--open s.db --shell", "+x(1, \"\").\n?- r(x).");
+    assert_eq!(run.quiet(), "0.5\n1.5\n");
+}
+
+#[test]
 fn every_primitive_type_crosses_in_both_directions() {
     let rules = ".decl r(n: number, u: unsigned, x: float, s: symbol) .output r
         r(@twice(-3000000000), @top(), @half(x), @label(@same(s), x, 7)) :- x(x, s).";

@@ -25,6 +25,8 @@ mod shell_editing;
 #[cfg(unix)]
 mod shell_terminal;
 #[cfg(feature = "sqlite")]
+mod snapshots;
+#[cfg(feature = "sqlite")]
 mod sqlite;
 
 use expect_test::expect;

@@ -30,7 +30,7 @@ const STATUS: &str = "Exit status: 0 on success, 1 for a fault in the program, i
 #[command(args_override_self = true, infer_long_args = true)]
 pub struct Args {
     /// The program to run
-    #[arg(value_name = "PROGRAM.dl", required_unless_present_any = ["shell", "completions", "write_headers"])]
+    #[arg(value_name = "PROGRAM.dl", required_unless_present_any = ["shell", "open", "completions", "write_headers"])]
     pub program: Option<PathBuf>,
 
     /// Read each `.input` relation from DIR/NAME.facts [default: .]
@@ -104,6 +104,14 @@ pub struct Args {
     /// Evaluate, then read commands from standard input; write no outputs
     #[arg(long)]
     pub shell: bool,
+
+    /// Also save the rules and all facts as a snapshot in FILE
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["shell", "dl_program", "show", "parse_errors"])]
+    pub save: Option<PathBuf>,
+
+    /// Start from the snapshot in FILE, in place of a program and its inputs
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["program", "save", "dl_program", "show", "parse_errors"])]
+    pub open: Option<PathBuf>,
 
     /// Stop this long after the start of the run, or of a command of the shell
     #[arg(long, value_name = "SECONDS", value_parser = seconds)]

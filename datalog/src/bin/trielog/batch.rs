@@ -4,7 +4,9 @@ use std::mem::ManuallyDrop;
 use std::time::Instant;
 use std::{fs, io};
 
-use trielog::{Database, Error, ErrorKind, Inputs, Options, Outputs, Program, Relation, Report};
+use trielog::{
+    Database, Error, ErrorKind, Inputs, Options, Outputs, Program, Relation, Report, Snapshot,
+};
 
 use crate::args::Args;
 use crate::console::Console;
@@ -12,27 +14,23 @@ use crate::failure::Failure;
 use crate::report::{Stage, Stages};
 use crate::signals::Signals;
 use crate::watchdog::Watchdog;
-use crate::{print, report};
+use crate::{print, report, snapshot};
 
+/// Unless it is saved or was opened, the run is final, and frees what it no longer needs.
 pub fn run(
-    program: &Program,
+    db: Database,
     args: &Args,
     console: &Console,
     signals: &Signals,
     started: Instant,
 ) -> Result<(), Failure> {
+    // The process ends after this run, which frees the facts far faster than dropping them.
+    let mut db = ManuallyDrop::new(db);
+    let program = &db.program();
     let outputs = signals.writing(|| Outputs::new(program, args.output_dir()))?;
     console.warn(outputs.warnings());
-
-    // The process ends after this run, which frees the facts far faster than dropping them.
-    let mut db = ManuallyDrop::new(Database::new(program));
     db.set_limits(args.limits(started).cancel(&signals.cancel));
-    let mut needed = program.needed_inputs();
-    for relation in outputs.replaced_inputs(program, &inputs(args)) {
-        if !needed.contains(&relation) {
-            needed.push(relation);
-        }
-    }
+    let needed = needed_inputs(program, &outputs, args);
     let mut stages = Stages::since(started);
     stages.end(Stage::Checking);
     let watchdog = Watchdog::start(args.memory_backstop(), "loading or evaluating");
@@ -40,7 +38,10 @@ pub fn run(
     stages.end(Stage::Reading);
     outputs.check(&db)?;
     let report = evaluate(
-        |options| db.evaluate_finally(&outputs, options),
+        |options| match args.open.is_some() || args.save.is_some() {
+            true => db.evaluate_with(options),
+            false => db.evaluate_finally(&outputs, options),
+        },
         &mut stages,
         args,
         console,
@@ -48,6 +49,10 @@ pub fn run(
     drop(watchdog);
     console.warn(&db.take_warnings());
     let report = report?;
+    if let Some(path) = &args.save {
+        let snapshot = Snapshot::from_iter([(Snapshot::MAIN, Database::clone(&db))]);
+        snapshot::save(&snapshot, path, console, signals)?;
+    }
 
     // Files come first, so that a reader who closes standard output does not lose them.
     console.stage(format_args!("writing the outputs"));
@@ -63,6 +68,21 @@ pub fn run(
     show_profile(&report, &stages, args, console)?;
     saved?;
     printed
+}
+
+fn needed_inputs(program: &Program, outputs: &Outputs, args: &Args) -> Vec<Relation> {
+    if args.open.is_some() {
+        return Vec::new();
+    } else if args.save.is_some() {
+        return program.inputs();
+    }
+    let mut needed = program.needed_inputs();
+    for relation in outputs.replaced_inputs(program, &inputs(args)) {
+        if !needed.contains(&relation) {
+            needed.push(relation);
+        }
+    }
+    needed
 }
 
 pub fn inputs(args: &Args) -> Inputs {

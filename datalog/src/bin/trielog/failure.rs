@@ -21,6 +21,8 @@ pub enum Failure {
     /// The program that `-o` put in this executable cannot be read.
     Embedded(io::Error),
     Write(PathBuf, io::Error),
+    /// The shell cannot start from this snapshot, which is empty.
+    NoVersions(PathBuf),
     Stdin(io::Error),
     /// A result holds a record that is too long to print.
     LongRecord,
@@ -74,6 +76,9 @@ impl fmt::Display for Failure {
             Self::Stdin(cause) => write!(f, "error: cannot read commands: {cause}"),
             Self::Write(path, cause) => {
                 write!(f, "error: cannot write {}: {cause}", path.display())
+            }
+            Self::NoVersions(path) => {
+                write!(f, "error: the snapshot {} has no versions", path.display())
             }
             Self::Signals(cause) => write!(f, "error: cannot catch signals: {cause}"),
             Self::Stdout(cause) => write!(f, "error: cannot write to standard output: {cause}"),

@@ -13,6 +13,7 @@ mod program;
 mod report;
 mod shell;
 mod signals;
+mod snapshot;
 mod souffle_flags;
 mod status;
 mod style;
@@ -22,7 +23,7 @@ use std::path::Path;
 use std::process::ExitCode;
 use std::time::Instant;
 
-use trielog::Program;
+use trielog::{Database, Program, Snapshot};
 
 use crate::args::{Args, Show};
 use crate::console::Console;
@@ -58,6 +59,8 @@ fn run(mut args: Args, console: &Console, started: Instant) -> Result<ExitCode, 
         return print::completions(shell).map(|()| ExitCode::SUCCESS);
     } else if let Some(dir) = &args.write_headers {
         return functors::write_headers(dir).map(|()| ExitCode::SUCCESS);
+    } else if let Some(path) = args.open.clone() {
+        return run_opened(&path, args, console, started);
     }
     let watchdog = Watchdog::start(args.any_limits(started), "checking the program");
     let text = &program::read(&mut args, console)?;
@@ -88,7 +91,36 @@ fn run(mut args: Args, console: &Console, started: Instant) -> Result<ExitCode, 
     }
     check_profile(&program, &args)?;
     program.check_functors()?;
-    batch::run(&program.optimized(), &args, console, &signals, started).map(|()| ExitCode::SUCCESS)
+    let program = match &args.save {
+        None => program.optimized(),
+        Some(path) => {
+            check_unused(path, &program, &args)?;
+            Snapshot::check_target(path)?;
+            program
+        }
+    };
+    let db = Database::new(&program);
+    batch::run(db, &args, console, &signals, started).map(|()| ExitCode::SUCCESS)
+}
+
+/// Goes on from a snapshot, in place of a program and its inputs.
+fn run_opened(
+    path: &Path,
+    mut args: Args,
+    console: &Console,
+    started: Instant,
+) -> Result<ExitCode, Failure> {
+    let watchdog = Watchdog::start(args.any_limits(started), "opening the snapshot");
+    if args.shell {
+        let snapshot = snapshot::open(path, &mut args, console)?;
+        drop(watchdog);
+        return shell::resume(snapshot, path, args, console);
+    }
+    let db = snapshot::open_main(path, &mut args, console)?;
+    drop(watchdog);
+    check_profile(&db.program(), &args)?;
+    let signals = Signals::catch().map_err(Failure::Signals)?;
+    batch::run(db, &args, console, &signals, started).map(|()| ExitCode::SUCCESS)
 }
 
 fn check_profile(program: &Program, args: &Args) -> Result<(), Failure> {

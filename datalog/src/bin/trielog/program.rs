@@ -16,9 +16,7 @@ pub fn read(args: &mut Args, console: &Console) -> Result<Text, Failure> {
         Some(embedded) => (embedded.text.clone(), Vec::new()),
         None => preprocess::expand(args)?,
     };
-    let ignored;
-    (args.pragmas, ignored) = Pragmas::new(text.pragmas()?.into_iter().chain(args.given_pragmas()));
-    console.show_warnings(!args.no_warn && !args.pragmas.no_warn);
+    let ignored = take_pragmas(text.pragmas()?, args, console);
 
     // `-o` has shown the warnings about an embedded program.
     if args.embedded.is_none() {
@@ -34,17 +32,34 @@ pub fn read(args: &mut Args, console: &Console) -> Result<Text, Failure> {
     Ok(text)
 }
 
+/// Hands a program's pragmas to `args`, and returns a warning for each that is ignored.
+pub fn take_pragmas(
+    pragmas: Vec<(String, Option<String>)>,
+    args: &mut Args,
+    console: &Console,
+) -> Vec<String> {
+    let ignored;
+    (args.pragmas, ignored) = Pragmas::new(pragmas.into_iter().chain(args.given_pragmas()));
+    console.show_warnings(!args.no_warn && !args.pragmas.no_warn);
+    ignored
+}
+
+/// An empty program, whose functors come from the libraries that `args` name.
+pub fn builder(args: &Args) -> Builder {
+    let (mut builder, linker) = (Builder::new(), Linker::new(args));
+    builder.link_word_functors(move |signature| linker.link(signature));
+    builder
+}
+
 /// Checks the program, and links its functors.
 pub fn check(text: &Text, args: &Args, console: &Console) -> Result<Program, Failure> {
-    let mut builder = Builder::new();
+    let mut builder = builder(args);
     // The text's own pragmas are left to the checker, so that they end when a reload drops them.
     let is_given = |wanted| args.given_pragmas().any(|(key, _)| key == wanted);
     builder
         .text(text.clone())
         .legacy(args.legacy || is_given("legacy"))
         .honour_plans(args.honour_plans || is_given("honour-plans"));
-    let linker = Linker::new(args);
-    builder.link_word_functors(move |signature| linker.link(signature));
     let program = builder.build()?;
     if args.embedded.is_none() {
         console.warn(program.warnings());

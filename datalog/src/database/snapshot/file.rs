@@ -4,7 +4,7 @@
 //! It has no checksums, so the one row of `snapshot` has the sum of the hashes of all chunks. A chunk
 //! that is changed, lost or repeated alters that sum.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 use std::{fs, io};
 
@@ -69,6 +69,14 @@ pub(super) fn write(path: &Path, image: Image) -> Result<(), Fault> {
     Ok(transaction.commit()?)
 }
 
+/// Fails if [`write()`] would refuse the file.
+pub(super) fn check(path: &Path) -> Result<(), Fault> {
+    match locate(path)?.exists() {
+        true => is_blank(&*connect(path, OpenFlags::empty())?.transaction()?).map(drop),
+        false => Ok(()),
+    }
+}
+
 pub(super) fn read(path: &Path) -> Result<Image, Fault> {
     fs::metadata(path).map_err(Fault::file)?;
     let mut connection = connect(path, OpenFlags::empty())?;
@@ -93,9 +101,8 @@ fn checksum(image: &Image) -> Address {
     addresses.fold(image.manifest, Address::wrapping_add)
 }
 
-/// Even a reader asks to write, since it may have to roll back a save that was killed. SQLite falls
-/// back to reading if the file is protected.
-fn connect(path: &Path, flags: OpenFlags) -> Result<Connection, Fault> {
+/// The absolute path of a file that may be a snapshot, or become one.
+fn locate(path: &Path) -> Result<PathBuf, Fault> {
     // SQLite takes no absolute path for a URI, or for a database in memory.
     let path = std::path::absolute(path).map_err(Fault::file)?;
     match fs::metadata(&path) {
@@ -108,8 +115,14 @@ fn connect(path: &Path, flags: OpenFlags) -> Result<Connection, Fault> {
         }
         Err(cause) => return Err(Fault::file(cause)),
     }
+    Ok(path)
+}
+
+/// Even a reader asks to write, since it may have to roll back a save that was killed. SQLite falls
+/// back to reading if the file is protected.
+fn connect(path: &Path, flags: OpenFlags) -> Result<Connection, Fault> {
     let flags = flags | OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX;
-    let connection = Connection::open_with_flags(path, flags)?;
+    let connection = Connection::open_with_flags(locate(path)?, flags)?;
     connection.busy_timeout(PATIENCE)?;
     Ok(connection)
 }

@@ -13,9 +13,9 @@ use super::chunks::{Blobs, Image, Nodes, Sink, read_list, read_text, write_list}
 use super::programs::{self, ProgramWriter};
 use super::sets::{SetWriter, Sets};
 use super::versions::{VersionReader, VersionWriter};
-use super::{Fault, Snapshot, values};
+use super::{Closures, Fault, Snapshot, values};
 use crate::database::{Database, Version};
-use crate::program::{Compiled, Host};
+use crate::program::Compiled;
 
 struct FamilyWriter<'a> {
     programs: ProgramWriter,
@@ -65,7 +65,7 @@ pub(super) fn write(snapshot: &Snapshot) -> Result<Image, Fault> {
     sink.finish(&manifest)
 }
 
-pub(super) fn read(image: Image, host: &Host) -> Result<Snapshot, Fault> {
+pub(super) fn read(image: Image, closures: &mut Closures<'_>) -> Result<Snapshot, Fault> {
     let (manifest, (blobs, nodes)) = (image.manifest, image.split());
     let (input, nodes) = (
         &mut Reader(blobs.get(manifest).ok_or(Fault::Damaged)?),
@@ -75,7 +75,7 @@ pub(super) fn read(image: Image, host: &Host) -> Result<Snapshot, Fault> {
         .read(input)
         .and_then(|bytes| str::from_utf8(bytes).ok());
     let (note, count) = note.zip(input.number()).ok_or(Fault::Damaged)?;
-    let families = (0..count).map(|_| read_family(input, &blobs, &nodes, host));
+    let families = (0..count).map(|_| read_family(input, &blobs, &nodes, closures));
     let mut families = families.collect::<Result<Vec<_>, _>>()?;
     let versions = read_list(input, |input| {
         let name = read_text(input)?;
@@ -95,10 +95,10 @@ fn read_family<'a>(
     input: &mut Reader<'a>,
     blobs: &'a Blobs,
     nodes: &Arc<Nodes>,
-    host: &Host,
+    closures: &mut Closures<'_>,
 ) -> Result<(Vec<Arc<Compiled>>, VersionReader<'a>), Fault> {
     let value_tables = values::read(input, blobs).ok_or(Fault::Damaged)?;
-    let programs = programs::read(input, blobs, value_tables, host)?;
+    let programs = programs::read(input, blobs, value_tables, closures)?;
     let sets = Sets::read(input, blobs, nodes.clone()).ok_or(Fault::Damaged)?;
     Ok((programs, VersionReader::new(blobs, sets)))
 }

@@ -26,9 +26,13 @@ use std::{fmt, vec};
 use super::Database;
 use crate::build::Builder;
 use crate::error::{Error, ErrorKind};
+use crate::source::Text;
 
 /// The version of the format that is written, and the newest that is read.
 const FORMAT: i64 = 1;
+
+/// Gives the functors and merges for a saved program that starts with these texts.
+type Closures<'a> = dyn FnMut(&[Text]) -> Builder + 'a;
 
 /// Named versions, which are saved to one file and opened from it together.
 ///
@@ -125,9 +129,29 @@ impl Snapshot {
     /// Like [`Snapshot::open`], for programs with functors or merges. They are bound to those of
     /// the same names in `closures`, whose rules and options are ignored.
     pub fn open_with(path: impl AsRef<Path>, closures: &Builder) -> Result<Self, Error> {
-        let path = path.as_ref();
-        let opened = file::read(path).and_then(|image| manifest::read(image, closures.host()));
+        Self::open_linking(path.as_ref(), &mut |_| closures.clone())
+    }
+
+    /// Like [`Snapshot::open_with`], for closures that depend on the first texts of a program.
+    #[doc(hidden)]
+    pub fn open_linking(path: &Path, closures: &mut Closures<'_>) -> Result<Self, Error> {
+        let opened = file::read(path).and_then(|image| manifest::read(image, closures));
         opened.map_err(|fault| fault.into_error("open", path))
+    }
+
+    /// Fails if [`Snapshot::save`] would refuse the file. The command asks this before a long run.
+    #[doc(hidden)]
+    pub fn check_target(path: &Path) -> Result<(), Error> {
+        file::check(path).map_err(|fault| fault.into_error("save", path))
+    }
+
+    /// The version `main` of the snapshot that was read from `path`.
+    #[doc(hidden)]
+    pub fn into_main(mut self, path: &Path) -> Result<Database, Error> {
+        self.remove(Self::MAIN).ok_or_else(|| {
+            let cause = format!("it has no version `{}`", Self::MAIN);
+            Fault::File(cause).into_error("open", path)
+        })
     }
 
     fn position(&self, name: &str) -> Option<usize> {
@@ -167,11 +191,7 @@ impl Database {
 
     /// Like [`Database::open`], with the [functors and merges](Snapshot::open_with) of `closures`.
     pub fn open_with(path: impl AsRef<Path>, closures: &Builder) -> Result<Self, Error> {
-        let mut snapshot = Snapshot::open_with(&path, closures)?;
-        snapshot.remove(Snapshot::MAIN).ok_or_else(|| {
-            let cause = format!("it has no version `{}`", Snapshot::MAIN);
-            Fault::File(cause).into_error("open", path.as_ref())
-        })
+        Snapshot::open_with(&path, closures)?.into_main(path.as_ref())
     }
 }
 
@@ -198,5 +218,47 @@ impl Fault {
         };
         let path = path.display();
         Error::plain(kind, format!("cannot {verb} the snapshot {path}: {cause}"))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::Program;
+
+    #[test]
+    fn opened_versions_share_all_that_a_commit_left_alone() {
+        let text = ".decl pair(a: number, b: number) .decl copy(a: number, b: number) .output copy
+                    copy(a, b) :- pair(a, b).";
+        let program = Program::parse(text).unwrap();
+        let (pair, copy) = (
+            program.typed("pair").unwrap(),
+            program.relation("copy").unwrap(),
+        );
+        let (mut db, mut snapshot) = (Database::new(&program), Snapshot::new());
+        db.extend::<(i64, i64)>(&pair, (0..5000).map(|n| (n % 500, n)))
+            .unwrap();
+        for number in 0..20 {
+            db.insert(&pair, (number, -1)).unwrap();
+            db.evaluate().unwrap();
+            snapshot.insert(number.to_string(), db.clone());
+        }
+        let image = manifest::write(&snapshot).ok().unwrap();
+        let opened = manifest::read(image, &mut |_| Builder::new()).ok().unwrap();
+        let facts = |name| {
+            opened.get(name).unwrap().version().tables[copy.id()]
+                .full
+                .clone()
+        };
+        let (new, old) = (facts("19"), facts("16"));
+        let unshared = |from| {
+            new.view()
+                .next_unshared(old.view(), from)
+                .map(|(key, ..)| key)
+        };
+        assert_eq!(
+            std::iter::successors(unshared(0), |key| unshared(key + 1)).count(),
+            3
+        );
     }
 }

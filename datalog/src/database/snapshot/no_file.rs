@@ -9,6 +9,10 @@ pub(super) fn write(_: &Path, _: Image) -> Result<(), Fault> {
     Err(missing())
 }
 
+pub(super) fn check(_: &Path) -> Result<(), Fault> {
+    Err(missing())
+}
+
 pub(super) fn read(_: &Path) -> Result<Image, Fault> {
     Err(missing())
 }

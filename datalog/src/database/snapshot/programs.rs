@@ -18,13 +18,13 @@ use std::sync::Arc;
 use ahash::AHashMap;
 use trielog_trie::wire::{Reader, Writer};
 
-use super::Fault;
 use super::chunks::{Blobs, Sink, read_flags, read_list, read_text, write_flags, write_list};
+use super::{Closures, Fault};
 use crate::check::Dialect;
 use crate::ir::RelationId;
 use crate::keys::{Encoding, ValueTables};
 use crate::plan::Layout;
-use crate::program::{Compiled, Family, Host, Placement, Relation, RelationIds, Step, StepSource};
+use crate::program::{Compiled, Family, Placement, Relation, RelationIds, Step, StepSource};
 use crate::source::Text;
 use crate::value::Type;
 
@@ -99,12 +99,12 @@ fn write_step(
     Ok(())
 }
 
-/// Links all programs again, with the closures of `host`.
+/// Links all programs again, with the functors and merges of `closures`.
 pub(super) fn read<'a>(
     input: &mut Reader<'a>,
     blobs: &'a Blobs,
     value_tables: ValueTables,
-    host: &Host,
+    closures: &mut Closures<'_>,
 ) -> Result<Vec<Arc<Compiled>>, Fault> {
     let mut read_head = || {
         Some((
@@ -114,13 +114,18 @@ pub(super) fn read<'a>(
         ))
     };
     let (next_id, [is_legacy, honours_plans], merged) = read_head().ok_or(Fault::Damaged)?;
+    let steps = read_list(input, |input| input.count().zip(read_step(input, blobs)));
+    let steps = steps.ok_or(Fault::Damaged)?;
+    let mut host = match steps.first() {
+        Some((_, (StepSource::Texts(texts, _), _))) => closures(texts).host().clone(),
+        _ => closures(&[]).host().clone(),
+    };
     if let Some(name) = merged.iter().find(|name| !host.merges.contains_key(*name)) {
         return Err(Fault::Unsupported(format!(
             "`{name}` is merged by a closure, which `open_with` must be given"
         )));
     }
     // Any other merge would change the meaning of facts that have been derived.
-    let mut host = host.clone();
     host.merges.retain(|name, _| merged.contains(name));
     let family = Family {
         ids: RelationIds::starting_at(next_id),
@@ -131,10 +136,8 @@ pub(super) fn read<'a>(
         honours_plans,
     };
     let mut programs = vec![Arc::new(Compiled::root(family, host, dialect))];
-    for _ in 0..input.number().ok_or(Fault::Damaged)? {
-        let parent = input.count().and_then(|number| programs.get(number));
-        let (parent, (source, placements)) =
-            parent.zip(read_step(input, blobs)).ok_or(Fault::Damaged)?;
+    for (parent, (source, placements)) in steps {
+        let parent = programs.get(parent).ok_or(Fault::Damaged)?;
         let program = parent.replay(source, &placements);
         programs.push(Arc::new(program.map_err(Fault::Program)?));
     }

@@ -33,6 +33,16 @@ impl Ancestry {
         id
     }
 
+    /// The database and the parents of a commit.
+    pub fn get(&self, id: CommitId) -> (&Database, &[CommitId]) {
+        (&self.commits[&id].db, &self.commits[&id].parents)
+    }
+
+    /// Whether the two have a common ancestor, as all do but some from snapshots.
+    pub fn are_related(&self, ours: CommitId, theirs: CommitId) -> bool {
+        !self.nearest_common(&[ours], theirs).is_empty()
+    }
+
     /// Frees the commits that no merge of the `live` ones, or of their descendants, can need. It waits
     /// until the commits have doubled, so that its cost is spread over them.
     ///
@@ -95,7 +105,7 @@ impl Ancestry {
         Ok(base)
     }
 
-    /// The common ancestors that no other one descends from. There is always one.
+    /// The common ancestors that no other one descends from.
     fn nearest_common(&self, ours: &[CommitId], theirs: CommitId) -> Vec<CommitId> {
         const OURS: u8 = 1;
         const THEIRS: u8 = 2;

@@ -35,6 +35,8 @@ const COMMANDS: &[(&str, &str)] = &[
     (":rows N|all", "set how many rows of a result a terminal shows"),
     (":load RELATION FILE", "read given facts"),
     (":write RELATION FILE", "write a relation"),
+    (":save FILE", "save all versions as a snapshot"),
+    (":open FILE", "replace all versions by those of a snapshot"),
     (":reload", "read the program file again, and keep the given facts"),
     (":help", "print this list"),
     (":quit", "leave, as Ctrl-D does; Ctrl-C stops a command"),
@@ -77,6 +79,8 @@ pub enum Command<'a> {
     Rows(Part<'a>),
     /// Derives a relation afresh, or else all, only to be measured.
     Rehearse(Option<Part<'a>>),
+    Save(&'a Path),
+    Open(&'a Path),
     Reload,
     Help,
     Quit,
@@ -116,7 +120,8 @@ impl<'a> Command<'a> {
         use Command::*;
         match self {
             Insert(_) | Retract(_) | Add(_) | Load(..) | Reload | DropRule(_) => true,
-            Fork(_) | Merge(_) | DropVersion(_) => true,
+            Fork(_) | Merge(_) | DropVersion(_) | Open(_) => true,
+            Save(_) => false,
             Query(_) | Relations | Size(_) | Rules(_) | Why(_) | WhyNot(_) | Write(..) => false,
             Versions | Switch(_) | Diff(..) | Undo | Rows(_) | Rehearse(_) | Help | Quit => false,
         }
@@ -148,6 +153,8 @@ impl<'a> Command<'a> {
                 (":whynot", 1..) => Self::WhyNot(arguments),
                 (":load", 2..) => Self::Load(first, file),
                 (":write", 2..) => Self::Write(first, file),
+                (":save", 1..) => Self::Save(arguments.path()),
+                (":open", 1..) => Self::Open(arguments.path()),
                 (":rules", 0) => Self::Rules(None),
                 (":rules", 1) => Self::Rules(Some(first)),
                 (":drop", 1) => Self::DropVersion(first),

@@ -17,20 +17,23 @@ mod query;
 mod rules;
 mod screen;
 mod session;
+mod snapshots;
 mod table;
 mod version;
 mod versions;
 
 use std::io::{self, IsTerminal};
 use std::mem::ManuallyDrop;
+use std::path::Path;
 use std::process::ExitCode;
 use std::time::Instant;
 
-use trielog::{Database, ErrorKind, Program};
+use trielog::{Database, ErrorKind, Program, Snapshot};
 
 use self::command::{Command, Request};
 use self::input::Input;
 use self::session::Session;
+use self::versions::Versions;
 use crate::args::Args;
 use crate::batch;
 use crate::console::Console;
@@ -58,10 +61,26 @@ pub fn run(
     );
     console.warn(&db.take_warnings());
     batch::show_profile(&report?, &stages, &args, console)?;
-    console.end_status();
+    converse(Versions::new(db, args), console)
+}
 
+/// Starts with the versions of the snapshot that was read from `path`.
+pub fn resume(
+    snapshot: Snapshot,
+    path: &Path,
+    args: Args,
+    console: &Console,
+) -> Result<ExitCode, Failure> {
+    let mut versions = Versions::new(Database::new(&Program::default()), args);
+    versions.open(snapshot, path)?;
+    versions.keep();
+    converse(versions, console)
+}
+
+fn converse(versions: Versions, console: &Console) -> Result<ExitCode, Failure> {
+    console.end_status();
     // The process ends after the last command, which frees the facts far faster than dropping them.
-    let mut session = ManuallyDrop::new(Session::new(db, args, console));
+    let mut session = ManuallyDrop::new(Session::new(versions, console));
     let is_script = !io::stdin().is_terminal();
     let signals = Signals::catch().map_err(Failure::Signals)?;
     signals.start_shell(is_script);

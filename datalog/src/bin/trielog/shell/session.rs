@@ -2,7 +2,7 @@
 
 use std::time::Instant;
 
-use trielog::{Database, Limits, Observer, Relation};
+use trielog::{Limits, Observer, Relation};
 
 use super::command::{self, Command, Measure, Request};
 use super::complete::Names;
@@ -14,10 +14,10 @@ use super::{diff, proofs, query, rules};
 use crate::args::Args;
 use crate::console::Console;
 use crate::failure::Failure;
-use crate::program;
 use crate::report::{self, Stage, Stages};
 use crate::signals::Signals;
 use crate::style::visible;
+use crate::{check_unused, program, snapshot};
 
 pub struct Session<'a> {
     console: &'a Console,
@@ -26,11 +26,11 @@ pub struct Session<'a> {
 }
 
 impl<'a> Session<'a> {
-    pub fn new(db: Database, args: Args, console: &'a Console) -> Self {
+    pub fn new(versions: Versions, console: &'a Console) -> Self {
         Self {
             console,
             screen: Screen::new(console),
-            versions: Versions::new(db, args),
+            versions,
         }
     }
 
@@ -155,6 +155,17 @@ impl<'a> Session<'a> {
                 let relation = next.relation(relation)?;
                 console.status(format_args!("writing {}", relation.name()));
                 console.warn(&signals.writing(|| next.db.save(&relation, file))?);
+            }
+            Command::Save(file) => {
+                check_unused(file, &program, &args)?;
+                return snapshot::save(&self.versions.snapshot(), file, console, signals);
+            }
+            Command::Open(file) => {
+                let mut args = Args::clone(&args);
+                self.versions
+                    .open(snapshot::open(file, &mut args, console)?, file)?;
+                self.versions.set_args(args);
+                return Ok(());
             }
             Command::Reload => self.reload(&mut next, line)?,
             Command::Help => screen.print(command::help())?,

@@ -27,6 +27,18 @@ impl Version {
         Self { db, commit, typed }
     }
 
+    /// A version from a snapshot, whose last texts were typed: so many, or else all but the first.
+    pub fn opened(db: Database, commit: CommitId, typed: Option<usize>) -> Self {
+        let texts = db.program().texts();
+        let untyped = typed.map_or(1, |typed| texts.len().saturating_sub(typed));
+        let typed = (0..).zip(texts.into_iter().skip(untyped)).collect();
+        Self { db, commit, typed }
+    }
+
+    pub fn typed_count(&self) -> usize {
+        self.typed.len()
+    }
+
     pub fn relation(&self, name: Part<'_>) -> Result<Relation, Failure> {
         let found = self.db.program().relation(name.text);
         found.map_err(|error| name.error(error.diagnostics()[0].message()))

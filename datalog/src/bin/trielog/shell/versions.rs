@@ -2,12 +2,14 @@
 
 use std::collections::{BTreeMap, VecDeque};
 use std::mem;
+use std::path::Path;
 use std::rc::Rc;
 
-use trielog::Database;
+use trielog::{Database, Snapshot};
 
 use super::ancestry::Ancestry;
 use super::line::{Line, Part};
+use super::snapshots;
 use super::version::Version;
 use crate::args::Args;
 use crate::failure::Failure;
@@ -143,11 +145,31 @@ impl Versions {
         Ok(())
     }
 
+    pub fn snapshot(&self) -> Snapshot {
+        snapshots::pack(&self.named, &self.current, &self.ancestry)
+    }
+
+    /// Replaces all versions by those of the snapshot that was read from `path`.
+    pub fn open(&mut self, snapshot: Snapshot, path: &Path) -> Result<(), Failure> {
+        let opened = snapshots::unpack(snapshot, &mut self.ancestry);
+        let (named, current) = opened.ok_or_else(|| Failure::NoVersions(path.to_owned()))?;
+        for name in Vec::from_iter(self.named.keys().cloned()) {
+            self.remove(&name);
+        }
+        for (name, version) in named {
+            self.insert(&name, version);
+        }
+        self.move_to(&current);
+        Ok(())
+    }
+
     /// Merges the version `name` into `ours`, which is to replace the current one.
     pub fn merge(&mut self, ours: &mut Version, name: Part<'_>) -> Result<(), Failure> {
         let mut theirs = self.find(name)?.clone();
         if name.text == self.current {
             return Ok(());
+        } else if !self.ancestry.are_related(ours.commit, theirs.commit) {
+            return Err(name.error("the snapshot does not say where the two versions parted"));
         }
         let base = self.ancestry.base(&[ours.commit], theirs.commit)?;
         ours.db.merge(&theirs.db, &base)?;

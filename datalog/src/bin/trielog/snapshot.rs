@@ -1,0 +1,40 @@
+//! Opens and saves snapshots with the command's libraries of functors and its care for files.
+
+use std::path::Path;
+
+use trielog::{Database, Snapshot, Text};
+
+use crate::args::Args;
+use crate::console::Console;
+use crate::failure::Failure;
+use crate::signals::Signals;
+use crate::{check_unused, program};
+
+/// It also hands the pragmas of the saved program to `args`, since they may name its libraries.
+pub fn open(path: &Path, args: &mut Args, console: &Console) -> Result<Snapshot, Failure> {
+    console.stage(format_args!("opening {}", path.display()));
+    let mut closures = |texts: &[Text]| {
+        // A text that does not parse fails when it is checked.
+        let pragmas = texts.iter().flat_map(|it| it.pragmas().unwrap_or_default());
+        program::take_pragmas(pragmas.collect(), args, console);
+        program::builder(args)
+    };
+    Ok(Snapshot::open_linking(path, &mut closures)?)
+}
+
+/// The version that a run without the shell goes on with.
+pub fn open_main(path: &Path, args: &mut Args, console: &Console) -> Result<Database, Failure> {
+    let db = open(path, args, console)?.into_main(path)?;
+    check_unused(path, &db.program(), args)?;
+    Ok(db)
+}
+
+pub fn save(
+    snapshot: &Snapshot,
+    path: &Path,
+    console: &Console,
+    signals: &Signals,
+) -> Result<(), Failure> {
+    console.stage(format_args!("saving {}", path.display()));
+    Ok(signals.writing(|| snapshot.save(path))?)
+}

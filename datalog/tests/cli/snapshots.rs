@@ -1,0 +1,114 @@
+//! `--save` and `--open`, and the shell's `:save` and `:open`.
+
+use std::fs;
+
+use trielog::{Database, Program, Snapshot};
+
+use crate::folder::Folder;
+use crate::{CLOSURE, EDGES, PATHS};
+
+/// A folder with the snapshot `s.db`, and without the program and the facts that it was made from.
+fn saved() -> Folder {
+    let program =
+        format!("{PATHS}.decl spare(x: number) .input spare .pragma \"output-dir\" \"out\"");
+    let folder = Folder::new(&program)
+        .with("edge.facts", EDGES)
+        .with("spare.facts", "7\n");
+    assert_eq!(folder.run("p.dl -w --save s.db").quiet(), "path\t3\n");
+    for name in ["p.dl", "edge.facts", "spare.facts", "out/path.csv"] {
+        fs::remove_file(folder.path(name)).unwrap();
+    }
+    folder
+}
+
+#[test]
+fn an_opened_run_writes_the_outputs_and_follows_the_pragmas() {
+    let folder = saved();
+    assert_eq!(folder.run("--open s.db").quiet(), "path\t3\n");
+    assert_eq!(folder.rows("out/path.csv"), CLOSURE);
+}
+
+#[test]
+fn the_shell_goes_on_from_a_saved_run() {
+    let script = "?- spare(x).\n:why path(1, 2)\n-edge(2, 3).\n:size path\n";
+    let shown = "7\npath(1, 2)  [p.dl:6]\n  edge(1, 2)  [given]\npath\t1\n";
+    assert_eq!(saved().feed("--open s.db --shell", script).quiet(), shown);
+}
+
+#[test]
+fn the_shell_saves_its_versions_and_where_they_parted() {
+    let folder = saved();
+    let script = ":fork trial\n-edge(1, 2).\n.decl end(x: number) end(x) :- edge(_, x).\n\
+                  :switch main\n+edge(3, 4).\n:fork last\n:save s.db\n";
+    assert_eq!(folder.feed("--open s.db --shell", script).quiet(), "");
+    let script = ":versions\n:merge trial\n?- edge(x, y).\n:switch main\n:size edge\n:switch trial\n?- end(x).\n";
+    let shown = "last\nmain\ntrial\n2\t3\n3\t4\nedge\t3\n3\n";
+    assert_eq!(folder.feed("--open s.db --shell", script).quiet(), shown);
+
+    // A reload keeps what was typed before the save.
+    let folder = folder
+        .with("p.dl", PATHS)
+        .with("edge.facts", "1\t2\n2\t5\n");
+    let run = folder.feed(
+        "p.dl -w --shell",
+        ":open s.db\n:switch trial\n:reload\n?- end(x).\n",
+    );
+    run.is(0, "5\n", &["keeps all that was there"]);
+}
+
+#[test]
+fn an_open_can_be_undone_and_one_that_fails_changes_nothing() {
+    let script = ":fork mine\n:open none.db\n:versions\n:open s.db\n:versions\n:undo\n:versions\n";
+    let run = saved().feed("--shell", script);
+    run.is(
+        1,
+        "main\nmine\nmain\nmain\nmine\n",
+        &["cannot open the snapshot none.db"],
+    );
+}
+
+#[test]
+fn versions_that_the_library_saved_have_no_base_for_a_merge() {
+    let (folder, db) = (
+        Folder::paths(),
+        Database::new(&Program::parse(PATHS).unwrap()),
+    );
+    let snapshot = Snapshot::from_iter([("a", db.clone()), ("b", db)]);
+    snapshot.save(folder.path("s.db")).unwrap();
+    let run = folder.feed("--open s.db --shell", ":versions\n:merge b\n");
+    run.is(1, "a\nb\n", &["where the two versions parted"]);
+    folder
+        .run("--open s.db")
+        .is(1, "", &["it has no version `main`"]);
+    Snapshot::new().save(folder.path("s.db")).unwrap();
+    folder
+        .feed("--open s.db --shell", "")
+        .is(1, "", &["has no versions"]);
+}
+
+#[test]
+fn no_other_file_is_overwritten() {
+    let folder = Folder::paths().with("notes.txt", "mine\n");
+    for (file, words) in [
+        ("notes.txt", "not a snapshot"),
+        ("p.dl", "a file of the program"),
+        ("edge.facts", "the input of `edge`"),
+        ("path.csv", "the output of `path`"),
+        ("missing/s.db", "cannot write missing/s.db"),
+    ] {
+        folder
+            .run(&format!("p.dl --save {file}"))
+            .is(1, "", &[words]);
+        folder
+            .feed("p.dl --shell", format!(":save {file}"))
+            .is(1, "", &[words]);
+    }
+    assert_eq!(folder.rows("notes.txt"), ["mine"]);
+    assert!(!folder.path("path.csv").exists());
+
+    folder.run("p.dl -D- --save path.csv").quiet();
+    folder
+        .run("--open path.csv")
+        .is(1, "", &["the output of `path`"]);
+    assert_eq!(folder.run("p.dl --open s.db").status, Some(2));
+}
