@@ -42,7 +42,7 @@ fn a_rule_is_listed_and_dropped_as_it_was_written() {
          .decl a, b, c(x: number) a(1). a(2).
          .decl same(x: number, y: number) eqrel
          COPY(b, a)
-         b(x + 10), c(x) :- a(x), a(x);
+         b(x + 10), c(x) :- a(x), a(x); // Or else:
              x = 5. .plan 0: (2, 1)
          .comp C { .decl n(x: number) n(x) :- a(x). } .init i = C .init j = C
          c(x) <= c(y) :- x < y.",

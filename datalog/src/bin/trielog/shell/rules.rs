@@ -2,6 +2,7 @@
 
 use trielog::{Program, Value, WrittenRule};
 
+use super::comments::Comments;
 use super::line::Part;
 use super::table::Table;
 use super::version::Version;
@@ -14,7 +15,13 @@ pub fn list(version: &Version, head: Option<Part<'_>>) -> Result<Table, Failure>
     let numbered = (1_u64..).zip(version.db.program().written_rules());
     let wanted = numbered.filter(|(_, rule)| head.as_ref().is_none_or(|it| rule.has_head(it)));
     let row = |(number, rule): (u64, WrittenRule)| {
-        let text = on_one_line(rule.text()).replace('\t', " ");
+        // On one line, a `//` would seem to hide the rest of the rule.
+        let mut comments = Comments::default();
+        let lines = rule
+            .text()
+            .lines()
+            .map(|line| comments.blank(0, line) + "\n");
+        let text = on_one_line(&String::from_iter(lines)).replace('\t', " ");
         vec![Value::from(number), rule.location().into(), text.into()]
     };
     Ok(Table {
