@@ -57,13 +57,13 @@ impl Ancestry {
         let mut descendants = BTreeMap::<CommitId, (Set<u64>, usize)>::new();
         for (&id, commit) in self.commits.iter().rev() {
             let (mut reached, most) = descendants.remove(&id).unwrap_or_default();
-            if kept.contains(&id) || reached.len() as usize > most {
+            if kept.contains(&id) || reached.len() > most {
                 kept.insert(id);
                 reached.insert(id.0);
             }
             for &parent in &commit.parents {
                 let (all, most) = descendants.entry(parent).or_default();
-                (*all, *most) = (all.union(&reached), (reached.len() as usize).max(*most));
+                (*all, *most) = (all.union(&reached), reached.len().max(*most));
             }
         }
         // The kept commits that stand in for each commit as a parent.
