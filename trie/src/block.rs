@@ -117,6 +117,16 @@ impl<H: Copy, T> Block<H, T> {
         self.header == other.header
     }
 
+    /// What tells it from every other block that is alive.
+    pub fn address(&self) -> usize {
+        self.header.addr().get()
+    }
+
+    /// The size of its allocation.
+    pub fn bytes(&self) -> usize {
+        layout::<H, T>(self.capacity()).size()
+    }
+
     /// Starts to bring the block into the cache, without waiting for it.
     #[inline]
     pub fn prefetch(&self) {
@@ -374,6 +384,17 @@ impl<H: Copy, V> Nested<H, V> {
     #[inline]
     pub fn ptr_eq(&self, other: &Self) -> bool {
         self.block.ptr_eq(&other.block)
+    }
+
+    pub fn address(&self) -> usize {
+        self.block.address()
+    }
+
+    pub fn bytes(&self) -> usize {
+        match self.holds_nested() {
+            true => layout::<H, Self>(self.block.capacity()).size(),
+            false => self.block.bytes(),
+        }
     }
 
     #[inline]

@@ -11,6 +11,7 @@
 //! history as well as its tuples, so no result may depend on the form.
 
 mod build;
+mod census;
 mod combine;
 mod cursor;
 mod gather;
@@ -28,6 +29,7 @@ use std::fmt;
 use std::ops::ControlFlow;
 
 pub use build::TupleBuilder;
+pub use census::Census;
 pub use cursor::{ColumnCursor, Tuples};
 pub use gather::Gather;
 pub use stored::{Chunk, Encoder};
