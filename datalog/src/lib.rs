@@ -49,6 +49,7 @@ pub use control::Observer;
 pub use control::{Cancel, Limits, Options, Progress, Report, RuleReport};
 pub use database::{Change, Database, Diff, Edit, Inputs, Outputs, Rows, Snapshot};
 pub use database::{Changes, Commit, Feed, Line, Revision, Update};
+pub use database::{Memory, RelationMemory};
 pub use error::{Diagnostic, Error, ErrorKind};
 pub use explain::{Absence, Attempt, Proof};
 pub use io::{Column, ColumnSink};

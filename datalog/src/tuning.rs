@@ -36,6 +36,8 @@ pub(crate) mod cost {
 
 /// What the planner assumes where a sample cannot tell.
 pub(crate) mod estimate {
+    /// The most sets of constants whose share a sample remembers. Queries can bring ever new ones.
+    pub const MAX_SELECTIONS: usize = 256;
     /// The least share of bindings that an atom is taken to let through. Real data are correlated,
     /// and a filter that is trusted too much hides the cost of all that follows it.
     pub const MIN_SELECTIVITY: f64 = 0.02;
@@ -220,4 +222,22 @@ pub(crate) mod threads {
     pub const IDLE_SPIN: Duration = Duration::from_micros(200);
     /// The cells that a loader sorts at once, for each fact of the grain.
     pub const LOAD_BATCH_CELLS: u64 = 16;
+}
+
+/// When values that nothing holds are reclaimed. Amounts of values are weights, of which a short
+/// symbol or a small record has one.
+pub(crate) mod collect {
+    /// Less than this is not worth the fixed cost of a cycle.
+    pub const MIN_GARBAGE: u64 = 1024;
+    /// A cycle begins when one in so many values may be garbage, which pays for copying the others.
+    pub const GARBAGE_SHARE: u64 = 4;
+    /// It also waits for one possible piece of garbage for each so many steps of the last marking.
+    pub const STEPS_PER_GARBAGE: u64 = 16;
+    /// The steps that a call takes for each value that it adds or releases. Cycles then run for at
+    /// most an eighth of the time.
+    pub const PACE: u64 = 8 * STEPS_PER_GARBAGE;
+    /// The survivors are copied only if more than one in so many values is garbage.
+    pub const WORTH_COPYING: u64 = 8;
+    /// The most sets that wait to be traced while a cycle waits for a slow call.
+    pub const MAX_BACKLOG: usize = 4096;
 }

@@ -9,6 +9,7 @@ use super::{Database, Version};
 use crate::control::Evaluation;
 use crate::error::Error;
 use crate::ir::RelationId;
+use crate::keys::{Holdings, Role};
 use crate::program::Relation;
 use crate::row::{IntoRow, Row, decode_row};
 use crate::source::Text;
@@ -58,6 +59,17 @@ impl Actions {
             .first()
             .filter(|_| !self.is_acting)
             .map(RelationId)
+    }
+
+    /// The matches that the rule of this view has had.
+    pub fn seen(&self, view: RelationId) -> Option<TupleSet> {
+        Some(self.by_view.get(view.0)?.seen.clone())
+    }
+
+    pub fn trace(&self, holdings: &mut Holdings) {
+        for action in self.by_view.values() {
+            holdings.add(action.view.column_types(), [(Role::Seen, &action.seen)]);
+        }
     }
 
     pub fn can_run(&self) -> bool {
@@ -125,7 +137,7 @@ impl Database {
         body: impl Into<Text>,
         action: impl Fn(&mut Edit<'_>, T) -> Result<(), Error> + Send + Sync + 'static,
     ) -> Result<(), Error> {
-        let mut next = self.version_mut().clone();
+        let mut next = Version::clone(&self.version());
         let closure = move |db: &mut Edit<'_>, values| action(db, decode_row("match", values)?);
         next.add_action(body.into(), Arc::new(closure))?
             .view
@@ -172,7 +184,7 @@ impl Version {
             let mut db = Database::holding(self.clone());
             db.version_mut().actions.is_acting = true;
             db.call_on_new_matches(id, run)?;
-            std::mem::swap(self, db.version_mut());
+            std::mem::swap(self, &mut db.version_mut());
             self.actions.is_acting = false;
         }
         Ok(())
@@ -185,7 +197,7 @@ impl Database {
         id: RelationId,
         run: &mut Evaluation<'_>,
     ) -> Result<(), Error> {
-        let version = self.version_mut();
+        let version = self.version();
         let (program, mut matches) = (version.program.clone(), version.tables[id].full.clone());
         let mut action = version
             .actions
@@ -193,6 +205,7 @@ impl Database {
             .get(id.0)
             .expect("it was woken")
             .clone();
+        drop(version);
         let mut fresh = matches.difference(&action.seen).tuples();
         action.seen = matches.clone();
         while let Some(keys) = fresh.advance() {
@@ -205,8 +218,9 @@ impl Database {
             (action.closure)(&mut Edit(self), action.view.values(keys))?;
 
             // A match that is gone gets no call, and is new again if a later call brings it back.
-            let version = self.version_mut();
-            if std::mem::take(&mut version.actions.has_retracted) {
+            if self.version().actions.has_retracted {
+                let mut version = self.version_mut();
+                version.actions.has_retracted = false;
                 version.derive(&[id], run)?;
                 let before = std::mem::replace(&mut matches, version.tables[id].full.clone());
                 action.seen.remove_all(&before.difference(&matches));

@@ -34,6 +34,7 @@ impl Database {
         source: &str,
         fill: impl FnOnce(&mut ColumnSink<'_>) -> Result<(), E>,
     ) -> Result<u64, E> {
+        let _lease = self.lease();
         let facts = self.gather(&relation.untyped(), source, true, fill)?;
         Ok(self.version_mut().give(relation.id(), &facts))
     }
@@ -45,18 +46,19 @@ impl Database {
         source: &str,
         fill: impl FnOnce(&mut ColumnSink<'_>) -> Result<(), E>,
     ) -> Result<u64, E> {
+        let _lease = self.lease();
         let facts = self.gather(&relation.untyped(), source, false, fill)?;
         Ok(self.version_mut().retract(relation.id(), &facts))
     }
 
     fn gather<E: From<Error>>(
-        &mut self,
+        &self,
         relation: &Relation,
         source: &str,
         adds: bool,
         fill: impl FnOnce(&mut ColumnSink<'_>) -> Result<(), E>,
     ) -> Result<TupleSet, E> {
-        let version = self.version_mut();
+        let version = self.version();
         version.program.expect(relation)?;
         let (guard, pool) = (LimitChecker::new(&version.limits), version.limits.pool());
         let mut loader = Loader::new(&pool);
@@ -79,6 +81,7 @@ impl<T> Relation<T> {
         source: &str,
         fill: impl FnOnce(&mut ColumnSink<'_>) -> Result<(), E>,
     ) -> Result<Vec<Vec<Value>>, E> {
+        let _lease = self.collector().lease();
         let (guard, mut rows) = (LimitChecker::new(&Limits::new()), Vec::new());
         fill(&mut ColumnSink {
             relation: &self.untyped(),
@@ -101,6 +104,12 @@ impl<T> Rows<T> {
         mut visit: impl FnMut(usize, &[Column<'_>]) -> Result<(), E>,
     ) -> Result<(), E> {
         let (facts, passed) = self.facts();
-        for_each_batch(&self.relation().untyped(), facts, passed, &mut visit)
+        for_each_batch(
+            &self.relation().untyped(),
+            self.tables(),
+            facts,
+            passed,
+            &mut visit,
+        )
     }
 }

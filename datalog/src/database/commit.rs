@@ -1,6 +1,7 @@
 //! Edits that are applied together, and what they change.
 
 use std::fmt;
+use std::sync::Arc;
 
 use trielog_trie::TupleSet;
 
@@ -8,7 +9,7 @@ use super::{Database, Diff, Version};
 use crate::control::{Evaluation, Options};
 use crate::error::{Error, ErrorKind};
 use crate::ir::RelationId;
-use crate::keys::Cell;
+use crate::keys::{Cell, ValueTables};
 use crate::program::Relation;
 use crate::row::{IntoRow, Row};
 use crate::store::Change;
@@ -110,39 +111,48 @@ impl Commit {
 
 /// What some watched relations have gained and lost between two versions.
 #[derive(Clone)]
-pub struct Changes(Vec<(Relation, Change)>);
+pub struct Changes(Vec<Watched>);
+
+#[derive(Clone)]
+struct Watched {
+    relation: Relation,
+    change: Change,
+    /// These decode the change after both versions have gone.
+    tables: Arc<ValueTables>,
+}
 
 impl Changes {
     /// Costs what differs, if the relations were evaluated before the versions parted.
     pub(super) fn between(relations: &[Relation], old: &Version, new: &Version) -> Self {
-        let change = |relation: &Relation| {
-            let change = Change::between(&old.facts_of(relation), &new.facts_of(relation));
-            (relation.clone(), change)
+        let change = |relation: &Relation| Watched {
+            relation: relation.clone(),
+            change: Change::between(&old.facts_of(relation), &new.facts_of(relation)),
+            tables: relation.value_tables().lasting(),
         };
         Self(relations.iter().map(change).collect())
     }
 
     /// The changes to one relation. It is an error if that was not watched.
     pub fn of<T: Row>(&self, relation: &Relation<T>) -> Result<Diff<T>, Error> {
-        let Some((_, change)) = self.0.iter().find(|(watched, _)| watched == relation) else {
+        let Some(watched) = self.0.iter().find(|it| it.relation == *relation) else {
             let message = format!("`{}` is not watched", relation.name());
             return Err(Error::plain(ErrorKind::Program, message));
         };
-        Diff::new(change, relation)
+        Diff::new(&watched.change, &watched.tables, relation)
     }
 
     /// The relations that have changed, in the order in which they were named.
     pub fn iter(&self) -> impl Iterator<Item = (&Relation, Diff)> {
-        let changed = self.0.iter().filter(|(_, change)| !change.is_empty());
-        changed.map(|(relation, change)| {
-            let diff = Diff::new(change, relation).expect("any fact is a list of values");
-            (relation, diff)
+        let changed = self.0.iter().filter(|it| !it.change.is_empty());
+        changed.map(|it| {
+            let diff = Diff::new(&it.change, &it.tables, &it.relation);
+            (&it.relation, diff.expect("any fact is a list of values"))
         })
     }
 
     /// Whether no watched relation has changed.
     pub fn is_empty(&self) -> bool {
-        self.0.iter().all(|(_, change)| change.is_empty())
+        self.0.iter().all(|it| it.change.is_empty())
     }
 }
 
@@ -156,6 +166,7 @@ impl Database {
     /// Applies all edits of `commit`, runs the host rules, repairs all that has been derived, and
     /// returns the net changes to the watched relations. If any of that fails, no edit is applied.
     pub fn commit(&mut self, commit: &Commit) -> Result<Changes, Error> {
+        let _lease = self.lease();
         let (next, changes) = self.after(commit, &[])?;
         *self = next;
         Ok(changes)
@@ -167,7 +178,7 @@ impl Database {
         commit: &Commit,
         kept: &[RelationId],
     ) -> Result<(Self, Changes), Error> {
-        let mut old = self.version();
+        let (_lease, mut old) = (self.lease(), self.version());
         let mut run = Evaluation::new(Options::new(), &old.limits);
         let mut wanted = old.ids_of(&commit.watched)?;
         if !wanted.is_empty() {
@@ -178,10 +189,11 @@ impl Database {
             next.apply(relation, operation)?;
         }
         wanted.extend(kept);
-        let new = next.version_mut();
+        let mut new = next.version_mut();
         new.act(&mut run)?;
         new.derive(&wanted, &mut run)?;
-        let changes = Changes::between(&commit.watched, &old, new);
+        let changes = Changes::between(&commit.watched, &old, &new);
+        drop(new);
         Ok((next, changes))
     }
 
@@ -206,7 +218,7 @@ impl Database {
 
     /// Retracts the given facts that have each value in its declared column.
     fn remove_where(&mut self, relation: &Relation, key: &[(usize, &Value)]) -> Result<(), Error> {
-        let version = self.version_mut();
+        let mut version = self.version_mut();
         let has_rules = !version.program.expect(relation)?.is_only_given();
         for &(column, value) in key {
             relation.check_value(column, value)?;

@@ -14,6 +14,7 @@ impl Database {
     /// Between a database and a fork of it, this costs what differs, provided that the relation was
     /// evaluated before they parted or has been compared before. If `old` has no relation of that name, all facts are new.
     pub fn diff<T: Row>(&self, old: &Self, relation: &Relation<T>) -> Result<Diff<T>, Error> {
+        let lease = self.lease();
         let was_evaluated = self.version().has_evaluated(relation);
         let mut ours = self.facts(relation)?;
         let counterpart = old.version().counterpart(relation)?;
@@ -31,7 +32,7 @@ impl Database {
             }
             None => TupleSet::new(),
         };
-        Diff::new(&Change::between(&theirs, &ours), relation)
+        Diff::new(&Change::between(&theirs, &ours), &lease.lasting(), relation)
     }
 
     /// Applies the insertions and retractions that lead from `base` to `other`, where `base` is the
@@ -51,8 +52,9 @@ impl Database {
     /// # Ok::<(), trielog::Error>(())
     /// ```
     pub fn merge(&mut self, other: &Self, base: &Self) -> Result<(), Error> {
+        let _leases = (self.lease(), other.lease());
         let (other, base) = (other.version(), base.version());
-        let mut next = self.version_mut().clone();
+        let mut next = Version::clone(&self.version());
         for node in other
             .tables
             .unshared(&base.tables)

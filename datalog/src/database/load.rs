@@ -48,7 +48,7 @@ impl Inputs {
         relation: &Relation<T>,
         stdin: Option<&mut dyn Read>,
     ) -> Result<Vec<Diagnostic>, Error> {
-        let relation = relation.untyped();
+        let (_lease, relation) = (db.lease(), relation.untyped());
         let (facts, warnings) = self.follow(db, &relation, 0, stdin)?;
         db.version_mut().add_read(relation.id(), &facts);
         Ok(warnings)
@@ -61,7 +61,7 @@ impl Inputs {
         stdin: &mut dyn Read,
     ) -> Result<Vec<Diagnostic>, Error> {
         for_each_input(db, |db, relation| {
-            let followed = db.version_mut().followed(relation.id());
+            let followed = db.version().followed(relation.id());
             let (facts, warnings) = self.follow(db, relation, followed, Some(stdin))?;
             db.version_mut().add_read(relation.id(), &facts);
             Ok(warnings)
@@ -144,6 +144,7 @@ fn for_each_input(
     db: &mut Database,
     mut load: impl FnMut(&mut Database, &Relation) -> Result<Vec<Diagnostic>, Error>,
 ) -> Result<Vec<Diagnostic>, Error> {
+    let _lease = db.lease();
     let (mut loaded, mut warnings) = (db.clone(), Vec::new());
     for relation in db.program().inputs() {
         warnings.extend(load(&mut loaded, &relation)?);
@@ -164,6 +165,7 @@ impl Database {
         relation: &Relation<T>,
         path: impl AsRef<Path>,
     ) -> Result<Vec<Diagnostic>, Error> {
+        let _lease = self.lease();
         let (path, mut warnings) = (path.as_ref(), Vec::new());
         let options = self.options_for(relation, DirectiveKind::Input, path)?;
         let sources = [(&options, Some(path.to_owned()))];
@@ -236,7 +238,7 @@ impl Database {
         if sources.is_empty() {
             return Ok(TupleSet::new());
         }
-        let version = self.version_mut();
+        let version = &mut *self.version_mut();
         let (guard, pool) = (LimitChecker::new(&version.limits), version.limits.pool());
         let (mut loader, mut files) = (Loader::new(&pool), Vec::new());
         let mut add = |row: &[u64]| loader.push(row);

@@ -8,9 +8,11 @@ mod feed;
 mod files;
 mod line;
 mod load;
+mod memory;
 mod origin;
 mod outputs;
 mod readers;
+mod roots;
 mod rows;
 mod rules;
 mod snapshot;
@@ -27,6 +29,7 @@ pub use commit::{Changes, Commit};
 pub use feed::Feed;
 pub use line::{Line, Revision, Update};
 pub use load::Inputs;
+pub use memory::{Memory, RelationMemory};
 pub use outputs::Outputs;
 pub use rows::{Change, Diff, Rows};
 pub use snapshot::Snapshot;
@@ -37,6 +40,7 @@ use self::version::answers_on;
 use crate::control::{Evaluation, Limits, Options, Report};
 use crate::error::{Diagnostic, Error};
 use crate::join::JoinOptions;
+use crate::keys::Root;
 use crate::program::{Prepared, Program, Query, Relation};
 use crate::row::{IntoRow, Row};
 use crate::source::Text;
@@ -82,7 +86,7 @@ impl Database {
         relation: &Relation<T>,
         rows: impl IntoIterator<Item = impl IntoRow<T>>,
     ) -> Result<u64, Error> {
-        let version = self.version_mut();
+        let mut version = self.version_mut();
         version.program.expect(relation)?;
         let facts =
             relation.encode_all(rows.into_iter().map(|row| row.into_row().into_values()))?;
@@ -95,7 +99,7 @@ impl Database {
         relation: &Relation<T>,
         row: impl IntoRow<T>,
     ) -> Result<bool, Error> {
-        let version = self.version_mut();
+        let mut version = self.version_mut();
         version.program.expect(relation)?;
         let keys = relation.find(&row.into_row().into_values())?;
         Ok(
@@ -145,7 +149,7 @@ impl Database {
         mut options: Options<'_>,
     ) -> Result<Report, Error> {
         options.is_final = true;
-        let version = self.version_mut();
+        let mut version = self.version_mut();
         version.forget_origins(|place| outputs.replaces(place));
         let mut run = Evaluation::new(options, &version.limits);
         let results = Vec::from_iter(version.program.results());
@@ -159,7 +163,7 @@ impl Database {
     /// Removes and returns the warnings of evaluations, which name malformed patterns of `match`.
     /// All versions of a program share them.
     pub fn take_warnings(&self) -> Vec<Diagnostic> {
-        self.version().program.family.value_tables.malformed.take()
+        self.version().program.family.values.malformed().take()
     }
 
     /// The number of facts of a relation.
@@ -181,12 +185,13 @@ impl Database {
 
     /// The facts of a relation, given and derived.
     pub fn rows<T: Row>(&self, relation: &Relation<T>) -> Result<Rows<T>, Error> {
+        let _lease = self.lease();
         Rows::new(&self.facts(relation)?, relation.clone())
     }
 
     /// The facts of a relation that were stated, loaded or inserted. It evaluates nothing.
     pub fn given<T: Row>(&self, relation: &Relation<T>) -> Result<Rows<T>, Error> {
-        let version = self.version();
+        let (_lease, version) = (self.lease(), self.version());
         version.program.expect(relation)?;
         Rows::new(&version.tables[relation.id()].given, relation.clone())
     }
@@ -202,6 +207,7 @@ impl Database {
         query: &Query<P, T>,
         parameters: impl IntoRow<P>,
     ) -> Result<Rows<T>, Error> {
+        let _lease = self.lease();
         let parameters = parameters.into_row().into_values();
         let mut version = self.version();
         let (mut run, mut all) = (
@@ -221,7 +227,7 @@ impl Database {
     /// Runs a query on a version that has what it reads, and keeps the indexes that it builds.
     fn answers(
         &self,
-        version: &Arc<Version>,
+        version: &Root<Version>,
         query: &Prepared,
         parameters: &TupleSet,
         run: &mut Evaluation<'_>,

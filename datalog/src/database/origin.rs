@@ -12,7 +12,8 @@ use trielog_trie::TupleSet;
 use super::Version;
 use crate::io::{Place, Streams};
 use crate::ir::{Directive, DirectiveKind, RelationId};
-use crate::program::Relation;
+use crate::keys::{Holdings, Role};
+use crate::program::{Compiled, Relation};
 use crate::store::Lazy;
 
 /// A file that has been read, and what an output must not lose by replacing it.
@@ -48,6 +49,37 @@ impl Origins {
         let sources = Arc::make_mut(&mut self.sources);
         sources.retain(|old| old.relation != source.relation || old.place != source.place);
         sources.push(source);
+    }
+
+    /// All that is remembered of one relation, apart from what a snapshot has yet to decode.
+    pub fn sets(&self, relation: &Relation) -> Vec<TupleSet> {
+        let origin = self.by_relation.get(&relation.id()).and_then(Lazy::peek);
+        let files = self.sources.iter().filter(|it| it.relation == *relation);
+        let sets = origin.into_iter().flat_map(|it| [&it.read, &it.pinned]);
+        Vec::from_iter(sets.chain(files.filter_map(|it| it.facts.peek())).cloned())
+    }
+
+    pub fn trace(&self, program: &Compiled, holdings: &mut Holdings) {
+        for (&id, origin) in self.by_relation.iter() {
+            // A damaged snapshot may name a relation that the program lacks, which is never read.
+            let Some(node) = program.get(id) else {
+                continue;
+            };
+            let types = node.relation.column_types();
+            match origin.peek() {
+                Some(it) => {
+                    holdings.add(types, [(Role::Read, &it.read), (Role::Pinned, &it.pinned)])
+                }
+                None => holdings.add_undecoded(types),
+            }
+        }
+        for source in self.sources.iter() {
+            let types = source.relation.column_types();
+            match source.facts.peek() {
+                Some(facts) => holdings.add(types, [(Role::File, facts)]),
+                None => holdings.add_undecoded(types),
+            }
+        }
     }
 
     fn get(&self, relation: RelationId) -> Origin {

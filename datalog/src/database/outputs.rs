@@ -83,7 +83,7 @@ impl File {
     /// Fails if this would replace a file that `db` has read, and that holds what this would not.
     /// Rows are compared only if the caller gives the inputs that the run has `rewritten`.
     fn spare_inputs(&self, db: &Database, rewritten: Option<&[RelationId]>) -> Result<(), Error> {
-        let sources = db.sources();
+        let (_lease, sources) = (db.lease(), db.sources());
         let replaced = || sources.iter().filter(|source| self.replaces(&source.place));
         // A relation that reads every column stands for the file, whichever others read it too.
         let whole = || replaced().filter(|source| !source.has_unread_column);

@@ -19,36 +19,37 @@ use crate::control::Evaluation;
 use crate::error::Error;
 use crate::fixpoint::underived;
 use crate::ir::RelationId;
+use crate::keys::{Root, RootMut};
 
 /// The furthest that one set of given facts has been evaluated. Its lock covers only the pointer.
-pub(super) struct Slot(Mutex<Arc<Version>>);
+pub(super) struct Slot(Mutex<Root<Version>>);
 
 impl Slot {
-    fn new(version: Arc<Version>) -> Self {
+    fn new(version: Root<Version>) -> Self {
         Self(Mutex::new(version))
     }
 
-    fn lock(&self) -> MutexGuard<'_, Arc<Version>> {
+    fn lock(&self) -> MutexGuard<'_, Root<Version>> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    fn get_mut(&mut self) -> &mut Arc<Version> {
+    fn get_mut(&mut self) -> &mut Root<Version> {
         self.0.get_mut().unwrap_or_else(PoisonError::into_inner)
     }
 
     /// Adds what `next` has derived since `base`, and returns the result. `None` if it has other
     /// facts for a relation that is there already, as a `choice-domain` may.
-    fn publish(&self, base: &Arc<Version>, next: &Arc<Version>) -> Option<Arc<Version>> {
+    fn publish(&self, base: &Root<Version>, next: &Root<Version>) -> Option<Root<Version>> {
         loop {
             let current = self.lock().clone();
-            let merged = if Arc::ptr_eq(&current, base) || !current.is_settled() {
+            let merged = if Root::ptr_eq(&current, base) || !current.is_settled() {
                 next.clone()
             } else {
-                Arc::new(current.completed_from(next, |_| true)?)
+                Root::new(current.completed_from(next, |_| true)?)
             };
             // `current` outlives the guard, so that no table is freed under the lock.
             let mut guard = self.lock();
-            if Arc::ptr_eq(&guard, &current) {
+            if Root::ptr_eq(&guard, &current) {
                 *guard = merged.clone();
                 return Some(merged);
             }
@@ -58,10 +59,10 @@ impl Slot {
 
 impl Database {
     pub(super) fn holding(version: Version) -> Self {
-        Self::sharing(Arc::new(version), OnceLock::new())
+        Self::sharing(Root::new(version), OnceLock::new())
     }
 
-    fn sharing(version: Arc<Version>, twins: OnceLock<Arc<Slot>>) -> Self {
+    fn sharing(version: Root<Version>, twins: OnceLock<Arc<Slot>>) -> Self {
         Self {
             own: Slot::new(version),
             twins,
@@ -70,24 +71,24 @@ impl Database {
     }
 
     /// The version as far as it has been evaluated.
-    pub(crate) fn version(&self) -> Arc<Version> {
+    pub(crate) fn version(&self) -> Root<Version> {
         self.own.lock().clone()
     }
 
     /// The version, for a change that parts it from its twins.
-    pub(super) fn version_mut(&mut self) -> &mut Version {
+    pub(super) fn version_mut(&mut self) -> RootMut<'_, Version> {
         self.twins.take();
-        Arc::make_mut(self.own.get_mut())
+        self.own.get_mut().make_mut()
     }
 
     /// `version`, which came from [`Database::version`], with `relations` up to date.
     #[inline]
     pub(crate) fn evaluated(
         &self,
-        mut version: Arc<Version>,
+        mut version: Root<Version>,
         relations: &[RelationId],
         run: &mut Evaluation<'_>,
-    ) -> Result<Arc<Version>, Error> {
+    ) -> Result<Root<Version>, Error> {
         if version.may_act() {
             version = self.act_once(run)?;
         }
@@ -97,11 +98,11 @@ impl Database {
         Ok(version)
     }
 
-    fn act_once(&self, run: &mut Evaluation<'_>) -> Result<Arc<Version>, Error> {
+    fn act_once(&self, run: &mut Evaluation<'_>) -> Result<Root<Version>, Error> {
         let _turn = self.acting.lock().unwrap_or_else(PoisonError::into_inner);
         let mut version = self.version();
         if version.may_act() {
-            Arc::make_mut(&mut version).act(run)?;
+            version.make_mut().act(run)?;
             let old = std::mem::replace(&mut *self.own.lock(), version.clone());
             drop(old);
         }
@@ -111,10 +112,10 @@ impl Database {
     /// Returns the published version, which lacks `relations` if another reader's has prevailed.
     fn derive(
         &self,
-        base: &Arc<Version>,
+        base: &Root<Version>,
         relations: &[RelationId],
         run: &mut Evaluation<'_>,
-    ) -> Result<Arc<Version>, Error> {
+    ) -> Result<Root<Version>, Error> {
         let pooled = self.twins.get().map(|twins| twins.lock().clone());
         let taken = pooled.and_then(|pooled| {
             let strata = relations.iter().map(|&id| base.program[id].stratum);
@@ -123,7 +124,7 @@ impl Database {
         });
         let mut next = taken.unwrap_or_else(|| Version::clone(base));
         next.derive(relations, run)?;
-        let Some(published) = self.own.publish(base, &Arc::new(next)) else {
+        let Some(published) = self.own.publish(base, &Root::new(next)) else {
             return Ok(self.version());
         };
         self.offer(base, &published);
@@ -137,23 +138,23 @@ impl Database {
         evaluate: impl FnOnce(&mut Version) -> Result<(), Error>,
     ) -> Result<(), Error> {
         if self.twins.get().is_none() {
-            return evaluate(self.version_mut());
+            return evaluate(&mut self.version_mut());
         }
         let base = self.own.get_mut().clone();
-        evaluate(Arc::make_mut(self.own.get_mut()))?;
+        evaluate(&mut self.own.get_mut().make_mut())?;
         self.offer(&base, &self.version());
         Ok(())
     }
 
-    fn offer(&self, base: &Arc<Version>, next: &Arc<Version>) {
+    fn offer(&self, base: &Root<Version>, next: &Root<Version>) {
         if let Some(twins) = self.twins.get() {
             twins.publish(base, next);
         }
     }
 
     /// Publishes a copy of `base` that has the same facts in a better form, such as with an index.
-    pub(super) fn improve(&self, base: &Arc<Version>, better: Version) {
-        self.own.publish(base, &Arc::new(better));
+    pub(super) fn improve(&self, base: &Root<Version>, better: Version) {
+        self.own.publish(base, &Root::new(better));
     }
 }
 
@@ -161,7 +162,7 @@ impl Clone for Database {
     fn clone(&self) -> Self {
         let mut version = self.version();
         if version.actions.is_acting {
-            Arc::make_mut(&mut version).actions.is_acting = false;
+            version.make_mut().actions.is_acting = false;
         } else if !version.may_act() {
             let new = || Arc::new(Slot::new(version.clone()));
             let twins = self.twins.get_or_init(new).clone();

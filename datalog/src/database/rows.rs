@@ -1,10 +1,12 @@
 //! Facts, and differences in facts, as iterators.
 
 use std::fmt;
+use std::sync::Arc;
 
 use trielog_trie::{TupleSet, Tuples};
 
 use crate::error::Error;
+use crate::keys::ValueTables;
 use crate::program::Relation;
 use crate::row::{IntoRow, Row, decode_row};
 use crate::store;
@@ -18,15 +20,26 @@ pub struct Rows<T = Vec<Value>> {
     tuples: Tuples,
     left: u64,
     relation: Relation<T>,
+    /// Those of its own time, which no collection changes.
+    tables: Arc<ValueTables>,
 }
 
 impl<T: Row> Rows<T> {
-    /// Fails if one of the `facts` has no Rust form, so that iteration cannot.
+    /// Fails if one of the `facts` has no Rust form, so that iteration cannot. The caller must have
+    /// a lease.
     pub(crate) fn new(facts: &TupleSet, relation: Relation<T>) -> Result<Self, Error> {
+        Self::within(relation.collector().leased().lasting(), facts, relation)
+    }
+
+    fn within(
+        tables: Arc<ValueTables>,
+        facts: &TupleSet,
+        relation: Relation<T>,
+    ) -> Result<Self, Error> {
         if T::can_fail() {
             let mut tuples = facts.tuples();
             while let Some(keys) = tuples.advance() {
-                decode_row::<T>(relation.name(), relation.values(keys))?;
+                decode_row::<T>(relation.name(), relation.values_in(&tables, keys))?;
             }
         }
         Ok(Self {
@@ -34,6 +47,7 @@ impl<T: Row> Rows<T> {
             tuples: facts.tuples(),
             left: facts.len(),
             relation,
+            tables,
         })
     }
 }
@@ -42,6 +56,10 @@ impl<T> Rows<T> {
     /// The relation, which names the columns. That of a query's answers is in no database.
     pub fn relation(&self) -> &Relation<T> {
         &self.relation
+    }
+
+    pub(super) fn tables(&self) -> &ValueTables {
+        &self.tables
     }
 
     /// All the facts, and how many of them have been passed.
@@ -53,7 +71,9 @@ impl<T> Rows<T> {
 impl<T: Row> Rows<T> {
     /// Whether `row` is among the rows, those already passed included.
     pub fn contains(&self, row: impl IntoRow<T>) -> Result<bool, Error> {
-        let keys = self.relation.find(&row.into_row().into_values())?;
+        let keys = self
+            .relation
+            .find_in(&self.tables, &row.into_row().into_values())?;
         Ok(keys.is_some_and(|keys| self.facts.contains(&keys)))
     }
 }
@@ -62,7 +82,9 @@ impl<T: Row> Iterator for Rows<T> {
     type Item = T;
 
     fn next(&mut self) -> Option<T> {
-        let values = self.relation.values(self.tuples.advance()?);
+        let values = self
+            .relation
+            .values_in(&self.tables, self.tuples.advance()?);
         self.left -= 1;
         Some(T::from_values(values))
     }
@@ -82,6 +104,7 @@ impl<T> Clone for Rows<T> {
             tuples: self.tuples.clone(),
             left: self.left,
             relation: self.relation.clone(),
+            tables: self.tables.clone(),
         }
     }
 }
@@ -112,13 +135,17 @@ pub struct Diff<T = Vec<Value>> {
 }
 
 impl<T> Diff<T> {
-    pub(super) fn new(change: &store::Change, relation: &Relation<T>) -> Result<Self, Error>
+    pub(super) fn new(
+        change: &store::Change,
+        tables: &Arc<ValueTables>,
+        relation: &Relation<T>,
+    ) -> Result<Self, Error>
     where
         T: Row,
     {
         Ok(Self {
-            added: Rows::new(&change.added, relation.clone())?,
-            removed: Rows::new(&change.removed, relation.clone())?,
+            added: Rows::within(tables.clone(), &change.added, relation.clone())?,
+            removed: Rows::within(tables.clone(), &change.removed, relation.clone())?,
         })
     }
 

@@ -31,7 +31,7 @@ impl Database {
     /// # Ok::<(), trielog::Error>(())
     /// ```
     pub fn add(&mut self, text: impl Into<Text>) -> Result<(), Error> {
-        let version = self.version_mut();
+        let mut version = self.version_mut();
         let (program, added) = version.program.extended(&[text.into()])?;
         version.extend_program(program, &added);
         Ok(())
@@ -47,7 +47,7 @@ impl Database {
         texts: impl IntoIterator<Item = impl Into<Text>>,
     ) -> Result<Vec<Diagnostic>, Error> {
         let texts: Vec<Text> = texts.into_iter().map(Into::into).collect();
-        let old = self.version_mut();
+        let old = &mut *self.version_mut();
         let program = Arc::new(old.program.successor(&texts)?);
         let (mut new, mut warnings) = (Version::new(program.clone()), Vec::new());
         new.limits = old.limits.clone();

@@ -12,7 +12,7 @@ use crate::error::{Error, ErrorKind};
 use crate::fixpoint::Fixpoint;
 use crate::ir::RelationId;
 use crate::join::{JoinOptions, JoinRunner};
-use crate::plan::Catalogue;
+use crate::keys::Tenancy;
 use crate::program::{Compiled, Prepared};
 use crate::store::{Delta, Table, Tables};
 
@@ -28,6 +28,8 @@ pub(crate) struct Version {
     pub(super) outdated: Set<u32>,
     /// Whether the relations that `.output` and `.printsize` name have all been evaluated.
     pub(super) has_results: bool,
+    /// It comes last, so that its lease outlasts the other fields.
+    pub(super) tenancy: Tenancy,
 }
 
 impl Version {
@@ -37,6 +39,7 @@ impl Version {
             tables.insert(node.relation.id(), Table::new(node.facts.clone()));
         }
         Self {
+            tenancy: Tenancy::new(&program.family.values),
             program,
             tables,
             limits: Limits::new(),
@@ -61,7 +64,9 @@ impl Version {
 
     /// Removes given facts, and counts those that were there.
     pub(super) fn retract(&mut self, relation: RelationId, facts: &TupleSet) -> u64 {
-        self.edit(relation, |given| given.remove_all(facts))
+        let count = self.edit(relation, |given| given.remove_all(facts));
+        self.release(relation, count);
+        count
     }
 
     fn edit(&mut self, relation: RelationId, edit: impl FnOnce(&mut TupleSet)) -> u64 {
@@ -104,7 +109,15 @@ impl Version {
             std::mem::take(&mut self.changed),
             std::mem::take(&mut self.outdated),
         );
-        let mut fixpoint = Fixpoint::new(&self.program, &mut self.tables, run.monitor());
+        for id in changed.iter().map(RelationId) {
+            // The derived facts held on to what was retracted.
+            let Table {
+                given, last_run, ..
+            } = &self.tables[id];
+            self.release(id, last_run.given.len().saturating_sub(given.len()));
+        }
+        let values = self.program.family.values.leased();
+        let mut fixpoint = Fixpoint::new(&self.program, &values, &mut self.tables, run.monitor());
         let updated = fixpoint
             .update(
                 changed.iter().map(RelationId),
@@ -166,7 +179,8 @@ pub(super) fn answers_on(
     run: &mut Evaluation<'_>,
     options: JoinOptions,
 ) -> Result<TupleSet, Error> {
-    let mut runner = JoinRunner::new(program.value_tables(), tables, run.monitor());
+    let values = program.family.values.leased();
+    let mut runner = JoinRunner::new(&values, tables, run.monitor());
     runner.monitor.start(&query.rule);
     let answers = runner.answers(&query.rule.whole, &Delta::of(parameters), options)?;
     runner.finish();

@@ -92,6 +92,7 @@ impl Database {
         is_framed: bool,
         out: &mut dyn Write,
     ) -> Result<Option<Diagnostic>, Stop> {
+        let _lease = self.lease();
         let out = &mut Polled {
             out,
             guard: LimitChecker::new(&self.version().limits),
@@ -142,13 +143,14 @@ impl Database {
         relation: &Relation,
         mut write: impl FnMut(&[Cell<'_>]) -> io::Result<()>,
     ) -> Result<(), Stop> {
+        let tables = self.lease();
         let (guard, mut row) = (LimitChecker::new(&self.version().limits), Vec::new());
         let may_be_long = |cell: &Cell<'_>| match cell {
             Cell::Symbol(text) => text.len() > POLL_BYTES / POLL_ROWS as usize,
             _ => matches!(cell, Cell::Record(_)),
         };
         self.for_each_tuple(relation, |keys| {
-            relation.decode(keys, &mut row);
+            relation.decode(&tables, keys, &mut row);
             if row.iter().any(may_be_long) {
                 (guard.check_while("writing", relation.name())).map_err(io::Error::other)?;
                 if !row.iter().all(|cell| cell.is_printable()) {

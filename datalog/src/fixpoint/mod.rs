@@ -19,7 +19,7 @@ use crate::control::{Interrupt, Monitor};
 use crate::error::Error;
 use crate::ir::RelationId;
 use crate::join::JoinRunner;
-use crate::plan::Catalogue;
+use crate::keys::ValueTables;
 use crate::program::{Compiled, StratumId};
 use crate::store::{Growth, Table, Tables};
 
@@ -30,8 +30,13 @@ pub(crate) struct Fixpoint<'a> {
 }
 
 impl<'a> Fixpoint<'a> {
-    pub fn new(program: &'a Compiled, tables: &'a mut Tables, monitor: Monitor<'a>) -> Self {
-        let runner = JoinRunner::new(program.value_tables(), tables, monitor);
+    pub fn new(
+        program: &'a Compiled,
+        values: &'a ValueTables,
+        tables: &'a mut Tables,
+        monitor: Monitor<'a>,
+    ) -> Self {
+        let runner = JoinRunner::new(values, tables, monitor);
         Self { program, runner }
     }
 

@@ -136,9 +136,10 @@ fn print_plainly<'a>(
     rows: &'a [Vec<u64>],
 ) -> (Vec<u8>, Option<&'a Vec<u64>>) {
     let (style, mut text) = (Style::new(relation, options), Vec::new());
+    let tables = relation.value_tables();
     let (mut cells, mut worst) = (Vec::new(), (None::<Flaw>, None));
     for row in rows {
-        relation.decode(row, &mut cells);
+        relation.decode(&tables, row, &mut cells);
         for (column, &cell) in cells.iter().enumerate() {
             let is_last = column + 1 == cells.len();
             if let Cell::Number(_) | Cell::Unsigned(_) | Cell::Float(_) = cell {

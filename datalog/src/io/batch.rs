@@ -9,7 +9,7 @@ use std::ops::Range;
 
 use super::nested;
 use super::plain::{self, Dialect};
-use crate::keys::{Cell, Encoding};
+use crate::keys::{Cell, Encoding, ValueTables};
 use crate::program::Relation;
 use crate::value::{Shape, Type};
 
@@ -50,13 +50,14 @@ impl Batch {
             relation.types().collect(),
             relation.stored_columns().collect(),
         );
+        let tables = relation.value_tables();
         let (mut batch, mut rest) = (Self::default(), text);
         let [mut row, mut above] = [(); 2].map(|()| vec![Cell::Nil; types.len()]);
         while !rest.is_empty() {
             let (start, first_key) = (text.len() - rest.len(), batch.keys.len());
             above.fill(Cell::Nil);
             while let Some(after) = plain::row(rest, dialect, &types, &mut row)
-                && batch.push(text, (&row, &above), &columns, relation)
+                && batch.push(text, (&row, &above), &columns, &tables)
             {
                 mem::swap(&mut row, &mut above);
                 rest = after;
@@ -79,12 +80,9 @@ impl Batch {
         text: &[u8],
         (row, above): (&[Cell<'_>], &[Cell<'_>]),
         columns: &[(usize, Encoding, Option<&Shape>)],
-        relation: &Relation,
+        tables: &ValueTables,
     ) -> bool {
-        let (tables, lengths) = (
-            relation.value_tables(),
-            (self.keys.len(), self.pending.len()),
-        );
+        let lengths = (self.keys.len(), self.pending.len());
         let range = |field: &[u8]| {
             let start = field.as_ptr().addr() - text.as_ptr().addr();
             start..start + field.len()
@@ -107,7 +105,7 @@ impl Batch {
                     word.ok_or_else(|| Pending::Record(range(field)))
                 }
                 (Cell::Symbol(field), None) => {
-                    Err(Pending::Symbol(range(field), tables.symbols.hash(field)))
+                    Err(Pending::Symbol(range(field), tables.symbol_hash(field)))
                 }
                 (cell @ Cell::Number(n), _) => {
                     (tables.find(cell, encoding, None)).ok_or(Pending::Integer(n as u64))
@@ -155,7 +153,7 @@ fn resolve(
     relation: &Relation,
     adds: bool,
 ) {
-    let (tables, arity) = (relation.value_tables(), relation.arity());
+    let (tables, arity) = (&*relation.value_tables(), relation.arity());
     let column = |at: usize| {
         let found = relation.stored_columns().nth(at % arity);
         found.expect("the position is below the arity")
@@ -165,15 +163,12 @@ fn resolve(
             Pending::Symbol(range, hash) => Some((*hash, range.len())),
             _ => None,
         });
-        tables.symbols.prefetch(symbols);
+        tables.prefetch_symbols(symbols);
         for &(at, ref value) in group {
             let key = match (value, adds) {
                 (Pending::Repeat, _) => Some(keys[at - arity]),
-                (Pending::Symbol(range, hash), true) => {
-                    Some(tables.symbols.intern_hashed(&text[range.clone()], *hash))
-                }
-                (Pending::Symbol(range, hash), false) => {
-                    tables.symbols.find_hashed(&text[range.clone()], *hash)
+                (Pending::Symbol(range, hash), _) => {
+                    tables.hashed_symbol(&text[range.clone()], *hash, adds)
                 }
                 // Parsing has looked these up already.
                 (Pending::Record(_) | Pending::Integer(_), false) => None,

@@ -33,8 +33,9 @@ pub(super) fn encoded(
     keys: &mut Vec<u64>,
     row: &mut impl FnMut(&[u64]),
 ) -> impl FnMut(&[Cell<'_>]) {
+    let tables = relation.value_tables();
     move |cells| {
-        relation.encode(cells, keys);
+        relation.encode(&tables, cells, keys);
         row(keys);
     }
 }

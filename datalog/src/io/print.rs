@@ -1,11 +1,12 @@
 //! Prints stored rows as delimited text, and notes those that would not read back.
 
 use std::io;
+use std::sync::Arc;
 
 use super::fields::Splitter;
 use super::memo::Memo;
 use super::{Format, Options, nested};
-use crate::keys::{Cell, Encoding};
+use crate::keys::{Cell, Encoding, ValueTables};
 use crate::program::Relation;
 use crate::value::{Record, Type};
 
@@ -49,6 +50,7 @@ pub struct Style {
 
 pub struct Printer {
     relation: Relation,
+    tables: Arc<ValueTables>,
     style: Style,
     /// The stored position and the encoding of each declared column.
     columns: Vec<(usize, Encoding)>,
@@ -61,6 +63,7 @@ impl Printer {
         columns.sort_by_key(|&(stored, _)| relation.layout().order[stored]);
         Self {
             relation: relation.clone(),
+            tables: relation.value_tables().lasting(),
             style: style.clone(),
             columns,
             memo: Memo::new(),
@@ -75,7 +78,7 @@ impl Printer {
         {
             return self.checked_row(keys, splitter, page);
         }
-        let (tables, out, mut worst) = (self.relation.value_tables(), &mut page.text, None);
+        let (tables, out, mut worst) = (&*self.tables, &mut page.text, None);
         for (column, &(stored, encoding)) in self.columns.iter().enumerate() {
             match *self.style.delimiter {
                 _ if column == 0 => {}
@@ -124,7 +127,7 @@ impl Printer {
     ) -> io::Result<()> {
         let (style, out) = (&self.style, &mut page.text);
         let (line, mut cells, mut starts, mut worst) = (out.len(), Vec::new(), Vec::new(), None);
-        self.relation.decode(keys, &mut cells);
+        self.relation.decode(&self.tables, keys, &mut cells);
         for (column, &cell) in cells.iter().enumerate() {
             if !cell.is_printable() {
                 return Err(too_long(&self.relation));

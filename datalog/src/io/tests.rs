@@ -43,7 +43,11 @@ fn write(types: &[Type], rows: &Rows) -> (Vec<u8>, Vec<String>) {
         Vec::new(),
     );
     for row in rows {
-        relation.encode(&Vec::from_iter(row.iter().map(Cell::of)), &mut keys);
+        relation.encode(
+            &relation.value_tables(),
+            &Vec::from_iter(row.iter().map(Cell::of)),
+            &mut keys,
+        );
         writer.row(&keys).unwrap();
     }
     let flaw = writer.finish().unwrap();

@@ -209,7 +209,7 @@ fn shown(relation: &Relation, keys: &[u64]) -> String {
         cell.print_with(&mut text, &mut |symbol, out| out.extend_from_slice(symbol));
         crate::error::quoted(&text)
     };
-    let mut cells = Vec::new();
-    relation.decode(keys, &mut cells);
+    let (tables, mut cells) = (relation.value_tables(), Vec::new());
+    relation.decode(&tables, keys, &mut cells);
     cells.iter().map(quoted).collect::<Vec<_>>().join(", ")
 }

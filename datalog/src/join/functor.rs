@@ -72,6 +72,7 @@ fn apply_to_keys(call: &Call, keys: &[u64], value_tables: &ValueTables) -> Resul
             return Ok(constructor.pack(value_tables, &SmallVec::<[u64; 8]>::from_iter(words)));
         }
         Linkage::Host(functor) => return functor.call(value_tables, keys),
+        Linkage::Counter(types) => return Ok(number_key(value_tables.count(keys, types))),
         Linkage::Cast(shape) => Some(shape),
         Linkage::None => None,
     };
@@ -83,7 +84,6 @@ fn apply_to_keys(call: &Call, keys: &[u64], value_tables: &ValueTables) -> Resul
             symbols: value_tables,
         })?,
         Functor::Differ => number_key((keys[..keys.len() / 2] != keys[keys.len() / 2..]).into()),
-        Functor::Counter => number_key(value_tables.count(keys)),
         Functor::Convert(from) => builtin::convert(keys[0], *from, call.ty, value_tables)?,
         Functor::Cast(from) => cast(keys[0], *from, (call.ty, shape), value_tables)?,
         other => unreachable!("{other:?} is arithmetic, or a step of its own"),

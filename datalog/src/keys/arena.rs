@@ -41,6 +41,14 @@ impl Arena {
         ArenaText(slab.as_ptr().wrapping_add(start))
     }
 
+    pub fn bytes(&self) -> usize {
+        self.closed
+            .iter()
+            .chain([&self.open])
+            .map(Vec::capacity)
+            .sum()
+    }
+
     #[inline]
     fn slab_for(&mut self, bytes: usize) -> &mut Vec<u8> {
         if self.open.capacity() - self.open.len() < bytes {

@@ -78,7 +78,7 @@ impl<'a> Parts<'a> {
 struct Copies {
     /// Records and fields so far.
     count: usize,
-    large: Option<AHashMap<(u32, u32), Record>>,
+    large: Option<AHashMap<u64, Record>>,
 }
 
 impl Copies {

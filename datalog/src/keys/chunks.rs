@@ -56,6 +56,10 @@ impl<T> Chunks<T> {
         }
     }
 
+    pub fn width(&self) -> usize {
+        self.width
+    }
+
     #[inline]
     pub fn len(&self) -> usize {
         self.len.load(Ordering::Acquire)
@@ -78,6 +82,15 @@ impl<T> Chunks<T> {
         // A row counts only once it is whole, so a writer that panicked left nothing half done.
         let arena = self.writer.lock().unwrap_or_else(PoisonError::into_inner);
         Appender { rows: self, arena }
+    }
+
+    /// The memory of the rows and of their texts.
+    pub fn bytes(&self) -> usize {
+        let is_made = |&chunk: &usize| !self.chunks[chunk].load(Ordering::Relaxed).is_null();
+        let items = (0..CHUNKS)
+            .take_while(is_made)
+            .map(|chunk| self.items_in(chunk));
+        items.sum::<usize>() * size_of::<T>() + self.appender().arena.bytes()
     }
 
     fn items_in(&self, chunk: usize) -> usize {

@@ -2,10 +2,11 @@
 
 use std::slice;
 
+use super::storage::TableId;
 use super::tables::NIL;
 use super::{Cell, Parts, ValueTables};
 use crate::value::key::{float_key, key_float, key_number, key_word, number_key, word_key};
-use crate::value::{Shape, Type};
+use crate::value::{Record, Shape, Type};
 
 /// Numbers nearer to zero than this are dense enough to be their own codes.
 const SMALL: i64 = 1 << 20;
@@ -26,6 +27,18 @@ impl Encoding {
             is_coded: false,
         }
     }
+
+    /// Whether its keys may be codes, which mean nothing without the tables.
+    pub fn has_codes(self) -> bool {
+        self.is_coded || matches!(self.ty, Type::Symbol | Type::Record)
+    }
+}
+
+/// The code behind the key of a coded column, unless the number stands for itself.
+#[inline]
+pub(super) fn code_of_number(key: u64) -> Option<u64> {
+    let n = key_number(key);
+    (n >= SMALL).then(|| (n - SMALL) as u64)
 }
 
 /// In all of these, `shape` is that of the column's records, and a record must fit it.
@@ -109,9 +122,8 @@ impl ValueTables {
             Type::Float => Some(Cell::Float(key_float(word_key(word, ty)))),
             Type::Symbol => self.symbol(word).map(Cell::Symbol),
             Type::Record if word == NIL => Some(Cell::Nil),
-            Type::Record => {
-                (self.untyped.get(word - 1)).map(|row| Cell::Record(Parts::Owned(&row[0])))
-            }
+            Type::Record => (self.row::<Record>(TableId::Untyped, word - 1))
+                .map(|row| Cell::Record(Parts::Owned(&row[0]))),
         };
         found.unwrap_or(Cell::Number(word as i64))
     }
@@ -119,12 +131,7 @@ impl ValueTables {
     #[cold]
     fn untyped_word(&self, parts: Parts<'_>, adds: bool) -> Option<u64> {
         let record = parts.to_record();
-        let row = slice::from_ref(&record);
-        let code = match adds {
-            true => self.untyped.intern(row),
-            false => self.untyped.find(row)?,
-        };
-        Some(code + 1)
+        Some(self.code::<Record>(TableId::Untyped, slice::from_ref(&record), None, adds)? + 1)
     }
 
     /// The key of an integer in a coded column.
@@ -133,23 +140,16 @@ impl ValueTables {
         if (-SMALL..SMALL).contains(&n) {
             return Some(number_key(n));
         }
-        let row = &[n as u64][..];
-        let code = match adds {
-            true => self.numbers.intern(row),
-            false => self.numbers.find(row)?,
-        };
+        let code = self.code::<u64>(TableId::Numbers, &[n as u64], None, adds)?;
         Some(number_key(SMALL + code as i64))
     }
 
     #[inline]
     fn coded_number(&self, key: u64) -> i64 {
-        match key_number(key) {
-            n if n < SMALL => n,
-            code => {
-                let row = self.numbers.get((code - SMALL) as u64);
-                row.expect("the number has a code")[0] as i64
-            }
-        }
+        code_of_number(key).map_or(key_number(key), |code| {
+            let row = self.row::<u64>(TableId::Numbers, code);
+            row.expect("the number has a code")[0] as i64
+        })
     }
 }
 

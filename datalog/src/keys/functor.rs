@@ -25,6 +25,12 @@ pub trait Functor: Send + Sync {
     fn check(&self) -> Result<(), String> {
         Ok(())
     }
+
+    /// Whether it may keep a word after the call that gave it, or reckon with the codes themselves.
+    /// A program that links such a functor reclaims no symbol or record.
+    fn keeps_words(&self) -> bool {
+        true
+    }
 }
 
 /// The code of a functor: a closure on values, or a [`Functor`] on words.

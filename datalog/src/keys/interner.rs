@@ -1,4 +1,4 @@
-//! Dense codes for distinct rows, which many threads look up while one adds more.
+//! Codes for distinct rows, which many threads look up while one adds more.
 
 use std::borrow::Borrow;
 use std::hash::Hash;
@@ -10,6 +10,8 @@ use smallvec::SmallVec;
 
 use super::arena::{Arena, ArenaText, prefetch};
 use super::chunks::Chunks;
+use super::numbering::Numbering;
+use crate::value::Record;
 
 const FIRST_INDEX_BITS: usize = 6;
 /// The last index has 2³² slots.
@@ -17,62 +19,118 @@ const GENERATIONS: usize = 33 - FIRST_INDEX_BITS;
 
 /// Numbers rows in the order of their first appearance.
 ///
-/// The index is a hash table with linear probing. A slot is 0, or holds a row's code plus one in as
-/// many low bits as address the table, and further bits of the row's hash above them, which spare
+/// The index is a hash table with linear probing. A slot is 0, or holds a row's position plus one in
+/// as many low bits as address the table, and further bits of the row's hash above them, which spare
 /// most comparisons. A full index is replaced by one twice as large. The old one stays, since a
 /// reader may be inside it; together the old ones are smaller than the current one.
 pub(crate) struct Interner<T> {
     rows: Chunks<T>,
+    numbering: Numbering,
     hasher: RandomState,
     indexes: [OnceLock<Box<[AtomicU32]>>; GENERATIONS],
     generation: AtomicUsize,
 }
 
-impl<T> Interner<T> {
+impl<T: Item> Interner<T> {
     pub fn new(width: usize) -> Self {
         Self {
             rows: Chunks::new(width),
+            numbering: Numbering::default(),
             hasher: RandomState::new(),
             indexes: [const { OnceLock::new() }; GENERATIONS],
             generation: AtomicUsize::new(0),
         }
     }
 
-    pub fn len(&self) -> u64 {
-        self.rows.len() as u64
+    /// An empty table that hashes as this one does, and takes `rows` before its index grows.
+    pub fn successor(&self, rows: usize) -> Self {
+        let table = Self {
+            hasher: self.hasher.clone(),
+            ..Self::new(self.rows.width())
+        };
+        if rows > 0 {
+            let bits = (rows + rows / 2).ilog2() as usize + 1;
+            table.build_index(bits.saturating_sub(FIRST_INDEX_BITS));
+        }
+        table
+    }
+
+    /// Leaves out the codes below `code`, which the next new row will get.
+    pub fn skip_to(&mut self, code: u64) {
+        self.numbering.skip_to(code, self.rows.len());
+    }
+
+    /// The number of rows.
+    pub fn len(&self) -> usize {
+        self.rows.len()
+    }
+
+    pub fn bytes(&self) -> usize {
+        let indexes = self.indexes.iter().filter_map(OnceLock::get);
+        let slots: usize = indexes.map(|index| index.len()).sum();
+        self.rows.bytes() + slots * size_of::<AtomicU32>() + self.numbering.bytes()
+    }
+
+    /// The code that the next new row will get.
+    pub fn next_code(&self) -> u64 {
+        self.numbering.code(self.len())
     }
 
     #[inline]
     pub fn get(&self, code: u64) -> Option<&[T]> {
-        self.rows.get(usize::try_from(code).ok()?)
+        self.rows.get(self.numbering.position(code)?)
     }
 
     #[inline]
-    pub fn find<R: Row<T> + ?Sized>(&self, row: &R) -> Option<u64> {
-        self.find_hashed(row, self.hash(row))
+    pub fn position(&self, code: u64) -> Option<usize> {
+        (self.numbering.position(code)).filter(|&position| position < self.len())
     }
 
-    /// The code of `row`, which is added if it is new.
-    #[inline]
-    pub fn intern<R: Row<T> + ?Sized>(&self, row: &R) -> u64 {
-        self.intern_hashed(row, self.hash(row))
+    /// The number of rows with lower codes.
+    pub fn rows_below(&self, code: u64) -> usize {
+        self.numbering.positions_below(code).min(self.len())
+    }
+
+    /// The code and the contents of the row at `position`.
+    pub fn at(&self, position: usize) -> Option<(u64, &T::Row)> {
+        let items = self.rows.get(position)?;
+        Some((self.numbering.code(position), T::Row::of(items)))
     }
 
     /// The `hash` that the methods below take, which another thread can work out beforehand.
     #[inline]
-    pub fn hash<R: Row<T> + ?Sized>(&self, row: &R) -> u64 {
+    pub fn hash(&self, row: &T::Row) -> u64 {
         self.hasher.hash_one(row)
     }
 
+    /// The code of `row`. It passes over the positions that `is_live` denies.
     #[inline]
-    pub fn find_hashed<R: Row<T> + ?Sized>(&self, row: &R, hash: u64) -> Option<u64> {
-        self.probe(hash, |items| row.is_stored_as(items)).ok()
+    pub fn find(&self, row: &T::Row, hash: u64, is_live: impl Fn(usize) -> bool) -> Option<u64> {
+        let is_wanted = |position, items: &[T]| row.is_stored_as(items) && is_live(position);
+        Some(self.numbering.code(self.probe(hash, is_wanted).ok()?))
     }
 
+    /// Like [`Interner::find`], but adds the row if it is new. It waits for other writers.
     #[inline]
-    pub fn intern_hashed<R: Row<T> + ?Sized>(&self, row: &R, hash: u64) -> u64 {
-        self.find_hashed(row, hash)
-            .unwrap_or_else(|| self.add(row, hash))
+    pub fn add(&self, row: &T::Row, hash: u64, is_live: impl Fn(usize) -> bool) -> u64 {
+        let mut appender = self.rows.appender();
+        let position = self.rows.len();
+        match self.index().len() {
+            0 => self.build_index(0),
+            slots if position < slots / 4 * 3 => {}
+            _ => self.build_index(self.generation.load(Ordering::Relaxed) + 1),
+        }
+        let is_wanted = |position, items: &[T]| row.is_stored_as(items) && is_live(position);
+        let position = self.probe(hash, is_wanted).unwrap_or_else(|free| {
+            #[expect(unsafe_code, reason = "an item borrows from its own table")]
+            // SAFETY: the item goes into the `Chunks` that owns the arena, and is only ever lent out.
+            appender.push(|column, arena| unsafe { row.item(column, arena) });
+            let index = self.index();
+            let slot = tag(hash, index.len() - 1) | (position as u32 + 1);
+            index[free].store(slot, Ordering::Release);
+            position
+        });
+        self.numbering.code(position)
     }
 
     #[inline]
@@ -81,9 +139,10 @@ impl<T> Interner<T> {
         self.indexes[generation].get().map_or(&[], Borrow::borrow)
     }
 
-    /// The code of the row with this hash that `is_wanted`, or else the free slot where it belongs.
+    /// The position of the row with this hash that `is_wanted`, or else the free slot where it
+    /// belongs.
     #[inline]
-    fn probe(&self, hash: u64, is_wanted: impl Fn(&[T]) -> bool) -> Result<u64, usize> {
+    fn probe(&self, hash: u64, is_wanted: impl Fn(usize, &[T]) -> bool) -> Result<usize, usize> {
         let index = self.index();
         let mask = index.len().checked_sub(1).ok_or(0usize)?;
         let (mut at, tag) = (hash as usize & mask, tag(hash, mask));
@@ -92,47 +151,23 @@ impl<T> Interner<T> {
             if slot == 0 {
                 return Err(at);
             } else if slot & !(mask as u32) == tag {
-                let code = (slot as usize & mask) - 1;
-                if self.rows.get(code).is_some_and(&is_wanted) {
-                    return Ok(code as u64);
+                let position = (slot as usize & mask) - 1;
+                if (self.rows.get(position)).is_some_and(|items| is_wanted(position, items)) {
+                    return Ok(position);
                 }
             }
             at = (at + 1) & mask;
         }
     }
 
-    #[inline(never)]
-    fn add<R: Row<T> + ?Sized>(&self, row: &R, hash: u64) -> u64 {
-        let mut appender = self.rows.appender();
-        let code = self.rows.len();
-        if code >= self.index().len() / 4 * 3 {
-            self.grow::<R>();
-        }
-        // Another writer may have added the row since the caller looked.
-        let found = self.probe(hash, |items| row.is_stored_as(items));
-        found.unwrap_or_else(|free| {
-            #[expect(unsafe_code, reason = "an item borrows from its own table")]
-            // SAFETY: the item goes into the `Chunks` that owns the arena, and is only ever lent out.
-            appender.push(|column, arena| unsafe { row.item(column, arena) });
-            let index = self.index();
-            let slot = tag(hash, index.len() - 1) | (code as u32 + 1);
-            index[free].store(slot, Ordering::Release);
-            code as u64
-        })
-    }
-
-    /// Publishes a larger index. The caller holds the appender.
+    /// Publishes a larger index. The caller is the only writer.
     #[cold]
-    fn grow<R: Row<T> + ?Sized>(&self) {
-        let generation = match self.index() {
-            [] => 0,
-            _ => self.generation.load(Ordering::Relaxed) + 1,
-        };
-        assert!(generation < GENERATIONS, "a table has 3 × 2³⁰ codes");
+    fn build_index(&self, generation: usize) {
+        assert!(generation < GENERATIONS, "a table has 3 × 2³⁰ rows");
         let mask = (1 << (FIRST_INDEX_BITS + generation)) - 1;
         let mut slots = vec![0; mask + 1];
-        for (items, number) in (0..).map_while(|code| self.rows.get(code)).zip(1u32..) {
-            let hash = self.hash(R::of(items));
+        for (items, number) in (0..).map_while(|row| self.rows.get(row)).zip(1u32..) {
+            let hash = self.hash(T::Row::of(items));
             let mut at = hash as usize & mask;
             while slots[at] != 0 {
                 at = (at + 1) & mask;
@@ -157,7 +192,8 @@ impl Interner<ArenaText> {
         }
         let mut rows = SmallVec::<[_; 32]>::new();
         for (hash, length) in symbols {
-            if let Some(row) = (self.probe(hash, |_| true).ok()).and_then(|code| self.get(code)) {
+            let position = self.probe(hash, |_, _| true).ok();
+            if let Some(row) = position.and_then(|position| self.rows.get(position)) {
                 prefetch(row.as_ptr());
                 rows.push((&row[0], length));
             }
@@ -171,7 +207,24 @@ fn tag(hash: u64, mask: usize) -> u32 {
     (hash >> 32) as u32 & !(mask as u32)
 }
 
-/// The borrowed form of a row of `T`s, in which it is looked up. An interner has one such form.
+/// What the rows of an interner are made of.
+pub(crate) trait Item: Sized {
+    type Row: Row<Self> + ?Sized;
+}
+
+impl Item for u64 {
+    type Row = [Self];
+}
+
+impl Item for Record {
+    type Row = [Self];
+}
+
+impl Item for ArenaText {
+    type Row = [u8];
+}
+
+/// The borrowed form of a row of `T`s, in which it is looked up.
 #[expect(unsafe_code, reason = "an item may borrow from an arena")]
 pub(crate) trait Row<T>: Hash + Eq {
     fn of(items: &[T]) -> &Self;
@@ -227,13 +280,23 @@ mod tests {
 
     use super::*;
 
+    impl<T: Item> Interner<T> {
+        fn intern(&self, row: &T::Row) -> u64 {
+            (self.lookup(row)).unwrap_or_else(|| self.add(row, self.hash(row), |_| true))
+        }
+
+        fn lookup(&self, row: &T::Row) -> Option<u64> {
+            self.find(row, self.hash(row), |_| true)
+        }
+    }
+
     #[test]
     fn codes_are_those_of_a_plain_map() {
         let (interner, mut model) = (Interner::<u64>::new(2), HashMap::new());
         let mut random = fastrand::Rng::with_seed(1);
         for _ in 0..20_000 {
             let row = [random.u64(..100), random.u64(..100)];
-            assert_eq!(interner.find(&row[..]), model.get(&row).copied());
+            assert_eq!(interner.lookup(&row[..]), model.get(&row).copied());
             let next = model.len() as u64;
             let code = *model.entry(row).or_insert(next);
             assert_eq!(interner.intern(&row[..]), code);
@@ -251,7 +314,7 @@ mod tests {
         let codes = Vec::from_iter(texts.iter().map(|text| interner.intern(&text[..])));
         for (text, code) in texts.iter().zip(codes) {
             assert!(interner.get(code).unwrap()[0].bytes() == text);
-            assert_eq!(interner.find(&text[..]), Some(code));
+            assert_eq!(interner.lookup(&text[..]), Some(code));
         }
     }
 

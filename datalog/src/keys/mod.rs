@@ -43,17 +43,25 @@ mod arena;
 mod cell;
 mod chunks;
 mod codec;
+mod collect;
+mod counters;
 mod functor;
 mod interner;
 mod listing;
+mod numbering;
 mod record;
+mod storage;
 mod tables;
 mod validity;
 
 pub(crate) use cell::{Cell, Parts};
 pub(crate) use codec::Encoding;
+pub(crate) use collect::{
+    Collector, ColumnTypes, Hold, Holder, Holdings, Lease, Role, Root, RootMut, Tenancy,
+};
 pub use functor::Functor;
 pub(crate) use functor::{BoundFunctor, HostCode};
-pub(crate) use listing::WordTable;
+pub(crate) use listing::Restored;
 pub(crate) use record::Constructor;
+pub(crate) use storage::TableId;
 pub use tables::ValueTables;

@@ -5,6 +5,7 @@ use std::slice;
 
 use smallvec::SmallVec;
 
+use super::storage::TableId;
 use super::tables::NIL;
 use super::{Cell, Parts, ValueTables};
 use crate::value::{Form, RecordTypes, deeply};
@@ -71,16 +72,37 @@ impl Constructor {
 pub(crate) struct StoredRecord<'a> {
     tables: &'a ValueTables,
     all: &'a RecordTypes,
-    // Codes and positions fit, and a small record keeps a `Cell` small.
-    position: u32,
-    word: u32,
+    /// The position of its type above its word. A small record keeps a `Cell` small.
+    id: u64,
 }
 
+/// A table that gave out 100,000 codes a second would fill these bits in five years.
+const WORD_BITS: u32 = 44;
+
 impl<'a> StoredRecord<'a> {
+    #[inline]
+    fn word(self) -> u64 {
+        self.id & ((1 << WORD_BITS) - 1)
+    }
+
+    /// The rows of the tables that hold it, apart from those of its fields. `form` is its own.
+    pub(super) fn rows(self, form: &Form) -> impl Iterator<Item = (TableId, u64)> {
+        let (word, arity) = (self.word(), form.fields.len());
+        let rows = match form.branch {
+            None => [Some((arity, word)), None],
+            Some(_) if self.all[(self.id >> WORD_BITS) as usize].is_enumeration => [None; 2],
+            Some(_) => {
+                let outer = self.tables.unpack(word, 2).filter(|_| arity != 1);
+                [Some((2, word)), outer.map(|outer| (arity, outer[1]))]
+            }
+        };
+        (rows.into_iter().flatten()).map(|(arity, word)| (TableId::Records(arity), word - 1))
+    }
+
     /// The form of the value and the words of its fields, unless no such value has this word.
     #[inline]
     pub(super) fn parts(self) -> Option<(&'a Form, &'a [u64])> {
-        let (definition, word) = (&self.all[self.position as usize], u64::from(self.word));
+        let (definition, word) = (&self.all[(self.id >> WORD_BITS) as usize], self.word());
         let (ordinal, constructor) = match &definition.forms[..] {
             [Form { branch: None, .. }] => (0, Constructor::Record),
             _ if definition.is_enumeration => (word, Constructor::Enumerator(word)),
@@ -97,8 +119,8 @@ impl<'a> StoredRecord<'a> {
     }
 
     /// What tells it from the other records of its tables and types.
-    pub fn id(self) -> (u32, u32) {
-        (self.position, self.word)
+    pub fn id(self) -> u64 {
+        self.id
     }
 
     /// The name of the branch, and the fields.
@@ -186,9 +208,9 @@ impl ValueTables {
         let record = StoredRecord {
             tables: self,
             all,
-            position: position as u32,
-            word: word.try_into().ok()?,
+            id: (position as u64) << WORD_BITS | word,
         };
-        record.parts().map(|_| record)
+        let fits = word >> WORD_BITS == 0 && position >> (64 - WORD_BITS) == 0;
+        (fits && record.parts().is_some()).then_some(record)
     }
 }

@@ -1,12 +1,15 @@
 //! Whether a word from a functor or a cast is the code of a value, down to the last field.
 //!
 //! Records carry no types, so a word that is read as another type than it was made for may hold
-//! codes of nothing, or lead back to itself. A depth-first search finds both. The tables only grow,
-//! so a record that has passed stays valid, and is searched once for each type that it is read as.
+//! codes of nothing, or lead back to itself. A depth-first search finds both. A record that has
+//! passed stays valid until the next collection, and is searched once for each type that it is read as.
 
 use std::sync::{Arc, Mutex, PoisonError};
 
+use ahash::AHashMap;
+
 use super::ValueTables;
+use super::storage::TableId;
 use super::tables::NIL;
 use crate::value::{RecordTypes, Shape, Type, deeply};
 
@@ -18,8 +21,36 @@ enum Mark {
     Valid,
 }
 
-/// A mark for each type, by its position, and each word.
-type Marks = Vec<Vec<Mark>>;
+/// A mark for each word of one type.
+#[derive(Clone)]
+enum Words {
+    Dense(Vec<Mark>),
+    /// After a collection, the codes may be far higher than they are many.
+    Sparse(AHashMap<u64, Mark>),
+}
+
+impl Words {
+    fn get(&self, word: u64) -> Mark {
+        let found = match self {
+            Self::Dense(marks) => usize::try_from(word).ok().and_then(|at| marks.get(at)),
+            Self::Sparse(marks) => marks.get(&word),
+        };
+        found.copied().unwrap_or(Mark::Unknown)
+    }
+
+    fn set(&mut self, word: u64, mark: Mark) {
+        match self {
+            Self::Dense(marks) => {
+                marks.resize(marks.len().max(word as usize + 1), Mark::Unknown);
+                marks[word as usize] = mark;
+            }
+            Self::Sparse(marks) => _ = marks.insert(word, mark),
+        }
+    }
+}
+
+/// The marks of each type, by its position.
+type Marks = Vec<Words>;
 
 /// The marks for each list of types that is in use.
 #[derive(Default)]
@@ -35,7 +66,11 @@ impl ValueTables {
         let found = lists.iter().rposition(|(types, _)| Arc::ptr_eq(types, all));
         let index = found.unwrap_or_else(|| {
             lists.retain(|(types, _)| Arc::strong_count(types) > 1);
-            lists.push((all.clone(), vec![Vec::new(); all.len()]));
+            let blank = match self.storage.has_gaps {
+                true => Words::Sparse(AHashMap::new()),
+                false => Words::Dense(Vec::new()),
+            };
+            lists.push((all.clone(), vec![blank; all.len()]));
             lists.len() - 1
         });
         self.has_record_word(word, all, *position, &mut lists[index].1)
@@ -43,8 +78,8 @@ impl ValueTables {
 
     fn has_shapeless_word(&self, word: u64, ty: Type) -> bool {
         match ty {
-            Type::Symbol => word < self.symbol_count(),
-            Type::Record => word <= self.untyped.len(),
+            Type::Symbol => self.claim(TableId::Symbols, word),
+            Type::Record => word == NIL || self.claim(TableId::Untyped, word - 1),
             Type::Number | Type::Unsigned | Type::Float => true,
         }
     }
@@ -56,26 +91,25 @@ impl ValueTables {
         position: usize,
         marks: &mut Marks,
     ) -> bool {
-        let index = usize::try_from(word).unwrap_or(usize::MAX);
-        match marks[position].get(index) {
-            Some(Mark::Valid) => return true,
-            Some(Mark::Entered) => return false,
-            Some(Mark::Unknown) | None => {}
+        match marks[position].get(word) {
+            Mark::Valid => return true,
+            Mark::Entered => return false,
+            Mark::Unknown => {}
         }
         let record = self.stored(word, all, position);
-        let Some((form, words)) = record.and_then(|record| record.parts()) else {
+        let Some((record, (form, words))) = record.and_then(|it| Some((it, it.parts()?))) else {
             return word == NIL && all[position].form(None).is_some();
         };
-        if marks[position].len() <= index {
-            marks[position].resize(index + 1, Mark::Unknown);
+        if !record.rows(form).all(|(id, code)| self.claim(id, code)) {
+            return false;
         }
-        marks[position][index] = Mark::Entered;
+        marks[position].set(word, Mark::Entered);
         let is_valid = (form.fields.iter().zip(words)).all(|(slot, &word)| match slot.definition {
             Some(inner) => deeply(|| self.has_record_word(word, all, inner, marks)),
             None => self.has_shapeless_word(word, slot.ty),
         });
         // A code that is missing now may be given out later.
-        marks[position][index] = if is_valid { Mark::Valid } else { Mark::Unknown };
+        marks[position].set(word, if is_valid { Mark::Valid } else { Mark::Unknown });
         is_valid
     }
 }

@@ -11,7 +11,7 @@ use super::{CompiledRule, Family, Host, Relation, Step};
 use crate::check::{Dialect, Scope};
 use crate::error::{Diagnostic, Error, ErrorKind};
 use crate::ir::{self, Effect, RelationId};
-use crate::keys::{BoundFunctor, ValueTables};
+use crate::keys::{BoundFunctor, Collector, Hold};
 use crate::plan::{Catalogue, Layout, TermId};
 use crate::value::Shape;
 
@@ -30,6 +30,8 @@ pub(crate) struct Compiled {
     pub(super) nodes: Map<u32, Arc<Node>>,
     pub(super) rules: SharedList<Arc<CompiledRule>>,
     pub(super) strata: Map<u64, Arc<Stratum>>,
+    /// These keep the values of the facts that the text states.
+    pub(super) holds: SharedList<Hold>,
     pub directives: Arc<Vec<ir::Directive>>,
     /// The files of the text, absolute and without links.
     pub files: Arc<Vec<PathBuf>>,
@@ -165,8 +167,8 @@ impl Catalogue for Compiled {
         (relation.name(), relation.layout())
     }
 
-    fn value_tables(&self) -> &ValueTables {
-        &self.family.value_tables
+    fn collector(&self) -> &Arc<Collector> {
+        &self.family.values
     }
 
     fn bind(

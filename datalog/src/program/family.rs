@@ -4,13 +4,13 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU32, Ordering};
 
 use crate::ir::RelationId;
-use crate::keys::ValueTables;
+use crate::keys::Collector;
 
 /// Within a family, equal ids mean one relation and equal keys one value.
 #[derive(Clone, Default)]
 pub(crate) struct Family {
     pub ids: RelationIds,
-    pub value_tables: Arc<ValueTables>,
+    pub values: Arc<Collector>,
 }
 
 /// Hands out relation ids. Clones share the counter, so two forks never pick the same id.

@@ -16,7 +16,7 @@ use super::{Compiled, CompiledRule, Host, Relation, Step, StepSource};
 use crate::check::{self, Addition, Dialect, Scope};
 use crate::error::{Diagnostic, Error};
 use crate::ir::{self, Effect, RelationId};
-use crate::keys::Cell;
+use crate::keys::{Cell, HostCode};
 use crate::plan::{self, Layout};
 use crate::source::Text;
 use crate::transform::fold_rule;
@@ -77,10 +77,15 @@ impl Compiled {
     ) -> Result<(Self, Added), Error> {
         for signature in &addition.added.functors {
             Arc::make_mut(&mut self.host).link(signature);
+            if let HostCode::Words(functor) = self.host.code(signature.name())
+                && functor.keeps_words()
+            {
+                self.family.values.keep_all();
+            }
         }
         self.scope = addition.scope;
         append(&mut self.files, files.clone());
-        (self.family.value_tables.malformed).never_repeat(&addition.warnings);
+        (self.family.values.malformed()).never_repeat(&addition.warnings);
         let source = StepSource::Texts(texts.to_vec(), files);
         self.with(source, addition.added, addition.warnings, kept)
     }
@@ -163,17 +168,24 @@ impl Compiled {
         Arc::new(CompiledRule::new(rule, head, query))
     }
 
-    fn encode_facts(&self, facts: &[ir::Fact]) -> Vec<(RelationId, TupleSet)> {
+    fn encode_facts(&mut self, facts: &[ir::Fact]) -> Vec<(RelationId, TupleSet)> {
+        let values = self.family.values.clone();
+        let tables = values.tables();
         let mut builders = BTreeMap::<RelationId, TupleBuilder>::new();
         let mut keys = Vec::new();
         for fact in facts {
             let row: Vec<_> = fact.values.iter().map(Cell::of).collect();
-            self[fact.relation].relation.encode(&row, &mut keys);
+            self[fact.relation]
+                .relation
+                .encode(&tables, &row, &mut keys);
             builders.entry(fact.relation).or_default().push(&keys);
         }
-        let sets = builders.into_iter();
-        sets.map(|(id, mut builder)| (id, builder.finish()))
-            .collect()
+        let hold = |(id, mut builder): (RelationId, TupleBuilder)| {
+            let (types, facts) = (self[id].relation.column_types().clone(), builder.finish());
+            self.holds.push(values.hold(&tables, types, facts.clone()));
+            (id, facts)
+        };
+        builders.into_iter().map(hold).collect()
     }
 }
 

@@ -9,7 +9,7 @@ use trielog_trie::{TupleBuilder, TupleSet};
 use super::{Compiled, Family};
 use crate::error::{Error, ErrorKind};
 use crate::ir::{self, RelationId};
-use crate::keys::{BoundFunctor, Cell, Encoding, ValueTables};
+use crate::keys::{BoundFunctor, Cell, Collector, ColumnTypes, Encoding, Lease, ValueTables};
 use crate::plan::Layout;
 use crate::row::{Row, check_columns};
 use crate::value::{Shape, Type, Value};
@@ -22,14 +22,18 @@ pub struct Relation<T = Vec<Value>>(Arc<LinkedRelation>, PhantomData<fn() -> T>)
 struct LinkedRelation {
     declaration: ir::Relation,
     layout: Layout,
+    column_types: ColumnTypes,
     merge_functors: Vec<BoundFunctor>,
     family: Family,
 }
 
 impl Relation {
     pub(super) fn new(declaration: ir::Relation, layout: Layout, program: &Compiled) -> Self {
+        let shape = |&column: &usize| declaration.columns[column].shape.clone();
+        let shapes = layout.order.iter().map(shape);
         Self(
             Arc::new(LinkedRelation {
+                column_types: layout.encodings.iter().copied().zip(shapes).collect(),
                 merge_functors: program.host.merge_functors(&declaration),
                 declaration,
                 layout,
@@ -92,8 +96,18 @@ impl<T> Relation<T> {
         &self.0.merge_functors
     }
 
-    pub(crate) fn value_tables(&self) -> &ValueTables {
-        &self.0.family.value_tables
+    /// How to read each stored column.
+    pub(crate) fn column_types(&self) -> &ColumnTypes {
+        &self.0.column_types
+    }
+
+    pub(crate) fn collector(&self) -> &Arc<Collector> {
+        &self.0.family.values
+    }
+
+    /// The tables for keys that a version or the caller's lease keeps alive.
+    pub(crate) fn value_tables(&self) -> Lease {
+        self.collector().tables()
     }
 
     pub(crate) fn types(&self) -> impl Iterator<Item = Type> {
@@ -160,25 +174,33 @@ impl<T> Relation<T> {
 
     /// The stored form of `row`, unless one of its values is in no fact at all.
     pub(crate) fn find(&self, row: &[Value]) -> Result<Option<Vec<u64>>, Error> {
+        self.find_in(&self.value_tables(), row)
+    }
+
+    pub(crate) fn find_in(
+        &self,
+        tables: &ValueTables,
+        row: &[Value],
+    ) -> Result<Option<Vec<u64>>, Error> {
         self.check(row)?;
         let find = |(column, encoding, shape): (usize, _, _)| {
-            self.value_tables()
-                .find(Cell::of(&row[column]), encoding, shape)
+            tables.find(Cell::of(&row[column]), encoding, shape)
         };
         Ok(self.stored_columns().map(find).collect())
     }
 
-    /// The stored form of `rows`.
+    /// The stored form of `rows`. The caller must have a lease.
     pub(crate) fn encode_all(
         &self,
         rows: impl IntoIterator<Item = impl AsRef<[Value]>>,
     ) -> Result<TupleSet, Error> {
         let (mut builder, mut keys) = (TupleBuilder::new(), Vec::new());
+        let tables = self.collector().leased();
         for row in rows {
             self.check(row.as_ref())?;
             let cells: smallvec::SmallVec<[Cell<'_>; 8]> =
                 row.as_ref().iter().map(Cell::of).collect();
-            self.encode(&cells, &mut keys);
+            self.encode(&tables, &cells, &mut keys);
             builder.push(&keys);
         }
         Ok(builder.finish())
@@ -196,8 +218,7 @@ impl<T> Relation<T> {
 
     /// Replaces `keys` by the stored form of a row whose types fit.
     #[inline]
-    pub(crate) fn encode(&self, row: &[Cell<'_>], keys: &mut Vec<u64>) {
-        let tables = self.value_tables();
+    pub(crate) fn encode(&self, tables: &ValueTables, row: &[Cell<'_>], keys: &mut Vec<u64>) {
         keys.clear();
         keys.extend(
             (self.stored_columns())
@@ -207,8 +228,12 @@ impl<T> Relation<T> {
 
     /// Replaces `row` by the declared form of a stored tuple.
     #[inline]
-    pub(crate) fn decode<'a>(&'a self, keys: &[u64], row: &mut Vec<Cell<'a>>) {
-        let tables = self.value_tables();
+    pub(crate) fn decode<'a>(
+        &'a self,
+        tables: &'a ValueTables,
+        keys: &[u64],
+        row: &mut Vec<Cell<'a>>,
+    ) {
         row.resize(keys.len(), Cell::Number(0));
         for ((column, encoding, shape), &key) in self.stored_columns().zip(keys) {
             row[column] = tables.decode(key, encoding, shape);
@@ -216,8 +241,12 @@ impl<T> Relation<T> {
     }
 
     pub(crate) fn values(&self, keys: &[u64]) -> Vec<Value> {
+        self.values_in(&self.value_tables(), keys)
+    }
+
+    pub(crate) fn values_in(&self, tables: &ValueTables, keys: &[u64]) -> Vec<Value> {
         let mut cells = Vec::new();
-        self.decode(keys, &mut cells);
+        self.decode(tables, keys, &mut cells);
         cells.into_iter().map(Cell::to_value).collect()
     }
 

@@ -40,7 +40,7 @@ impl Program {
         // Symbols keep their codes, so the rules that go do not change what `ord` gives.
         new.family = Family {
             ids: old.family.ids.detached(),
-            value_tables: old.family.value_tables.clone(),
+            values: old.family.values.clone(),
         };
         let rewrite =
             |program, rewrite: &Rewrite| rewrite.apply(program, &|| new.family.ids.fresh());
@@ -96,9 +96,8 @@ impl Compiled {
     /// Adds a relation that lists the symbols by their codes. A text gives its symbols codes in the
     /// order of its facts, so the printed one gives the same codes again.
     fn state_symbols_first(&self, program: &mut ir::Program) {
-        let (id, tables) = (self.family.ids.fresh(), &self.family.value_tables);
-        let symbols = (0..).map_while(|code| tables.symbol(code));
-        let facts = symbols.map(|text| ir::Fact {
+        let (id, tables) = (self.family.ids.fresh(), self.family.values.tables());
+        let facts = tables.listed_symbols().0.map(|(_, text)| ir::Fact {
             relation: id,
             values: vec![Value::Symbol(text.into())],
         });

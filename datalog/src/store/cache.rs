@@ -113,6 +113,11 @@ impl Cache {
         drop(old);
     }
 
+    pub fn sets(&self) -> Vec<TupleSet> {
+        let entries = self.lock().indexes.clone().into_iter();
+        entries.flat_map(|it| [it.tuples, it.basis]).collect()
+    }
+
     pub fn add_credit(&self, steps: u64) {
         self.lock().credit += steps;
     }

@@ -23,6 +23,14 @@ impl<T> Lazy<T> {
             make: Box::new(make),
         }))
     }
+
+    /// The value, unless it has yet to be made.
+    pub fn peek(&self) -> Option<&T> {
+        match self {
+            Self::Ready(value) => Some(value),
+            Self::Deferred(deferred) => deferred.value.get(),
+        }
+    }
 }
 
 impl<T> Deferred<T> {

@@ -18,7 +18,7 @@ pub(crate) use index::{IndexShape, Order};
 pub(crate) use lazy::Lazy;
 pub(crate) use loader::Loader;
 pub(crate) use sample::{Columns, Groups, Sample, column_bit, prefixes};
-pub(crate) use table::{Change, Growth, Table};
+pub(crate) use table::{Change, Frontier, Growth, LastRun, Table};
 
 use crate::ir::RelationId;
 
@@ -72,6 +72,11 @@ impl Tables {
     #[inline]
     pub fn get(&self, relation: RelationId) -> Option<&Table> {
         self.0.get(key(relation)).map(|table| &**table.0)
+    }
+
+    /// Like [`Tables::get`], but decodes no table of a snapshot.
+    pub fn peek(&self, relation: RelationId) -> Option<&Table> {
+        self.0.get(key(relation))?.0.peek()
     }
 
     /// The table of `relation`, which starts as a copy of `blank`.

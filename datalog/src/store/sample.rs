@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use ahash::AHashMap;
 use trielog_trie::{TupleSet, View};
 
-use crate::tuning::estimate::{MAX_SAMPLE_ROWS, MIN_SELECTED_ROWS};
+use crate::tuning::estimate::{MAX_SAMPLE_ROWS, MAX_SELECTIONS, MIN_SELECTED_ROWS};
 
 /// A set of stored columns. Those past the 64th are taken to tell no tuples apart.
 pub(crate) type Columns = u64;
@@ -136,7 +136,11 @@ impl Sample {
             share,
             sample: (found >= MIN_SELECTED_ROWS).then(|| Arc::new(sample)),
         };
-        (self.known().selections).insert(constants.to_vec(), selection.clone());
+        let selections = &mut self.known().selections;
+        if selections.len() >= MAX_SELECTIONS {
+            selections.clear();
+        }
+        selections.insert(constants.to_vec(), selection.clone());
         selection
     }
 

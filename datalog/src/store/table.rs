@@ -169,6 +169,12 @@ impl Table {
         }
     }
 
+    /// Its indexes, and what its cache keeps to patch others.
+    pub fn index_sets(&self) -> Vec<TupleSet> {
+        let own = self.indexes.iter().map(|index| index.tuples.clone());
+        own.chain(self.cache.sets()).collect()
+    }
+
     pub fn drop_indexes(&mut self) {
         (self.indexes, self.cache) = Default::default();
     }

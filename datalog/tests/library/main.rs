@@ -16,6 +16,7 @@ mod races;
 mod raw;
 mod raw_fuel;
 mod readers;
+mod reclaiming;
 mod rewrites;
 mod rows;
 mod snapshots;

@@ -142,6 +142,10 @@ impl Functor for Linked {
     fn check(&self) -> Result<(), String> {
         self.function().map(drop)
     }
+
+    fn keeps_words(&self) -> bool {
+        self.signature.is_stateful()
+    }
 }
 
 struct Tables<'a>(&'a ValueTables);

@@ -91,6 +91,7 @@ fn run(mut args: Args, console: &Console, started: Instant) -> Result<ExitCode, 
     }
     check_profile(&program, &args)?;
     program.check_functors()?;
+    program.keep_all_values();
     let program = match &args.save {
         None => program.optimized(),
         Some(path) => {
@@ -119,6 +120,7 @@ fn run_opened(
     let db = snapshot::open_main(path, &mut args, console)?;
     drop(watchdog);
     check_profile(&db.program(), &args)?;
+    db.program().keep_all_values();
     let signals = Signals::catch().map_err(Failure::Signals)?;
     batch::run(db, &args, console, &signals, started).map(|()| ExitCode::SUCCESS)
 }

@@ -15,6 +15,7 @@ use super::sets::{SetWriter, Sets};
 use super::versions::{VersionReader, VersionWriter};
 use super::{Closures, Fault, Snapshot, values};
 use crate::database::{Database, Version};
+use crate::keys::Collector;
 use crate::program::Compiled;
 
 struct FamilyWriter<'a> {
@@ -57,7 +58,7 @@ pub(super) fn write(snapshot: &Snapshot) -> Result<Image, Fault> {
     sink.blob(snapshot.note.as_bytes(), &mut manifest);
     write_list(&mut manifest, families, |out, family| {
         let program = &family.latest.program;
-        values::write(&program.family.value_tables, &mut sink, out);
+        values::write(&program.family.values.leased(), &mut sink, out);
         family.programs.finish(program, out);
         family.sets.finish(out);
     });
@@ -97,8 +98,9 @@ fn read_family<'a>(
     nodes: &Arc<Nodes>,
     closures: &mut Closures<'_>,
 ) -> Result<(Vec<Arc<Compiled>>, VersionReader<'a>), Fault> {
-    let value_tables = values::read(input, blobs).ok_or(Fault::Damaged)?;
-    let programs = programs::read(input, blobs, value_tables, closures)?;
+    let (values, _lease) = Collector::restored(values::read(input, blobs).ok_or(Fault::Damaged)?);
+    let programs = programs::read(input, blobs, values, closures)?;
     let sets = Sets::read(input, blobs, nodes.clone()).ok_or(Fault::Damaged)?;
-    Ok((programs, VersionReader::new(blobs, sets)))
+    let reader = VersionReader::new(blobs, sets, programs[0].clone());
+    Ok((programs, reader))
 }

@@ -22,7 +22,7 @@ use super::chunks::{Blobs, Sink, read_flags, read_list, read_text, write_flags, 
 use super::{Closures, Fault};
 use crate::check::Dialect;
 use crate::ir::RelationId;
-use crate::keys::{Encoding, ValueTables};
+use crate::keys::{Collector, Encoding};
 use crate::plan::Layout;
 use crate::program::{Compiled, Family, Placement, Relation, RelationIds, Step, StepSource};
 use crate::source::Text;
@@ -103,7 +103,7 @@ fn write_step(
 pub(super) fn read<'a>(
     input: &mut Reader<'a>,
     blobs: &'a Blobs,
-    value_tables: ValueTables,
+    values: Arc<Collector>,
     closures: &mut Closures<'_>,
 ) -> Result<Vec<Arc<Compiled>>, Fault> {
     let mut read_head = || {
@@ -129,7 +129,7 @@ pub(super) fn read<'a>(
     host.merges.retain(|name, _| merged.contains(name));
     let family = Family {
         ids: RelationIds::starting_at(next_id),
-        value_tables: Arc::new(value_tables),
+        values,
     };
     let dialect = Dialect {
         is_legacy,

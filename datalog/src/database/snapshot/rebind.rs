@@ -37,7 +37,8 @@ impl Database {
         body: &str,
         action: impl Fn(&mut Edit<'_>, T) -> Result<(), Error> + Send + Sync + 'static,
     ) -> Result<(), Error> {
-        let actions = &mut self.version_mut().actions.by_view;
+        let mut version = self.version_mut();
+        let actions = &mut version.actions.by_view;
         let is_wanted = |it: &&Action| !it.is_bound && it.body.span(0..usize::MAX).text() == body;
         let Some(mut found) = actions.values().find(is_wanted).cloned() else {
             let message = format!("no host rule without a closure has the body `{body}`");

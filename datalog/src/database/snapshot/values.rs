@@ -2,10 +2,11 @@
 //!
 //! Codes are restored as they were, so keys need no translation and `ord` keeps its results.
 //!
-//! A table is a list of blobs, each a *page* of [`PAGE`] codes. An entry of a page starts with a
-//! number, which is 0 for a code that is not in use. For a symbol it is otherwise one more than the
-//! length of the prefix that it shares with the entry before, and the rest follows as a string (front
-//! coding). For a row of words it is one more than their number, and they follow as signed numbers.
+//! A table is a list of blobs, each a *page* with the entries in one range of [`PAGE`] codes. The codes
+//! count up from 0 through all pages. An entry starts with a number. If that is 0, the next tells how
+//! many codes are not in use. For a symbol it is otherwise one more than the length of the prefix that
+//! it shares with the entry before, and the rest follows as a string (front coding). For a row of words
+//! it is one more than their number, and they follow as signed numbers.
 //!
 //! The tables come in this order: that of `autoinc()`; a list of tables of words, each after 0 for
 //! the large numbers or one more than the arity of its records; and the symbols.
@@ -13,90 +14,101 @@
 use trielog_trie::wire::{Reader, Writer};
 
 use super::chunks::{Blobs, Sink, read_list, write_list};
-use crate::keys::{ValueTables, WordTable};
+use crate::keys::{Restored, TableId, ValueTables};
 
 const PAGE: u64 = 1024;
-const UNUSED: usize = 0;
+const GAP: usize = 0;
 
 pub(super) fn write(tables: &ValueTables, sink: &mut Sink, out: &mut Vec<u8>) {
-    let counted = tables.counted_lists();
-    let list = |number| Some(&counted[number as usize][..]);
-    write_table(counted.len() as u64, list, write_words, sink, out);
-    write_list(out, tables.word_tables(), |out, (table, length)| {
-        out.count(match table {
-            WordTable::Numbers => 0,
-            WordTable::Records(arity) => arity + 1,
+    let (matches, next) = tables.listed_matches();
+    let matches = matches.iter().map(|(number, keys)| (*number, &keys[..]));
+    write_table((matches, next), write_words, sink, out);
+    write_list(out, tables.word_tables(), |out, id| {
+        out.count(match id {
+            TableId::Records(arity) => arity + 1,
+            _ => 0,
         });
-        write_table(
-            length,
-            |at| tables.words_at(table, at),
-            write_words,
-            sink,
-            out,
-        );
+        write_table(tables.listed_words(id), write_words, sink, out);
     });
-    let symbol = |code| tables.symbol(code);
-    write_table(tables.symbol_count(), symbol, write_symbol, sink, out);
+    write_table(tables.listed_symbols(), write_symbol, sink, out);
 }
 
-pub(super) fn read<'a>(input: &mut Reader<'a>, blobs: &'a Blobs) -> Option<ValueTables> {
-    let tables = ValueTables::default();
-    let count = |number, keys: &[u64]| tables.count(keys) as u64 == number;
-    read_table(input, blobs, read_words, count)?;
+pub(super) fn read<'a>(input: &mut Reader<'a>, blobs: &'a Blobs) -> Option<Restored> {
+    let mut tables = Restored::default();
+    read_table(input, blobs, read_words, |at, keys| {
+        tables.counted(at, keys)
+    })?;
     read_list(input, |input| {
-        let (table, width) = match input.count()?.checked_sub(1) {
-            None => (WordTable::Numbers, 1),
-            Some(arity @ ..=ValueTables::MAX_FIELDS) => (WordTable::Records(arity), arity),
+        let (id, width) = match input.count()?.checked_sub(1) {
+            None => (TableId::Numbers, 1),
+            Some(arity @ ..=ValueTables::MAX_FIELDS) => (TableId::Records(arity), arity),
             Some(_) => return None,
         };
-        let restore =
-            |at, words: &[u64]| words.len() == width && tables.restore_words(table, at, words);
-        read_table(input, blobs, read_words, restore)
+        read_table(input, blobs, read_words, |code, words| {
+            let fits = words.is_none_or(|words| words.len() == width);
+            fits.then(|| tables.words(id, code, words))?
+        })
     })?;
-    let restore = |code, text: &[u8]| tables.restore_symbol(code, text);
-    read_table(input, blobs, read_symbol, restore)?;
+    read_table(input, blobs, read_symbol, |code, text| {
+        tables.symbol(code, text)
+    })?;
     Some(tables)
 }
 
-/// `write` is given each entry, and the one before it in its page.
+/// `write` is given each entry, and the one before it in its page. `end` is the next code.
 fn write_table<'a, T: 'a>(
-    length: u64,
-    entry: impl Fn(u64) -> Option<&'a [T]>,
+    (entries, end): (impl Iterator<Item = (u64, &'a [T])>, u64),
     write: impl Fn(&mut Vec<u8>, &[T], &[T]),
     sink: &mut Sink,
     out: &mut Vec<u8>,
 ) {
-    write_list(out, 0..length.div_ceil(PAGE), |out, page| {
-        let (mut bytes, mut before) = (Vec::new(), &[][..]);
-        for code in page * PAGE..length.min((page + 1) * PAGE) {
-            match entry(code) {
-                Some(entry) => write(&mut bytes, entry, std::mem::replace(&mut before, entry)),
-                None => bytes.count(UNUSED),
-            }
+    let (mut entries, mut next) = (entries.peekable(), 0);
+    let (mut pages, mut count) = (Vec::new(), 0);
+    let skip = |bytes: &mut Vec<u8>, codes: u64| {
+        if codes > 0 {
+            bytes.count(GAP);
+            bytes.number(codes);
         }
-        sink.blob(&bytes, out);
-    });
+    };
+    while next < end {
+        let (mut bytes, mut before) = (Vec::new(), &[][..]);
+        let page = entries.peek().map_or(0, |(code, _)| code / PAGE);
+        while let Some((code, entry)) = entries.next_if(|(code, _)| code / PAGE == page) {
+            skip(&mut bytes, code - std::mem::replace(&mut next, code + 1));
+            write(&mut bytes, entry, std::mem::replace(&mut before, entry));
+        }
+        if entries.peek().is_none() {
+            skip(&mut bytes, end - std::mem::replace(&mut next, end));
+        }
+        sink.blob(&bytes, &mut pages);
+        count += 1;
+    }
+    out.count(count);
+    out.extend(pages);
 }
 
-/// `read` turns the entry before into the next, given one less than its first number.
+/// `read` turns the entry before into the next, given one less than its first number. `restore` is
+/// given each entry with its code, and last the next code alone.
 fn read_table<'a, T>(
     input: &mut Reader<'a>,
     blobs: &'a Blobs,
     read: impl Fn(&mut Reader<'_>, usize, &mut Vec<T>) -> Option<()>,
-    mut restore: impl FnMut(u64, &[T]) -> bool,
+    mut restore: impl FnMut(u64, Option<&[T]>) -> Option<()>,
 ) -> Option<()> {
-    for page in 0..input.number()? {
-        let (mut bytes, mut entry, mut code) =
-            (Reader(blobs.read(input)?), Vec::new(), page * PAGE);
+    let mut code = 0_u64;
+    for _ in 0..input.number()? {
+        let (mut bytes, mut entry) = (Reader(blobs.read(input)?), Vec::new());
         while !bytes.0.is_empty() {
             if let Some(first) = bytes.count()?.checked_sub(1) {
                 read(&mut bytes, first, &mut entry)?;
-                restore(code, &entry).then_some(())?;
+                restore(code, Some(&entry))?;
+                code += 1;
+            } else {
+                code = code.checked_add(bytes.number()?)?;
             }
-            code += 1;
         }
     }
-    Some(())
+    restore(code, None)
 }
 
 fn write_symbol(out: &mut Vec<u8>, text: &[u8], before: &[u8]) {

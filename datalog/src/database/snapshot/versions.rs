@@ -103,18 +103,19 @@ impl VersionWriter<'_> {
 pub(super) struct VersionReader<'a> {
     blobs: &'a Blobs,
     sets: Arc<Sets>,
-    /// The version that was read last.
+    /// The version that was read last. Its lease keeps the values of those that are still to come.
     version: Version,
     /// An empty table of each relation, through whose cache its versions share indexes.
     blanks: ahash::AHashMap<RelationId, Table>,
 }
 
 impl<'a> VersionReader<'a> {
-    pub fn new(blobs: &'a Blobs, sets: Sets) -> Self {
+    /// `empty` is the first program of the family.
+    pub fn new(blobs: &'a Blobs, sets: Sets, empty: Arc<Compiled>) -> Self {
         Self {
             blobs,
             sets: Arc::new(sets),
-            version: Version::new(Arc::default()),
+            version: Version::new(empty),
             blanks: Default::default(),
         }
     }

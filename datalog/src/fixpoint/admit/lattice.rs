@@ -25,7 +25,7 @@ pub(in crate::fixpoint) fn merge_into(
         _ if old == new => Ok(old),
         Merge::Min => Ok(old.min(new)),
         Merge::Max => Ok(old.max(new)),
-        _ => functors[position].call(relation.value_tables(), &[old, new]),
+        _ => functors[position].call(&relation.value_tables(), &[old, new]),
     };
     let failure = candidates.view().try_for_each(|candidate| {
         let (key, new) = candidate.split_at(candidate.len() - width);

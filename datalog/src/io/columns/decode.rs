@@ -7,7 +7,7 @@ use trielog_trie::TupleSet;
 use super::{BATCH_ROWS, Column};
 use crate::error::{Error, ErrorKind};
 use crate::io::{nested, too_long};
-use crate::keys::Cell;
+use crate::keys::{Cell, ValueTables};
 use crate::program::Relation;
 use crate::value::Type;
 
@@ -17,6 +17,7 @@ const RECORD_BATCH_ROWS: usize = 64;
 /// Calls `visit` with the size and the columns of each batch of `facts`, after the first `skipped`.
 pub(crate) fn for_each_batch<E: From<Error>>(
     relation: &Relation,
+    tables: &ValueTables,
     facts: &TupleSet,
     mut skipped: u64,
     visit: &mut dyn FnMut(usize, &[Column<'_>]) -> Result<(), E>,
@@ -30,7 +31,7 @@ pub(crate) fn for_each_batch<E: From<Error>>(
     let (mut keys, mut rows) = (Vec::new(), 0);
     let mut flush = |keys: &[u64], rows| {
         let mut records = Vec::new();
-        visit(rows, &columns(relation, keys, &mut records)?)
+        visit(rows, &columns(relation, tables, keys, &mut records)?)
     };
     let stopped = facts.view().try_for_each(|row| {
         if skipped > 0 {
@@ -57,10 +58,11 @@ pub(crate) fn for_each_batch<E: From<Error>>(
 /// The declared columns of the rows in `keys`. `records` holds the texts of their records.
 fn columns<'a>(
     relation: &'a Relation,
+    tables: &'a ValueTables,
     keys: &[u64],
     records: &'a mut Vec<Vec<Vec<u8>>>,
 ) -> Result<Vec<Column<'a>>, Error> {
-    let (tables, arity) = (relation.value_tables(), relation.arity());
+    let arity = relation.arity();
     records.resize(arity, Vec::new());
     let mut columns = vec![Column::Values(&[]); arity];
     let stored = relation.stored_columns().zip(records).enumerate();

@@ -35,6 +35,7 @@ impl ColumnSink<'_> {
             let message = format!("`{name}` needs {arity} columns of {rows} rows from {source}");
             return Err(Error::plain(ErrorKind::Fact, message));
         }
+        let tables = relation.collector().leased();
         let (mut keys, mut is_unknown) = (Vec::new(), Vec::new());
         for start in (0..rows).step_by(BATCH_ROWS) {
             (self.proceed)()?;
@@ -44,7 +45,7 @@ impl ColumnSink<'_> {
             is_unknown.resize(range.len(), false);
             for (place, (column, encoding, shape)) in relation.stored_columns().enumerate() {
                 let encoder = Encoder {
-                    tables: relation.value_tables(),
+                    tables: &tables,
                     encoding,
                     shape,
                     adds: self.adds,
@@ -138,7 +139,7 @@ impl Encoder<'_> {
     }
 
     fn symbols(&self, texts: &[&[u8]], mut set: impl FnMut(usize, Option<u64>)) {
-        let (symbols, mut key) = (&self.tables.symbols, None);
+        let (tables, mut key) = (self.tables, None);
         for start in (0..texts.len()).step_by(GROUP) {
             let rows = start..texts.len().min(start + GROUP);
             // A repeat of the row above, which is common in sorted data, needs no lookup.
@@ -147,17 +148,16 @@ impl Encoder<'_> {
                 let is_repeat = row > 0
                     && texts[row].last() == texts[row - 1].last()
                     && texts[row] == texts[row - 1];
-                *hash = (!is_repeat).then(|| symbols.hash(texts[row]));
+                *hash = (!is_repeat).then(|| tables.symbol_hash(texts[row]));
             }
             let group = hashes.iter().zip(rows);
-            symbols.prefetch(
+            tables.prefetch_symbols(
                 (group.clone()).filter_map(|(&hash, row)| Some((hash?, texts[row].len()))),
             );
             for (&hash, row) in group {
                 key = match hash {
                     None => key,
-                    Some(hash) if self.adds => Some(symbols.intern_hashed(texts[row], hash)),
-                    Some(hash) => symbols.find_hashed(texts[row], hash),
+                    Some(hash) => tables.hashed_symbol(texts[row], hash, self.adds),
                 };
                 set(row, key);
             }

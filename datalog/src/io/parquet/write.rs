@@ -33,17 +33,23 @@ pub(crate) fn write(
     let schema = schema(relation, &is_utf8)?;
     let mut file = SerializedFileWriter::new(Vec::new(), schema, Arc::new(properties.build()))?;
     let mut group = Group::new(relation);
-    let written = for_each_batch(relation, facts, 0, &mut |rows, columns| {
-        proceed()?;
-        group.add(rows, columns);
-        if group.rows >= GROUP_ROWS || group.text_bytes >= GROUP_TEXT_BYTES {
-            let full = std::mem::replace(&mut group, Group::new(relation));
-            full.write(&mut file)
-                .map_err(|cause| Failure(cause.into()))?;
-            (out.write_all(&std::mem::take(file.inner_mut()))).map_err(Failure)?;
-        }
-        Ok(())
-    });
+    let written = for_each_batch(
+        relation,
+        &relation.value_tables(),
+        facts,
+        0,
+        &mut |rows, columns| {
+            proceed()?;
+            group.add(rows, columns);
+            if group.rows >= GROUP_ROWS || group.text_bytes >= GROUP_TEXT_BYTES {
+                let full = std::mem::replace(&mut group, Group::new(relation));
+                full.write(&mut file)
+                    .map_err(|cause| Failure(cause.into()))?;
+                (out.write_all(&std::mem::take(file.inner_mut()))).map_err(Failure)?;
+            }
+            Ok(())
+        },
+    );
     written.map_err(|Failure(cause)| cause)?;
     if group.rows > 0 {
         group.write(&mut file)?;
@@ -68,14 +74,20 @@ fn utf8_columns(
 ) -> Result<Vec<bool>, Error> {
     let mut is_utf8 = vec![true; relation.arity()];
     if (relation.types()).any(|ty| matches!(ty, Type::Symbol | Type::Record)) {
-        for_each_batch(relation, facts, 0, &mut |_, columns| {
-            for (is_utf8, column) in is_utf8.iter_mut().zip(columns) {
-                if let Column::Texts(texts) = column {
-                    *is_utf8 &= texts.iter().all(|text| str::from_utf8(text).is_ok());
+        for_each_batch(
+            relation,
+            &relation.value_tables(),
+            facts,
+            0,
+            &mut |_, columns| {
+                for (is_utf8, column) in is_utf8.iter_mut().zip(columns) {
+                    if let Column::Texts(texts) = column {
+                        *is_utf8 &= texts.iter().all(|text| str::from_utf8(text).is_ok());
+                    }
                 }
-            }
-            proceed()
-        })?;
+                proceed()
+            },
+        )?;
     }
     Ok(is_utf8)
 }

@@ -2,18 +2,21 @@
 
 use std::sync::Arc;
 
+use trielog_trie::TupleSet;
+
+use super::codes::needs_lasting_codes;
 use super::query::{
     Aggregate, Atom, Call, Expr, Linkage, Packing, Query, Reducer, Reg, Register, Term, TermId,
 };
 use crate::ir::{self, Argument, Comparison, Functor, RelationId, TermKind, Var};
-use crate::keys::{BoundFunctor, Cell, Constructor, Encoding, ValueTables};
+use crate::keys::{BoundFunctor, Cell, Collector, Constructor, Encoding};
 use crate::plan::Layout;
 use crate::value::{Shape, Value, deeply};
 
 /// What lowering needs to know of a program.
 pub(crate) trait Catalogue {
     fn relation(&self, id: RelationId) -> (&str, &Layout);
-    fn value_tables(&self) -> &ValueTables;
+    fn collector(&self) -> &Arc<Collector>;
     /// Binds a call of `function` to its code, for the shapes of its arguments and its result.
     fn bind(
         &self,
@@ -31,6 +34,9 @@ pub(crate) fn lower(rule: &ir::Rule, catalogue: &dyn Catalogue) -> Query {
         lowering.query.head.push(reg);
     }
     lowering.query.drop_unused_values();
+    if needs_lasting_codes(rule) {
+        lowering.query.holds.push(catalogue.collector().hold_all());
+    }
     lowering.query
 }
 
@@ -311,6 +317,11 @@ impl<'a> Lowering<'a> {
                     types: arguments.map(|field| self.rule.type_of(field)).collect(),
                 })
             }
+            (Functor::Counter, _) => {
+                let plain = |key| Encoding::plain(self.rule.type_of(key));
+                let types = arguments.map(|key| (plain(key), self.rule.shape_of(key).cloned()));
+                Linkage::Counter(types.collect())
+            }
             (Functor::Cast(_), Some(shape)) => Linkage::Cast(shape.clone()),
             (Functor::Host(function), shape) => {
                 let shapes = arguments.map(|argument| self.rule.shape_of(argument).cloned());
@@ -364,10 +375,13 @@ impl<'a> Lowering<'a> {
     }
 
     fn constant(&mut self, value: &Value, encoding: Encoding, shape: Option<&Shape>) -> Reg {
-        let key = self
-            .catalogue
-            .value_tables()
-            .encode(Cell::of(value), encoding, shape);
+        let collector = self.catalogue.collector();
+        let tables = collector.tables();
+        let key = tables.encode(Cell::of(value), encoding, shape);
+        if encoding.has_codes() {
+            let (types, keys) = ([(encoding, shape.cloned())], TupleSet::singleton(&[key]));
+            (self.query.holds).push(collector.hold(&tables, types.into(), keys));
+        }
         self.register(&value.to_string(), encoding, Some(key))
     }
 

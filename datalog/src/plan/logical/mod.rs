@@ -1,6 +1,7 @@
 //! What a join must find, with no word on how.
 
 mod classes;
+mod codes;
 mod delta;
 mod failing;
 mod lower;

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use crate::ir::{Comparison, Fold, Functor, PlanHint, RelationId};
-use crate::keys::{BoundFunctor, Constructor, Encoding};
+use crate::keys::{BoundFunctor, ColumnTypes, Constructor, Encoding, Hold};
 use crate::source::Span;
 use crate::value::key::key_number;
 use crate::value::{Shape, Type};
@@ -30,6 +30,8 @@ pub(crate) struct Query {
     pub hints: Vec<(TermId, Vec<TermId>)>,
     /// Whether those orders must be followed, and are not just rivals of the planner's.
     pub obeys_hints: bool,
+    /// These keep the values whose codes it relies on.
+    pub holds: Vec<Hold>,
 }
 
 #[derive(Clone, Debug)]
@@ -89,6 +91,8 @@ pub(crate) enum Linkage {
     /// The shape that a cast must find.
     Cast(Shape),
     Host(BoundFunctor),
+    /// The types of the keys that tell apart the matches of `autoinc()`.
+    Counter(ColumnTypes),
 }
 
 /// How to build or match a record, and the types of its fields.

@@ -23,6 +23,7 @@ pub fn reopen(versions: &mut [Version], slots: u8, path: &Path) -> Checked {
             ensure(!is_idle(&version.database) || is_idle(&database), || {
                 "an opened version derives again what was saved".to_owned()
             })?;
+            database.program().collect_eagerly(1 << (slots % 12));
             version.database = database;
         }
     }

@@ -30,9 +30,12 @@ pub struct Version<'a> {
 impl<'a> Version<'a> {
     pub fn new(history: &'a History) -> Self {
         let empty = vec![BTreeSet::new(); history.relations.len()];
+        // Values are reclaimed all the time, in cycles that take from a part of a call to many.
+        let program = Program::default();
+        program.collect_eagerly(1 << (history.actions.len() % 12));
         Self {
             history,
-            database: Database::new(&Program::default()),
+            database: Database::new(&program),
             declared: 0,
             rules: BTreeSet::new(),
             given: empty.clone(),
