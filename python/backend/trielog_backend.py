@@ -42,7 +42,7 @@ def build_wheel(
 ) -> str:
     """Build the wheel, and return its name."""
     with tempfile.TemporaryDirectory() as scratch:
-        name = maturin.build_wheel(scratch, config_settings, metadata_directory)
+        name: str = maturin.build_wheel(scratch, config_settings, metadata_directory)
         command = _build_command(maturin.get_maturin_pep517_args(config_settings))
         _wheel("unpack", Path(scratch, name), "--dest", Path(scratch, "unpacked"))
         (root,) = Path(scratch, "unpacked").iterdir()

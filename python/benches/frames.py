@@ -97,7 +97,7 @@ def closure(options: argparse.Namespace) -> None:
     def theirs() -> pl.DataFrame:
         connection = duckdb.connect(config={"threads": options.threads})
         connection.register("frame", edges).execute("CREATE TABLE edge AS FROM frame")
-        return connection.sql(SQL).pl()
+        return pl.DataFrame(connection.sql(SQL).pl())
 
     paths = ours().sort("a", "b")
     assert paths.equals(theirs().sort("a", "b"))

@@ -2,7 +2,7 @@
 
 import html
 from collections import deque
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from itertools import islice
 from typing import TYPE_CHECKING
 
@@ -71,7 +71,7 @@ class _Node:
     depth: int
     note: str = ""
     # `None` unless the fact is proved here.
-    premises: list["_Node"] | None = field(default=None)
+    premises: list["_Node"] | None = None
 
 
 def tree(proof: "Proof") -> str:
@@ -88,7 +88,9 @@ def tree(proof: "Proof") -> str:
         elif count >= _MAX_FACTS or node.depth >= _MAX_DEPTH:
             node.note = f"{location}; print the proof for the rest"
         else:
-            proved.add(fact)
+            # The text of a fact that is not UTF-8, or too long, may stand for others too.
+            if "\ufffd" not in fact and "[…]" not in fact:
+                proved.add(fact)
             node.note = location
             node.premises = [_Node(premise, node.depth + 1) for premise in node.proof.premises]
             queue.extend(node.premises)

@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any, Protocol, TypeAlias
+from typing import TYPE_CHECKING, Any, Protocol, TypeAlias, cast
 
 from . import _native
 from ._errors import FactError
@@ -23,12 +23,12 @@ Data: TypeAlias = ArrowStream | Iterable[Any]
 Columns: TypeAlias = tuple[str, int, Sequence[Iterable[object]]]
 
 
-def prepare(db: _native.Database, relation: str, data: Data) -> object:
+def prepare(db: _native.Database, relation: str, data: Any) -> object:
     """Return a stream's capsule, or `Columns` in the order of the relation's."""
     if _is_instance(data, "pandas", "DataFrame"):
-        return _from_pandas(db, relation, data)  # type: ignore[arg-type]
+        return _from_pandas(db, relation, data)
     if _is_instance(data, "polars", "LazyFrame"):
-        data = data.collect()  # type: ignore[union-attr]
+        data = data.collect()
     is_series = any(_is_instance(data, library, "Series") for library in ("pandas", "polars"))
     # As text, the records of `Rows` would lose the bits of a NaN, and cost a parse.
     has_records = isinstance(data, Rows) and "record" in data.types
@@ -41,9 +41,9 @@ def prepare(db: _native.Database, relation: str, data: Data) -> object:
     if isinstance(data, str | bytes) or not isinstance(data, Iterable):
         kind = type(data).__name__
         raise TypeError(f"rows must be a frame or an iterable of tuples, not `{kind}`")
-    return _from_rows(
-        db, relation, data.tolist() if _is_instance(data, "numpy", "ndarray") else data
-    )  # type: ignore[attr-defined]
+    if _is_instance(data, "numpy", "ndarray"):
+        data = cast(Any, data).tolist()
+    return _from_rows(db, relation, data)
 
 
 def _is_instance(data: object, library: str, name: str) -> bool:
@@ -58,8 +58,9 @@ def _from_pandas(db: _native.Database, relation: str, frame: "pd.DataFrame") -> 
     frame = (frame.reset_index(levels) if levels else frame).reset_index(drop=True)
     places = db.match_columns(relation, [str(name) for name in frame.columns], "the frame")
     frame = frame.iloc[:, places].set_axis([name for name, _ in db.columns(relation)], axis=1)
-    # Arrow would guess one type for a column of objects, and might change values to fit it.
-    if "object" not in map(str, frame.dtypes):
+    # Arrow would guess one type for a column of mixed objects, and might change values to fit it.
+    infer = sys.modules["pandas"].api.types.infer_dtype
+    if all(str(it.dtype) != "object" or infer(it) == "string" for _, it in frame.items()):
         try:
             return frame.__arrow_c_stream__()
         except (ImportError, AttributeError, TypeError, ValueError, NotImplementedError):
