@@ -6,6 +6,7 @@ library would not do, as `trielog -o` copies its own executable.
 
 import argparse
 import json
+import os
 import shutil
 import subprocess
 import sys
@@ -33,6 +34,9 @@ __all__ = [
     "get_requires_for_build_wheel",
     "prepare_metadata_for_build_wheel",
 ]
+
+# maturin would warn that it is not the backend.
+os.environ["MATURIN_NO_MISSING_BUILD_BACKEND_WARNING"] = "1"
 
 
 def build_wheel(
