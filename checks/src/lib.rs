@@ -5,6 +5,10 @@
 struct Library;
 
 #[cfg(doctest)]
+#[doc = include_str!("../../docs/datalog/demand.md")]
+struct Demand;
+
+#[cfg(doctest)]
 #[doc = include_str!("../../docs/datalog/types.md")]
 struct Types;
 

@@ -206,6 +206,23 @@ pub(crate) mod repair {
     pub const MAX_EAGER_REMOVALS: u64 = 64;
 }
 
+/// When bound queries give way to deriving their relations whole. See `program/demand/accounts.rs`.
+pub(crate) mod demand {
+    /// The steps of demand before the first trial, for each fact that the rules read. The whole
+    /// can hardly cost less.
+    pub const FIRST_TRIAL: u64 = 4;
+    /// Likewise the steps at which one query is cut short for a trial. It then has to start again,
+    /// so this leaves room for some indexes and some passes over those facts.
+    pub const FIRST_QUERY: u64 = 128;
+    /// Any input counts as this many facts more, so that small ones are not tried at every query.
+    pub const MIN_INPUT: u64 = 1024;
+    /// The steps that setting up one table of a part is worth.
+    pub const TABLE: u64 = 64;
+    /// The most rewritten queries that a program keeps, and the most counts of steps.
+    pub const MAX_SHAPES: usize = 64;
+    pub const MAX_ACCOUNTS: usize = 1024;
+}
+
 /// Sharing work among threads.
 pub(crate) mod threads {
     use std::time::Duration;

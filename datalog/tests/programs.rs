@@ -7,7 +7,7 @@ use std::sync::Mutex;
 use quickcheck::{Gen, QuickCheck, TestResult};
 use trielog::Program;
 use trielog_language::transform::Rewrite;
-use trielog_models::datalog::rewrites::{Rewriter, check_rewrites};
+use trielog_models::datalog::rewrites::{Rewriter, check_demand, check_rewrites};
 use trielog_models::datalog::versions::{Event, History, replay};
 use trielog_models::datalog::{Case, Verdict, check};
 
@@ -84,8 +84,35 @@ fn each_rewrite_agrees_with_a_naive_evaluator() {
     for (position, rewrite) in Rewrite::ALL.iter().enumerate() {
         let share = 100 * changes.iter().filter(|it| it[position]).count() as u64 / cases;
         println!("{rewrite:?} changes {share}% of the programs");
-        assert!(share >= 2, "{rewrite:?} is hardly tested");
+        // Few of these programs read a relation only at constants, so demand has its own test.
+        assert!(
+            share >= 2 || *rewrite == Rewrite::Demand,
+            "{rewrite:?} is hardly tested"
+        );
     }
+}
+
+#[test]
+fn demand_agrees_with_a_naive_evaluator() {
+    static CHANGES: Mutex<Vec<[bool; 2]>> = Mutex::new(Vec::new());
+    fn agrees(case: Case) -> TestResult {
+        let alone = |it: &Program| it.rewritten(&[Rewrite::Demand]);
+        match check_demand(&case, &[&alone, &Program::optimized]) {
+            Ok(changes) => {
+                CHANGES.lock().unwrap().push(changes.map(|it| it[0]));
+                TestResult::passed()
+            }
+            Err(disagreement) => TestResult::error(disagreement),
+        }
+    }
+
+    let cases = try_cases(agrees as fn(Case) -> TestResult);
+
+    let changes = CHANGES.lock().unwrap();
+    let share = |at: usize| 100 * changes.iter().filter(|it| it[at]).count() as u64 / cases;
+    let (unasked, requested) = (share(0), share(1));
+    println!("demand changes {unasked}% of the programs, and {requested}% on request");
+    assert!(unasked >= 5 && requested >= 30);
 }
 
 #[test]
@@ -114,6 +141,7 @@ fn every_version_agrees_with_a_naive_evaluator() {
         (Event::Merged, 15),
         (Event::Differed, 8),
         (Event::Answered, 10),
+        (Event::Demanded, 20),
         (Event::Proved, 20),
         (Event::Refuted, 8),
         (Event::Committed, 15),

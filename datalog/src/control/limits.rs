@@ -224,6 +224,10 @@ impl LimitChecker {
         self.limits.fuel.unwrap_or(u64::MAX)
     }
 
+    pub fn set_fuel(&mut self, fuel: u64) {
+        self.limits.fuel = Some(fuel);
+    }
+
     /// Checks the limits during work on a relation that runs no rule, such as `reading` it.
     pub fn check_while(&self, doing: &str, relation: &str) -> Result<(), Error> {
         self.check(0).map_err(|stop| {

@@ -9,7 +9,7 @@ use super::limits::{LimitChecker, Limits, StopCause};
 use super::options::{Options, Progress};
 use super::report::{Report, RuleReport};
 use super::threads::Pool;
-use crate::error::{Diagnostic, Error};
+use crate::error::{Diagnostic, Error, ErrorKind};
 use crate::ir::RelationId;
 use crate::source::Span;
 use crate::tuning::steps::BETWEEN_POLLS;
@@ -100,6 +100,32 @@ impl<'o> Evaluation<'o> {
             rule_started: None,
             budget: u64::MAX,
             stop: None,
+        }
+    }
+
+    pub fn steps(&mut self) -> u64 {
+        self.monitor().steps()
+    }
+
+    /// Does `work`, unless that takes more than so many `steps`.
+    pub fn within<T>(
+        &mut self,
+        steps: u64,
+        work: impl FnOnce(&mut Self) -> Result<T, Error>,
+    ) -> Result<Option<T>, Error> {
+        let (start, fuel) = (self.steps(), self.accounts.guard.fuel());
+        let end = start.saturating_add(steps);
+        (self.accounts.granted, self.accounts.allowance) = (start, 0);
+        self.accounts.guard.set_fuel(end.min(fuel));
+        let outcome = work(self);
+        self.accounts.guard.set_fuel(fuel);
+        match outcome {
+            Err(error) if error.kind() == ErrorKind::Limit && end < fuel && self.steps() > end => {
+                // The last charge may be for an index that was then not built.
+                (self.accounts.granted, self.accounts.allowance) = (end, 0);
+                Ok(None)
+            }
+            outcome => outcome.map(Some),
         }
     }
 

@@ -4,6 +4,7 @@ mod actions;
 mod columns;
 mod commit;
 mod compare;
+mod demand;
 mod feed;
 mod files;
 mod line;
@@ -35,6 +36,7 @@ pub use rows::{Change, Diff, Rows};
 pub use snapshot::Snapshot;
 pub(crate) use version::Version;
 
+use self::demand::Demand;
 use self::readers::Slot;
 use self::version::answers_on;
 use crate::control::{Evaluation, Limits, Options, Report};
@@ -177,9 +179,13 @@ impl Database {
         relation: &Relation<T>,
         row: impl IntoRow<T>,
     ) -> Result<bool, Error> {
+        let row = row.into_row().into_values();
+        if let Some(holds) = Demand::new(self).contains(relation, &row)? {
+            return Ok(holds);
+        }
         let facts = self.facts(relation)?;
         Ok(relation
-            .find(&row.into_row().into_values())?
+            .find(&row)?
             .is_some_and(|keys| facts.contains(&keys)))
     }
 
@@ -214,13 +220,20 @@ impl Database {
             Evaluation::new(Options::new(), &version.limits),
             TupleSet::new(),
         );
+        let mut demand = Demand::new(self);
         for part in &*query.alternatives {
             let reads = version.reads_of(part)?;
+            let demanded = demand.ask(&version, (part, &reads), &parameters, &mut run)?;
+            if let Some((head, answers)) = demanded {
+                all.add_all(&[], &query.answers.adopt(&head, &answers)?);
+                continue;
+            }
             version = self.evaluated(version, &reads, &mut run)?;
             let parameters = part.parameters.encode_all([&parameters])?;
             let answers = self.answers(&version, part, &parameters, &mut run)?;
             all.add_all(&[], &query.answers.adopt(&part.rule.head, &answers)?);
         }
+        demand.finish(&mut run);
         Rows::new(&all, query.answers.clone())
     }
 

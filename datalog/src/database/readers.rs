@@ -75,6 +75,11 @@ impl Database {
         self.own.lock().clone()
     }
 
+    /// What the twins have derived between them.
+    pub(super) fn pooled(&self) -> Option<Root<Version>> {
+        self.twins.get().map(|twins| twins.lock().clone())
+    }
+
     /// The version, for a change that parts it from its twins.
     pub(super) fn version_mut(&mut self) -> RootMut<'_, Version> {
         self.twins.take();
@@ -116,8 +121,7 @@ impl Database {
         relations: &[RelationId],
         run: &mut Evaluation<'_>,
     ) -> Result<Root<Version>, Error> {
-        let pooled = self.twins.get().map(|twins| twins.lock().clone());
-        let taken = pooled.and_then(|pooled| {
+        let taken = self.pooled().and_then(|pooled| {
             let strata = relations.iter().map(|&id| base.program[id].stratum);
             let needed = underived(&base.program, &base.tables, strata);
             base.completed_from(&pooled, |id| needed.contains(&base.program[id].stratum))

@@ -6,6 +6,7 @@ use std::sync::{Arc, OnceLock};
 
 use trielog_trie::{Map, TupleSet};
 
+use super::demand::Demands;
 use super::shared_list::SharedList;
 use super::{CompiledRule, Family, Host, Relation, Step};
 use crate::check::{Dialect, Scope};
@@ -41,6 +42,7 @@ pub(crate) struct Compiled {
     pub(super) has_defective_plan: bool,
     /// Whether some relation is a `debug_delta`.
     pub(super) has_trace: bool,
+    pub demands: Demands,
     /// About the latest text.
     pub(super) text_warnings: Arc<[Diagnostic]>,
     /// Those, and the ones that need a look at the whole program.

@@ -5,6 +5,7 @@
 
 mod compiled;
 mod convert;
+mod demand;
 mod family;
 mod functors;
 mod history;
@@ -24,6 +25,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 pub(crate) use compiled::{Compiled, Node, Stratum, StratumId};
+pub(crate) use demand::{DemandPlan, Shape};
 pub(crate) use family::{Family, RelationIds};
 pub(crate) use history::{Placement, Step, StepSource};
 pub(crate) use host::Host;

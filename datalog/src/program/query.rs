@@ -105,7 +105,12 @@ impl Compiled {
     }
 }
 
-fn declaration(id: RelationId, name: &str, rule: &ir::Rule, columns: &[ir::Expr]) -> ir::Relation {
+pub(super) fn declaration(
+    id: RelationId,
+    name: &str,
+    rule: &ir::Rule,
+    columns: &[ir::Expr],
+) -> ir::Relation {
     let column = |expr: &ir::Expr| {
         let name = match expr {
             ir::Expr::Var(var) => rule.variables[var.0 as usize].name.clone(),

@@ -206,3 +206,38 @@ fn show_prints_the_rewritten_program_and_runs_nothing() {
     "#]]
     .assert_eq(&folder.run("p.dl -M N=1 --show transformed-ast").quiet());
 }
+
+#[test]
+fn magic_sets_follow_qualifiers_pragmas_and_flags() {
+    let program = |qualifier: &str, pragma: &str| {
+        format!(
+            ".decl start(n: number) start(0). start(9).
+             .decl up(from: number, n: number) {qualifier}
+             up(s, s) :- start(s). up(s, n + 1) :- up(s, n), n != 3.
+             .decl asked(n: number) .printsize asked
+             asked(n) :- start(s), s < 5, up(s, n).
+             {pragma}"
+        )
+    };
+    let request = r#".pragma "magic-transform" "up""#;
+    for (qualifier, pragma, flags, has_parts) in [
+        ("", "", "", false),
+        ("magic", "", "", true),
+        ("", request, "", true),
+        ("", "", "-m *", true),
+        ("", "", "-P magic-transform:start,up", true),
+        ("", request, "--magic-transform asked", false),
+        ("no_magic", "", "-m *", false),
+        ("magic", "", "--magic-transform-exclude up", false),
+    ] {
+        let folder = Folder::new(&program(qualifier, pragma));
+        let listing = folder
+            .run(&format!("p.dl --show transformed-ast {flags}"))
+            .quiet();
+        assert_eq!(listing.contains("up_bf"), has_parts, "{flags}\n{listing}");
+        // The whole of `up` is infinite.
+        if has_parts {
+            assert_eq!(folder.run(&format!("p.dl {flags}")).quiet(), "asked\t4\n");
+        }
+    }
+}

@@ -5,6 +5,7 @@ mod builder;
 mod cliffs;
 mod columns;
 mod commits;
+mod demand;
 mod explanations;
 mod files;
 mod host;

@@ -375,6 +375,31 @@ impl std::fmt::Display for Comparison {
 }
 
 impl Rule {
+    /// A rule that has no arguments and no body yet.
+    pub fn empty(head: RelationId, span: &Span) -> Self {
+        Self {
+            head,
+            arguments: Vec::new(),
+            body: Vec::new(),
+            variables: Vec::new(),
+            plans: Vec::new(),
+            effect: Effect::Derive,
+            inlined: Vec::new(),
+            span: span.clone(),
+        }
+    }
+
+    /// A positive atom that the text does not have, for its body.
+    pub fn atom(&self, relation: RelationId, arguments: Vec<Argument>) -> Term {
+        Term {
+            kind: TermKind::Positive(Atom {
+                relation,
+                arguments,
+            }),
+            span: self.span.clone(),
+        }
+    }
+
     /// Visits each atom with its term, those inside aggregates too.
     pub fn for_each_atom<'a>(&'a self, mut visit: impl FnMut(&'a Atom, &'a Term)) {
         let mut terms: Vec<&Term> = self.body.iter().rev().collect();

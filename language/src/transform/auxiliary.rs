@@ -8,12 +8,30 @@ use crate::ir::{
 };
 use crate::value::{RecordTypes, Shape, Type};
 
+/// The names of all relations and types.
+pub(super) struct Names(AHashSet<String>);
+
+impl Names {
+    pub fn new(program: &Program) -> Self {
+        let relations = program.relations.iter().map(|relation| &relation.name);
+        let types = program.types.iter().map(|ty| &ty.name);
+        Self(relations.chain(types).cloned().collect())
+    }
+
+    /// Takes the first name that is free, of `stem` and a number.
+    pub fn fresh(&mut self, stem: &str) -> String {
+        let mut names = (1..).map(|number| format!("{stem}{number}"));
+        names
+            .find(|name| self.0.insert(name.clone()))
+            .expect("numbers are endless")
+    }
+}
+
 pub(super) struct Auxiliaries<'a> {
     fresh_id: &'a dyn Fn() -> RelationId,
     types: RecordTypes,
     names: AHashMap<RelationId, String>,
-    /// The names of all relations and types.
-    taken: AHashSet<String>,
+    taken: Names,
     /// By the id of their rule without its head, so that equal ones are made once.
     known: AHashMap<RuleId, RelationId>,
     relations: Vec<Relation>,
@@ -27,11 +45,10 @@ impl<'a> Auxiliaries<'a> {
             .iter()
             .map(|it| (it.id, it.name.clone()))
             .collect();
-        let type_names = program.types.iter().map(|ty| &ty.name);
         Self {
             fresh_id,
             types: program.types.clone(),
-            taken: names.values().chain(type_names).cloned().collect(),
+            taken: Names::new(program),
             names,
             known: AHashMap::new(),
             relations: Vec::new(),
@@ -86,10 +103,7 @@ impl<'a> Auxiliaries<'a> {
     }
 
     fn declare(&mut self, mut rule: Rule, stem: String) -> RelationId {
-        let mut names = (1..).map(|number| format!("{stem}{number}"));
-        let name = names
-            .find(|name| self.taken.insert(name.clone()))
-            .expect("numbers are endless");
+        let name = self.taken.fresh(&stem);
         let column = |(position, argument)| Column {
             name: format!("c{position}"),
             ty: rule.type_of(argument),

@@ -1,8 +1,9 @@
 //! Rewrites from a checked program to a cheaper one with the same outputs.
 //!
 //! The rewrites assume a *closed* run: facts come only from the text and the `.input` files, and
-//! only what `.output` and `.printsize` name is read. Any other relation may vanish. The one
-//! exception is [`fold_rule`], which keeps the meaning of a single rule, and so suits any use.
+//! only what `.output` and `.printsize` name is read. Any other relation may vanish. The two
+//! exceptions suit any use: [`fold_rule`] keeps the meaning of a single rule, and [`demand_query`]
+//! only adds relations.
 //!
 //! Every rewrite also keeps these:
 //! - No evaluation fails that did not before. So a functor that can fail is never moved away from
@@ -13,6 +14,7 @@
 
 mod auxiliary;
 mod copies;
+mod demand;
 mod fold;
 mod hoist;
 mod key_joins;
@@ -21,6 +23,7 @@ mod prune;
 mod share;
 mod survey;
 
+pub use self::demand::{Access, Definitions, DemandedQuery, demand_query};
 pub use self::fold::fold_rule;
 pub use self::liveness::Liveness;
 use crate::ir::{Program, RelationId};
@@ -36,6 +39,8 @@ pub enum Rewrite {
     ShareJoins,
     /// Reads the original in place of a relation that only copies it.
     DropCopies,
+    /// Derives only the part of a relation that its readers can use.
+    Demand,
     /// Folds an aggregate once if a recursion cannot change it.
     HoistAggregates,
     /// Indexes a relation by a field of its records, or by a computed value, that a join needs.
@@ -44,11 +49,12 @@ pub enum Rewrite {
 
 impl Rewrite {
     /// All of them, in an order in which each profits from those before it.
-    pub const ALL: [Self; 6] = [
+    pub const ALL: [Self; 7] = [
         Self::FoldConstants,
         Self::Prune,
         Self::ShareJoins,
         Self::DropCopies,
+        Self::Demand,
         Self::HoistAggregates,
         Self::IndexKeys,
     ];
@@ -60,6 +66,7 @@ impl Rewrite {
             Self::Prune => prune::prune(program),
             Self::ShareJoins => share::share_joins(program),
             Self::DropCopies => copies::drop_copies(program),
+            Self::Demand => demand::demand_outputs(program, fresh_id),
             Self::HoistAggregates => hoist::hoist_aggregates(program, fresh_id),
             Self::IndexKeys => key_joins::index_keys(program, fresh_id),
         }

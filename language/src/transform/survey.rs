@@ -5,6 +5,7 @@ use ahash::{AHashMap, AHashSet};
 use crate::ir::{Effect, Functor, Program, RelationId, Rule, Term, TermKind, Traits};
 
 pub(super) struct Survey {
+    strata: Vec<Vec<RelationId>>,
     stratum_of: AHashMap<RelationId, usize>,
     /// The strata with a choice, a subsumption, a size limit, a merge or a count of rounds. Their
     /// results can depend on the round in which a fact appears, so no step may be added or removed.
@@ -18,9 +19,9 @@ impl Survey {
         let strata = program
             .strata()
             .expect("a rewrite keeps a program stratified");
-        let numbered = strata.into_iter().enumerate();
+        let numbered = strata.iter().enumerate();
         let stratum_of: AHashMap<_, _> = numbered
-            .flat_map(|(number, ids)| ids.into_iter().map(move |id| (id, number)))
+            .flat_map(|(number, ids)| ids.iter().map(move |&id| (id, number)))
             .collect();
         let (mut order_dependent, mut sources) = (AHashSet::new(), AHashMap::<_, usize>::new());
         for rule in &program.rules {
@@ -51,10 +52,20 @@ impl Survey {
             .filter(|id| sources.get(id) == Some(&1) && !order_dependent.contains(&stratum_of[id]))
             .collect();
         Self {
+            strata,
             stratum_of,
             order_dependent,
             views,
         }
+    }
+
+    /// Lowest first.
+    pub fn strata(&self) -> &[Vec<RelationId>] {
+        &self.strata
+    }
+
+    pub fn stratum(&self, relation: RelationId) -> &[RelationId] {
+        &self.strata[self.stratum_of[&relation]]
     }
 
     pub fn in_one_stratum(&self, a: RelationId, b: RelationId) -> bool {

@@ -2,9 +2,10 @@
 
 use std::collections::BTreeSet;
 
-use trielog::{Database, Error, Options, Outputs, Type};
+use fastrand::Rng;
+use trielog::{Database, Error, Options, Outputs, Type, Value};
 
-use super::naive::{self, Failure, Tables};
+use super::naive::{self, Answer, Failure, Tables};
 use super::print::{self, Order};
 use super::syntax::{
     Atom, Case, Comparison, Expr, Kind, Operator, Program, Relation, Row, Rule, Step, Term, Var,
@@ -15,27 +16,63 @@ pub type Rewriter<'a> = &'a dyn Fn(&trielog::Program) -> trielog::Program;
 
 /// Tells for each rewriter whether it changed the program, or describes the first disagreement.
 pub fn check_rewrites(case: &Case, rewriters: &[Rewriter<'_>]) -> Result<Vec<bool>, String> {
+    let mut program = with_all_facts(case);
+    loosen_joins(&mut program);
+    add_second_heads(&mut program);
+    add_copies(&mut program);
+    match evaluate(&program) {
+        Some(answer) => compare(&program, &answer, "", rewriters),
+        None => Ok(vec![false; rewriters.len()]),
+    }
+}
+
+/// Like [`check_rewrites`], where the outputs only read other relations at constants: first with no
+/// request for magic sets, and then with one.
+pub fn check_demand(case: &Case, rewriters: &[Rewriter<'_>]) -> Result<[Vec<bool>; 2], String> {
+    let mut program = with_all_facts(case);
+    let Some(mut answer) = evaluate(&program) else {
+        return Ok([(); 2].map(|()| vec![false; rewriters.len()]));
+    };
+    ask_at_constants(&mut program, &mut answer.tables);
+    let request = r#".pragma "magic-transform" "*""#;
+    Ok([
+        compare(&program, &answer, "", rewriters)?,
+        compare(&program, &answer, request, rewriters)?,
+    ])
+}
+
+fn with_all_facts(case: &Case) -> Program {
     let mut program = case.program.clone();
     for step in &case.steps {
         if let Step::Insert(facts) | Step::Extend(facts) = step {
             program.facts.push(facts.clone());
         }
     }
-    loosen_joins(&mut program);
-    add_second_heads(&mut program);
-    add_copies(&mut program);
+    program
+}
+
+fn evaluate(program: &Program) -> Option<Answer> {
     let mut given: Tables = vec![BTreeSet::new(); program.relations.len()];
     (program.facts.iter())
         .for_each(|facts| given[facts.relation].extend(facts.rows.iter().cloned()));
-    let Ok(answer) = naive::evaluate(&program, &given) else {
-        return Ok(vec![false; rewriters.len()]);
-    };
+    naive::evaluate(program, &given).ok()
+}
+
+fn compare(
+    program: &Program,
+    answer: &Answer,
+    pragma: &str,
+    rewriters: &[Rewriter<'_>],
+) -> Result<Vec<bool>, String> {
     let is_output = |(index, _): &(usize, _)| program.relations[*index].is_output;
-    let expected = answer.tables.into_iter().enumerate().filter(is_output);
+    let expected = answer.tables.iter().cloned().enumerate().filter(is_output);
     let expected: Tables = expected.map(|(_, rows)| rows).collect();
 
     let parse = |text: &str| trielog::Program::parse(text).map_err(|error| error.to_string());
-    let original = parse(&print::program(&program, Order::Shuffled))?;
+    let original = parse(&format!(
+        "{pragma}\n{}",
+        print::program(program, Order::Shuffled)
+    ))?;
     let (unchanged, may_fail) = (original.to_datalog(), outputs(&original).is_err());
     let check = |rewrite: &Rewriter<'_>| {
         let rewritten = rewrite(&original);
@@ -74,6 +111,47 @@ fn add_relation(relations: &mut Vec<Relation>, columns: Vec<Type>, is_output: bo
         kind: Kind::Set,
     });
     relations.len() - 1
+}
+
+/// Replaces the outputs by some that each read a derived relation at values of one of its rows,
+/// and adds their `tables`.
+fn ask_at_constants(program: &mut Program, tables: &mut Tables) {
+    let rules = || program.strata.iter().flatten();
+    let mut rng = Rng::with_seed(rules().fold(0, |seed, rule| seed ^ rule.shuffle));
+    let heads = Vec::from_iter(rules().map(|rule| rule.heads[0].relation));
+    (program.relations.iter_mut()).for_each(|relation| relation.is_output = false);
+    let (mut asking, count) = (Vec::new(), rng.usize(1..=3));
+    for relation in rng.choose_multiple(heads.into_iter(), count) {
+        let Some(row) = rng.choice(&tables[relation]).filter(|row| !row.is_empty()) else {
+            continue;
+        };
+        let first = rng.usize(..row.len());
+        let argument = |(column, value): (usize, &Value)| match column == first || rng.u8(..4) == 0
+        {
+            true => Some(Expr::Constant(value.clone())),
+            false => Some(Expr::Var(Var(column))),
+        };
+        let arguments = Vec::from_iter(row.iter().enumerate().map(argument));
+        let is_asked = |other: &&Row| {
+            let mut columns = arguments.iter().zip(*other);
+            columns.all(|(it, value)| !matches!(it, Some(Expr::Constant(asked)) if asked != value))
+        };
+        tables.push(tables[relation].iter().filter(is_asked).cloned().collect());
+        let columns = program.relations[relation].columns.clone();
+        let head = Atom {
+            relation: add_relation(&mut program.relations, columns, true),
+            arguments: arguments.clone(),
+        };
+        asking.push(Rule {
+            heads: vec![head],
+            body: vec![Term::Positive(Atom {
+                relation,
+                arguments,
+            })],
+            shuffle: 0,
+        });
+    }
+    program.strata.push(asking);
 }
 
 /// Has the first two atoms of some rules agree only in the halves of their numbers, and in the first

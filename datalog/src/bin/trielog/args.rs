@@ -97,6 +97,14 @@ pub struct Args {
     #[arg(long)]
     pub honour_plans: bool,
 
+    /// Derive only what is demanded of these relations, as in "a,b", or of all with "*"
+    #[arg(short = 'm', long, value_name = "RELATIONS")]
+    pub magic_transform: Option<String>,
+
+    /// Derive these relations whole
+    #[arg(long, value_name = "RELATIONS")]
+    pub magic_transform_exclude: Option<String>,
+
     /// Use this many threads, or with `auto` one for each core
     #[arg(short = 'j', allow_negative_numbers = true, long, value_name = "N", value_parser = jobs, default_value = "1")]
     pub jobs: NonZeroUsize,

@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use trielog::{Text, Value};
 use trielog_functors::WordSize;
 
 use crate::{args, souffle_flags};
@@ -10,9 +11,9 @@ use crate::{args, souffle_flags};
 #[rustfmt::skip]
 const HINTS: &[&str] = &[
     "auto-schedule", "compile", "compile-many", "disable-transformers", "emit-statistics",
-    "generate-namespace", "index-stats", "inline-exclude", "jobs", "live-profile", "magic-transform",
-    "magic-transform-exclude", "profile-frequency", "RamSIPS", "SIPS", "suppress-warnings",
-    "verbose", "warn", "no-warn-on", "wno",
+    "generate-namespace", "index-stats", "inline-exclude", "jobs", "live-profile",
+    "profile-frequency", "RamSIPS", "SIPS", "suppress-warnings", "verbose", "warn", "no-warn-on",
+    "wno",
 ];
 
 #[derive(Clone, Debug, Default)]
@@ -45,12 +46,17 @@ impl Pragmas {
                 ("no-warn", _) => set.no_warn = true,
                 // The checker reads these.
                 ("legacy" | "honour-plans", _) => {}
+                ("magic-transform" | "magic-transform-exclude", Some(_)) => {}
                 (key, _) if HINTS.contains(&key) => {}
                 (key, _) => {
                     let why = match key {
-                        "fact-dir" | "output-dir" | "profile" | "libraries" | "library-dir" => {
-                            "it needs a value"
-                        }
+                        "fact-dir"
+                        | "output-dir"
+                        | "profile"
+                        | "libraries"
+                        | "library-dir"
+                        | "magic-transform"
+                        | "magic-transform-exclude" => "it needs a value",
                         "word-size" => "it needs the value \"32\" or \"64\"",
                         "dl-program" => "use the flag `-o`",
                         "include-dir" | "macro" | "no-preprocessor" | "preprocessor" => {
@@ -64,4 +70,24 @@ impl Pragmas {
         }
         (set, doubts)
     }
+}
+
+/// The command line's wishes about magic sets, as pragmas that override those of the program.
+pub fn magic(args: &args::Args) -> Option<Text> {
+    let flags = [
+        ("magic-transform", &args.magic_transform),
+        ("magic-transform-exclude", &args.magic_transform_exclude),
+    ];
+    let pragma = |(key, flag): (&str, &Option<String>)| {
+        let given = args.given_pragmas().filter(|(given, _)| given == key);
+        let relations = flag
+            .clone()
+            .or(given.filter_map(|(_, value)| value).last())?;
+        Some(format!(
+            ".pragma {key:?} {}\n",
+            Value::from(relations).literal()
+        ))
+    };
+    let text = String::from_iter(flags.into_iter().filter_map(pragma));
+    (!text.is_empty()).then(|| Text::new("the command line", text))
 }

@@ -7,7 +7,7 @@ use crate::args::Args;
 use crate::console::Console;
 use crate::failure::Failure;
 use crate::functors::Linker;
-use crate::pragmas::Pragmas;
+use crate::pragmas::{self, Pragmas};
 use crate::{preprocess, souffle_flags};
 
 /// The preprocessed text of the program. It also hands the program's pragmas to `args`.
@@ -60,6 +60,9 @@ pub fn check(text: &Text, args: &Args, console: &Console) -> Result<Program, Fai
         .text(text.clone())
         .legacy(args.legacy || is_given("legacy"))
         .honour_plans(args.honour_plans || is_given("honour-plans"));
+    if let Some(pragmas) = pragmas::magic(args) {
+        builder.text(pragmas);
+    }
     let program = builder.build()?;
     if args.embedded.is_none() {
         console.warn(program.warnings());

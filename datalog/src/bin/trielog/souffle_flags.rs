@@ -21,9 +21,9 @@ pub struct SouffleFlags {
     #[arg(long, aliases = ["index-stats", "live-profile", "profile-frequency"], hide = true)]
     emit_statistics: bool,
 
-    #[arg(short = 'm', long, short_aliases = ['z', 'a', 'W'], hide = true)]
-    #[arg(aliases = ["magic-transform-exclude", "disable-transformers", "inline-exclude", "auto-schedule", "warn", "wno"])]
-    magic_transform: Option<OsString>,
+    #[arg(short = 'z', long, short_aliases = ['a', 'W'], hide = true)]
+    #[arg(aliases = ["inline-exclude", "auto-schedule", "warn", "wno"])]
+    disable_transformers: Option<OsString>,
 
     #[arg(short = 'N', long, hide = true)]
     generate_namespace: Option<OsString>,

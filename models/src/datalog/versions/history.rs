@@ -72,6 +72,8 @@ pub enum Action {
         rule: usize,
         seed: u64,
     },
+    /// Asks bound queries, also of a copy that has derived little.
+    Demand(u64),
     Evaluate,
     Cancel,
     /// Evaluates with this percentage of the fuel that it takes.
@@ -137,6 +139,7 @@ fn history(dice: &mut Dice) -> History {
         if dice.chance(15) {
             actions.push((slot, Action::Reopen(dice.pick(&[15, 15, 15, 1, 6]))));
         }
+        actions.extend(dice.chance(25).then(|| (slot, Action::Demand(dice.seed()))));
         for _ in 0..dice.pick(&[1, 1, 2, 2, 3, 0]) {
             actions.push((slot, generator.observation(dice)));
         }

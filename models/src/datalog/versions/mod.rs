@@ -1,6 +1,7 @@
 //! Random histories of a pool of versions, each of which is judged by a fresh naive evaluation.
 
 mod commits;
+mod demand;
 mod explanations;
 mod history;
 mod replay;
@@ -29,6 +30,8 @@ pub enum Event {
     Differed,
     /// A query had answers.
     Answered,
+    /// A bound query had answers, and left its relation underived.
+    Demanded,
     /// A proof used a rule.
     Proved,
     /// A term that was said to fail does fail.

@@ -85,6 +85,7 @@ impl Pool<'_> {
                 let offered = self.history.rules.get(&rule);
                 return offered.map_or(Ok(None), |offered| query(version, offered, seed));
             }
+            Action::Demand(seed) => return super::demand::check(self.history, version, seed),
             Action::Evaluate => {
                 version.answer()?;
                 let outcome = version.database.evaluate();
@@ -173,7 +174,7 @@ fn interrupt(version: &mut Version, limits: Limits, kind: ErrorKind) -> Checked<
     }
 }
 
-fn query(version: &mut Version, offered: &Offered, seed: u64) -> Checked<Option<Event>> {
+pub(super) fn query(version: &mut Version, offered: &Offered, seed: u64) -> Checked<Option<Event>> {
     let body = &offered.rule.body;
     // A query needs the same variables on each side of a `;`.
     let has_sides = body.iter().any(|term| matches!(term, Term::Either(_)));
