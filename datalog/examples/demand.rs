@@ -6,7 +6,7 @@
 use std::collections::BTreeSet;
 use std::time::Instant;
 
-use trielog::{Database, Error, Program};
+use trielog::{Database, Error, Program, Value};
 
 const PROGRAM: &str = "
     .decl depends, needs(name: symbol, on: symbol)
@@ -61,7 +61,7 @@ fn main() -> Result<(), Error> {
         r#"needs(p, "curl")"#,
         r#"needs(p, "libc6")"#,
     ] {
-        measure(folder, body, |db| Ok(db.query::<Vec<_>>(body)?.len()))?;
+        measure(folder, body, |db| Ok(db.query::<Vec<Value>>(body)?.len()))?;
     }
     for count in [1000, usize::MAX] {
         let what = match count {
