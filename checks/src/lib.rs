@@ -9,6 +9,10 @@ struct Library;
 struct Demand;
 
 #[cfg(doctest)]
+#[doc = include_str!("../../docs/datalog/snapshots.md")]
+struct Snapshots;
+
+#[cfg(doctest)]
 #[doc = include_str!("../../docs/datalog/types.md")]
 struct Types;
 

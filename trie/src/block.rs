@@ -44,6 +44,7 @@ const fn items_offset<H, T>() -> usize {
     size_of::<Header<H>>().next_multiple_of(align_of::<T>())
 }
 
+#[inline]
 fn first_slot<H, T>(header: NonNull<Header<H>>) -> *mut T {
     header
         .as_ptr()

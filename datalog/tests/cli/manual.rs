@@ -229,6 +229,16 @@ fn the_page_on_the_preprocessor() {
 }
 
 #[test]
+#[cfg(feature = "sqlite")]
+fn the_page_on_snapshots() {
+    let [transcript, _doctest, measure] = blocks("docs/datalog/snapshots.md");
+    assert_transcript(Folder::paths().0.path(), &transcript);
+    let manifest = fs::read_to_string(repository().join("datalog/Cargo.toml")).unwrap();
+    assert_mentions(&measure, &["--example snapshot-costs"]);
+    assert_mentions(&manifest, &["name = \"snapshot-costs\""]);
+}
+
+#[test]
 fn the_page_on_the_language() {
     let [packages, shapes, components, distances, lattice] = blocks("docs/datalog/language.md");
     let folder = Folder::new(&packages).with("depends.facts", "app\thttp\nhttp\ttls\n");
