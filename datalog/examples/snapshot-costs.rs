@@ -13,6 +13,9 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 const USAGE: &str = "expected `save FILE PROGRAM FACT_DIR [MACRO…]`, `query FILE BODY` \
                      or `commits FILE RELATION`";
 
+/// The size of SQLite's pages in a snapshot.
+const PAGE: usize = 8192;
+
 type Outcome = Result<(), Box<dyn Error>>;
 
 fn main() -> Outcome {
@@ -75,7 +78,19 @@ fn commits(file: &str, relation: &str) -> Outcome {
         db.evaluate()?;
         snapshot.insert(number.to_string(), db.clone());
     }
-    let all = format!("{file}.100");
+    let (one, all) = (format!("{file}.1"), format!("{file}.100"));
+    std::fs::copy(file, &one)?;
+    let first = snapshot.get("0").ok_or("there is a first version")?;
+    timed("save after one commit", || first.save_snapshot(&one))?;
+    let (old, new) = (std::fs::read(file)?, std::fs::read(&one)?);
+    let kept = old
+        .chunks(PAGE)
+        .zip(new.chunks(PAGE))
+        .filter(|(a, b)| a == b);
+    println!(
+        "changed pages: {} KiB",
+        (new.len() - kept.count() * PAGE) >> 10
+    );
     timed("save 100 versions", || snapshot.save(&all))?;
     println!("file: {:.3} times that of one", size(&all)? / size(file)?);
 

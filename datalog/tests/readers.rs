@@ -29,7 +29,7 @@ fn any_fact_file_is_read_consistently_or_refused() {
 fn any_text_is_preprocessed_or_refused() {
     let (mut random, mut accepted) = (fastrand::Rng::with_seed(1), 0);
     for _ in 0..5_000 {
-        let words = "\n#define F(x) ~\n#define A ~\n#if ~\n#else\n~\n#endif\n~F(~A~x~1~(~)~,~#~##~ ~\n~\\\n~\"~/*~*/~é~.once ";
+        let words = "\n#define F(x) ~\n#define A ~\n#if ~\n#else\n~\n#endif\n~F(~A~x~1~(~)~,~#~##~ ~\n~\\\n~\"~/*~*/~é~\r\n~\u{feff}~.once ";
         accepted += usize::from(preprocessor::check(&jumble(&mut random, words, 16)));
     }
     assert!(accepted > 500, "{accepted}");

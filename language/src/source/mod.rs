@@ -86,9 +86,13 @@ impl Source {
         if text.contains('\r') {
             text = text.split_inclusive('\n').map(end_lines_in_lf).collect();
         }
+        Arc::new(Self::verbatim(name, path, first_line, text))
+    }
+
+    fn verbatim(name: String, path: Option<PathBuf>, first_line: usize, text: String) -> Self {
         let breaks = text.match_indices('\n').map(|(at, _)| at + 1);
         let line_starts = std::iter::once(0).chain(breaks).collect();
-        Arc::new(Self {
+        Self {
             name,
             text,
             first_line: first_line.max(1),
@@ -96,7 +100,7 @@ impl Source {
             path,
             origins: Vec::new(),
             argument_tokens: Vec::new(),
-        })
+        }
     }
 
     pub fn name(&self) -> &str {

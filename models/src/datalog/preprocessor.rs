@@ -1,6 +1,6 @@
 //! What must hold of any text that is preprocessed.
 
-use trielog::{Error, Preprocessor, Program};
+use trielog::{Error, Preprocessor, Program, Text};
 
 /// Returns whether the preprocessor accepts `text`.
 pub fn check(text: &str) -> bool {
@@ -27,6 +27,11 @@ pub fn check(text: &str) -> bool {
     let [expanded, plain] =
         [Preprocessor::new(), Preprocessor::new().without_macros()].map(|preprocessor| {
             let result = preprocessor.expand(text);
+            // Snapshots and executables hold the text in this form.
+            if let Ok(bytes) = result.as_ref().map(|(text, _)| text.to_bytes()) {
+                let copy = Text::from_bytes(&bytes).map(|copy| copy.to_bytes());
+                assert!(copy == Some(bytes), "{text:?}");
+            }
             (
                 result.is_ok(),
                 verdict(result.and_then(|(text, _)| Program::parse(text))),

@@ -53,7 +53,7 @@ impl Text {
         let mut sources: Vec<Arc<Source>> = Vec::new();
         let entries: Vec<Entry> = serde_json::from_slice(bytes).ok()?;
         for (name, first_line, text, pieces, tokens) in entries {
-            let mut source = Arc::into_inner(Source::new(name, None, first_line, text))?;
+            let mut source = Source::verbatim(name, None, first_line, text);
             let mut limit = source.text.len();
             for &(start, position, from, to, is_copy) in pieces.iter().rev() {
                 let original = sources.get(position)?;
