@@ -16,6 +16,8 @@ use crate::value::Record;
 const FIRST_INDEX_BITS: usize = 6;
 /// The last index has 2³² slots.
 const GENERATIONS: usize = 33 - FIRST_INDEX_BITS;
+/// About as many cache misses as a processor can have under way.
+const GROUP: usize = 32;
 
 /// Numbers rows in the order of their first appearance.
 ///
@@ -48,11 +50,29 @@ impl<T: Item> Interner<T> {
             hasher: self.hasher.clone(),
             ..Self::new(self.rows.width())
         };
+        table.index_for(rows);
+        table
+    }
+
+    /// Adds a row that is known to be new, unless the table has an index. Lookups miss it until
+    /// [`Interner::index_appended`], which is far quicker than indexing each row as it comes.
+    pub fn append(&mut self, row: &T::Row) -> Option<()> {
+        self.index().is_empty().then_some(())?;
+        #[expect(unsafe_code, reason = "an item borrows from its own table")]
+        // SAFETY: the item goes into the `Chunks` that owns the arena, and is only ever lent out.
+        (self.rows.appender()).push(|column, arena| unsafe { row.item(column, arena) });
+        Some(())
+    }
+
+    pub fn index_appended(&mut self) {
+        self.index_for(self.len());
+    }
+
+    fn index_for(&self, rows: usize) {
         if rows > 0 {
             let bits = (rows + rows / 2).ilog2() as usize + 1;
-            table.build_index(bits.saturating_sub(FIRST_INDEX_BITS));
+            self.build_index(bits.saturating_sub(FIRST_INDEX_BITS));
         }
-        table
     }
 
     /// Leaves out the codes below `code`, which the next new row will get.
@@ -166,13 +186,19 @@ impl<T: Item> Interner<T> {
         assert!(generation < GENERATIONS, "a table has 3 × 2³⁰ rows");
         let mask = (1 << (FIRST_INDEX_BITS + generation)) - 1;
         let mut slots = vec![0; mask + 1];
-        for (items, number) in (0..).map_while(|row| self.rows.get(row)).zip(1u32..) {
-            let hash = self.hash(T::Row::of(items));
-            let mut at = hash as usize & mask;
-            while slots[at] != 0 {
-                at = (at + 1) & mask;
+        // A group of rows is hashed first, so that the cache misses of their slots overlap.
+        for first in (0..self.len()).step_by(GROUP) {
+            let rows = (first..first + GROUP).map_while(|row| self.rows.get(row));
+            let hashes = rows.map(|items| self.hash(T::Row::of(items)));
+            let warm = |&hash: &u64| prefetch(&raw const slots[hash as usize & mask]);
+            let hashes = SmallVec::<[_; GROUP]>::from_iter(hashes.inspect(warm));
+            for (hash, number) in hashes.into_iter().zip(first as u32 + 1..) {
+                let mut at = hash as usize & mask;
+                while slots[at] != 0 {
+                    at = (at + 1) & mask;
+                }
+                slots[at] = tag(hash, mask) | number;
             }
-            slots[at] = tag(hash, mask) | number;
         }
         self.indexes[generation].get_or_init(|| slots.into_iter().map(AtomicU32::new).collect());
         self.generation.store(generation, Ordering::Release);

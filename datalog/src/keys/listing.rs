@@ -1,7 +1,6 @@
 //! The tables code by code, for snapshots.
 
 use std::sync::Arc;
-use std::sync::atomic::Ordering::Relaxed;
 
 use super::ValueTables;
 use super::arena::ArenaText;
@@ -43,8 +42,8 @@ impl ValueTables {
     }
 }
 
-/// Tables that get their rows from a snapshot. A call fails if the codes of a table do not ascend,
-/// or if a row comes twice.
+/// Tables that get their rows from a snapshot. A call fails if the codes of a table do not ascend.
+/// Its rows must be distinct.
 #[derive(Default)]
 pub(crate) struct Restored {
     storage: Storage,
@@ -52,7 +51,7 @@ pub(crate) struct Restored {
 }
 
 impl Restored {
-    /// Adds a row, or with `None` only leaves out the codes below `code`.
+    /// Adds a row, or with `None` ends the table, whose next code is `code`.
     pub fn symbol(&mut self, code: u64, text: Option<&[u8]>) -> Option<()> {
         self.row::<ArenaText>(TableId::Symbols, code, text)
     }
@@ -73,10 +72,11 @@ impl Restored {
         (next_code..MAX_CODE)
             .contains(&code)
             .then(|| table.skip_to(code))?;
-        if let Some(row) = row {
-            (table.add(row, table.hash(row), |_| true) == code).then_some(())?;
-            self.shared.added.fetch_add(weight(row), Relaxed);
+        match row {
+            Some(row) => table.append(row)?,
+            None => table.index_appended(),
         }
+        *self.shared.added.get_mut() += row.map_or(0, weight);
         self.storage.has_gaps |= code > next_code;
         Some(())
     }
