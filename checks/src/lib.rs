@@ -13,6 +13,10 @@ struct Demand;
 struct Snapshots;
 
 #[cfg(doctest)]
+#[doc = include_str!("../../docs/datalog/memory.md")]
+struct Memory;
+
+#[cfg(doctest)]
 #[doc = include_str!("../../docs/datalog/types.md")]
 struct Types;
 

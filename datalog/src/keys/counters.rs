@@ -7,6 +7,9 @@ use ahash::AHashMap;
 use super::{ColumnTypes, ValueTables};
 use crate::value::{Shape, Type};
 
+/// What tells a match from the others.
+type Keys = Box<[u64]>;
+
 #[derive(Default)]
 pub(super) struct Counters(Mutex<Counted>);
 
@@ -15,7 +18,7 @@ struct Counted {
     next: i64,
     /// The number of each match, and the types of its keys. One from a snapshot has none until
     /// it is met again, which it is at the latest when a repair deletes it.
-    matches: AHashMap<Box<[u64]>, (i64, Option<ColumnTypes>)>,
+    matches: AHashMap<Keys, (i64, Option<ColumnTypes>)>,
 }
 
 impl Counters {
@@ -46,7 +49,7 @@ impl ValueTables {
     }
 
     /// The matches with their numbers, which ascend, and the number that the next will get.
-    pub(crate) fn listed_matches(&self) -> (Vec<(u64, Box<[u64]>)>, u64) {
+    pub(crate) fn listed_matches(&self) -> (Vec<(u64, Keys)>, u64) {
         let counted = self.shared.counters.lock();
         let (matches, next) = (counted.matches.iter(), counted.next as u64);
         let mut matches = Vec::from_iter(matches.map(|(keys, it)| (it.0 as u64, keys.clone())));

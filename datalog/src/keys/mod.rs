@@ -4,6 +4,8 @@
 //! [`Builder::functor`](crate::build::Builder::functor). It serves foreign code, and functors that
 //! must not copy long symbols or lists.
 //!
+//! A value that nothing holds is reclaimed, unless a [`Functor`] [may keep](Functor::keeps_words) words.
+//!
 //! Values cross this interface as *words*, which are those of 64-bit Soufflé:
 //!
 //! | Type | Word |

@@ -20,7 +20,7 @@ pub(crate) fn for_each_batch<E: From<Error>>(
     tables: &ValueTables,
     facts: &TupleSet,
     mut skipped: u64,
-    visit: &mut dyn FnMut(usize, &[Column<'_>]) -> Result<(), E>,
+    visit: &mut impl FnMut(usize, &[Column<'_>]) -> Result<(), E>,
 ) -> Result<(), E> {
     let has_records = relation.types().any(|ty| ty == Type::Record);
     let most = if has_records {

@@ -217,7 +217,8 @@ impl Collector {
                 garbage > enough
             })
         });
-        if !is_worthwhile {
+        // A call that the cycle has waited for may have added a pin.
+        if !is_worthwhile || self.pins.load(Relaxed) > 0 {
             return self.end(work, cycle.from.clone());
         }
         cycle.close();

@@ -21,6 +21,10 @@ use crate::source::Span;
 /// The most compiled patterns that a thread keeps.
 const MAX_CACHED: usize = 1 << 14;
 const MAX_BACKTRACKS: usize = 1_000_000;
+/// The most malformed literals whose warnings are never repeated. Added rules can bring ever new ones.
+const MAX_REMEMBERED: usize = 1024;
+/// How each message about a malformed pattern starts.
+const COMPLAINT: &str = "the pattern";
 
 thread_local! {
     static CACHE: RefCell<Cache> = RefCell::new(Cache::new(MAX_CACHED));
@@ -117,7 +121,7 @@ pub struct MalformedPatterns {
 
 /// The message about a malformed pattern.
 pub(crate) fn complaint(pattern: &[u8], cause: &str) -> String {
-    format!("the pattern {} is malformed: {cause}", quoted(pattern))
+    format!("{COMPLAINT} {} is malformed: {cause}", quoted(pattern))
 }
 
 impl MalformedPatterns {
@@ -140,7 +144,15 @@ impl MalformedPatterns {
     /// Keeps [`MalformedPatterns::take`] from saying again what one of `warnings` says.
     pub fn never_repeat(&self, warnings: &[Diagnostic]) {
         let mut given = self.given.lock().unwrap_or_else(PoisonError::into_inner);
-        given.extend(warnings.iter().map(|warning| warning.message().to_owned()));
+        let messages = warnings.iter().map(Diagnostic::message);
+        given.extend(
+            messages
+                .filter(|it| it.starts_with(COMPLAINT))
+                .map(str::to_owned),
+        );
+        while given.len() > MAX_REMEMBERED {
+            given.pop_last();
+        }
     }
 
     pub fn take(&self) -> Vec<Diagnostic> {
