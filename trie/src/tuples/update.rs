@@ -216,18 +216,25 @@ impl Absorb for TupleSet {
                 *self = other.clone();
                 (other.len(), REPORT.then(|| other.clone()))
             }
-            (Repr::Run(1, _, ours), Repr::Run(1, _, theirs)) => {
-                match unite(ours.items(), theirs.items()) {
-                    (_, 0) => (0, None),
-                    (union, new) => {
-                        *self = build::from_sorted(
-                            &union[..(self.len() as usize + bits::count(new))],
-                            1,
-                            0,
-                        );
-                        other.chosen::<REPORT>(Run::new(1, other.len() as u16, theirs.items()), new)
-                    }
+            (Repr::Run(1, rows, ours), Repr::Run(1, _, theirs)) => {
+                let mut union = [0; 2 * run::MAX_KEYS];
+                let new = unite(ours.items(), theirs.items(), &mut union);
+                if new == 0 {
+                    return (0, None);
                 }
+                let (old, union) = (
+                    usize::from(*rows),
+                    &union[..usize::from(*rows) + bits::count(new)],
+                );
+                if ours.is_shared() || !run::suits_keys(union.iter().copied()) {
+                    *self = build::from_sorted(union, 1, 0);
+                } else {
+                    let mut keys = ours.edit();
+                    keys.insert_slice(old, &union[old..]);
+                    keys.items()[..old].copy_from_slice(&union[..old]);
+                    *rows = union.len() as u16;
+                }
+                other.chosen::<REPORT>(Run::new(1, other.len() as u16, theirs.items()), new)
             }
             _ => match other.as_run() {
                 Some(run) => other.report::<REPORT>(run, |row| self.insert(row)),
@@ -249,11 +256,10 @@ impl Absorb for TupleSet {
     }
 }
 
-/// Merges two ascending lists of keys. Returns the union, padded with zeros, and a mask of the
+/// Merges two ascending lists of keys. Writes their `union`, and returns a mask of the
 /// positions in `theirs` whose key is not in `ours`.
 #[inline]
-fn unite(ours: &[u64], theirs: &[u64]) -> ([u64; 2 * run::MAX_KEYS], u64) {
-    let mut union = [0; 2 * run::MAX_KEYS];
+fn unite(ours: &[u64], theirs: &[u64], union: &mut [u64; 2 * run::MAX_KEYS]) -> u64 {
     let (mut left, mut right, mut count, mut new) = (0, 0, 0, 0);
     while let (Some(&a), Some(&b)) = (ours.get(left), theirs.get(right)) {
         union[count] = a.min(b);
@@ -269,5 +275,5 @@ fn unite(ours: &[u64], theirs: &[u64]) -> ([u64; 2 * run::MAX_KEYS], u64) {
     {
         *cell = key;
     }
-    (union, new)
+    new
 }
