@@ -78,6 +78,10 @@ fn fields<'a, const HAS_MARKS: bool>(
                 let (n, rest) = digits(text)?;
                 (Cell::Number(n.try_into().ok()?), rest)
             }
+            (Type::Unsigned, [b'0', b'x', text @ ..]) => {
+                let (n, rest) = hexadecimal(text)?;
+                (Cell::Unsigned(n), rest)
+            }
             (Type::Unsigned, _) => {
                 let (n, rest) = digits(text)?;
                 (Cell::Unsigned(n), rest)
@@ -90,6 +94,14 @@ fn fields<'a, const HAS_MARKS: bool>(
         };
     }
     Some(text)
+}
+
+/// Reads a run of hexadecimal digits, in which addresses are often written.
+#[inline]
+fn hexadecimal(text: &[u8]) -> Option<(u64, &[u8])> {
+    let (digits, rest) = text.split_at(text.iter().position(|byte| !byte.is_ascii_hexdigit())?);
+    let n = u64::from_str_radix(str::from_utf8(digits).ok()?, 16).ok()?;
+    Some((n, rest))
 }
 
 /// Reads a run of decimal digits. The first eight are taken in one word, because a loop over
