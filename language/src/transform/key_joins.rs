@@ -10,6 +10,8 @@
 //! q(x, z) :- p([x, y]), p(r), r = [y, z], p_keys(r, y).
 //! ```
 //!
+//! The computed ends of spans are indexed in the same way (see `bounds`).
+//!
 //! The new atom is implied by the old terms, so the answers stay the same. It costs a pass over the
 //! relation and memory for the keys, so it is added only where it avoids a cross product. To find
 //! those places, we walk through the body as a join would: from a first atom, along shared variables
@@ -19,6 +21,7 @@
 use std::cell::OnceCell;
 
 use super::auxiliary::Auxiliaries;
+use super::bounds;
 use super::survey::{Survey, is_movable, takes_new_atoms};
 use crate::ir::grounding::{self, Mode, propagate};
 use crate::ir::{
@@ -39,7 +42,9 @@ pub(super) fn index_keys(mut program: Program, fresh_id: &dyn Fn() -> RelationId
         }
         let (mut keyed, mut body) = (rule.clone(), rule.body.clone());
         name_shared_values(&mut body, &mut keyed);
-        if add_indexes(&mut body, &[], &keyed, &survey, &mut auxiliaries) {
+        bounds::name_bounds(&mut body, &mut keyed);
+        let has_more_bounds = bounds::count(&body, &keyed) > bounds::count(&rule.body, rule);
+        if add_indexes(&mut body, &[], &keyed, &survey, &mut auxiliaries) || has_more_bounds {
             *rule = Rule { body, ..keyed };
         }
     }
@@ -191,10 +196,12 @@ impl Join<'_> {
             let Some(first) = self.atoms().find(is_apart) else {
                 return (products, indexes);
             };
-            let mut apart = self.atoms().filter(is_apart);
-            match apart.find_map(|atom| Some((atom, self.index(atom, &is_bound)?))) {
+            let apart = || self.atoms().filter(is_apart);
+            let by_keys = |atom| Some((atom, Some(self.index_by_keys(atom, &is_bound)?)));
+            let by_bounds = |atom| Some((atom, self.index_by_bounds(atom, &is_bound)?));
+            match (apart().find_map(by_keys)).or_else(|| apart().find_map(by_bounds)) {
                 Some((atom, index)) => {
-                    indexes.push(index);
+                    indexes.extend(index);
                     bound = atom.variables();
                 }
                 None => (products, bound) = (products + 1, first.variables()),
@@ -229,14 +236,10 @@ impl Join<'_> {
         }
     }
 
-    /// An index of `atom` by the bound variables that follow from its own, if there are any.
-    fn index(&self, atom: &Term, is_bound: &[bool]) -> Option<Index> {
-        if self.is_recursive(atom) && self.survey.depends_on_order(self.rule.head) {
-            return None;
-        }
-        let own = atom.variables();
-        let mut follows = vec![false; is_bound.len()];
-        own.iter().for_each(|var| follows[var.index()] = true);
+    /// The steps by which variables follow from those of `atom`, and a mark for each of either.
+    fn consequences(&self, atom: &Term) -> (Vec<Mode<Var>>, Vec<bool>) {
+        let mut follows = vec![false; self.rule.variables.len()];
+        (atom.variables().iter()).for_each(|var| follows[var.index()] = true);
         let mut steps = propagate(
             self.equations.get_or_init(|| self.equations()).clone(),
             &mut follows.clone()[..],
@@ -246,15 +249,36 @@ impl Join<'_> {
             step.gives
                 .retain(|var| !std::mem::replace(&mut follows[var.index()], true));
         }
+        (steps, follows)
+    }
+
+    /// An index of `atom` by the bound variables that follow from its own, if there are any.
+    fn index_by_keys(&self, atom: &Term, is_bound: &[bool]) -> Option<Index> {
+        let (steps, _) = self.consequences(atom);
         let is_key =
             |var: &Var| is_bound[var.index()] && self.auxiliaries.can_store(self.rule, *var);
-        let keys: Vec<Var> = steps
-            .iter()
-            .flat_map(|step| &step.gives)
-            .copied()
-            .filter(is_key)
-            .collect();
+        let given = steps.iter().flat_map(|step| &step.gives);
+        self.index(atom, &steps, given.copied().filter(is_key).collect())
+    }
 
+    /// If bound variables limit `atom` from both sides: the index that this needs, if any.
+    fn index_by_bounds(&self, atom: &Term, is_bound: &[bool]) -> Option<Option<Index>> {
+        let ((steps, follows), own) = (self.consequences(atom), atom.variables());
+        let pairs = bounds::enclosed(self.body, self.rule, &follows, is_bound);
+        let computed = |ends: &&[Var; 2]| ends.iter().filter(|end| !own.contains(end)).count();
+        let ends = pairs.iter().min_by_key(computed)?;
+        if computed(&ends) == 0 {
+            return Some(None);
+        }
+        let keys = ends[..1 + usize::from(ends[0] != ends[1])].to_vec();
+        self.index(atom, &steps, keys).map(Some)
+    }
+
+    /// An index of `atom` by `keys`, which are its own variables or follow by `steps`.
+    fn index(&self, atom: &Term, steps: &[Mode<Var>], keys: Vec<Var>) -> Option<Index> {
+        if self.is_recursive(atom) && self.survey.depends_on_order(self.rule.head) {
+            return None;
+        }
         let (mut needed, mut definition) = (keys.clone(), Vec::new());
         for step in steps.iter().rev() {
             if step.gives.iter().any(|var| needed.contains(var)) {
@@ -265,8 +289,8 @@ impl Join<'_> {
         definition.push(atom.clone());
         definition.reverse();
         let mut columns = Vec::new();
-        for var in own {
-            if needed.contains(&var) && !columns.contains(&var) {
+        for var in atom.variables() {
+            if needed.contains(&var) && !columns.contains(&var) && !keys.contains(&var) {
                 columns.push(var);
             }
         }

@@ -13,6 +13,7 @@
 //! - Where results depend on the order of derivation, the recursion keeps its shape (see `survey`).
 
 mod auxiliary;
+mod bounds;
 mod copies;
 mod demand;
 mod fold;
