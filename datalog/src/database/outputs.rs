@@ -2,7 +2,9 @@
 
 use std::collections::BTreeMap;
 use std::io::{self, Write};
+use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
+use std::sync::{Mutex, PoisonError};
 
 use flate2::Compression;
 use flate2::write::GzEncoder;
@@ -59,6 +61,28 @@ impl File {
         let message = format!("cannot write `{output}` to {path}: {cause}");
         let help = "choose another file or another output directory";
         Error::new(ErrorKind::Io, Diagnostic::new(message).help(help))
+    }
+
+    /// Writes the text aside. Returns a message if a row would not read back.
+    fn write(&self, db: &Database, staging: &Mutex<Staging>) -> Result<Option<Diagnostic>, Error> {
+        let (relation, options, path) = (&self.relation, &self.options, &self.path);
+        let write = || -> Result<_, Stop> {
+            let mut file = (staging.lock().unwrap_or_else(PoisonError::into_inner)).create(path)?;
+            if !options.is_compressed {
+                return db.write_as(relation, options, false, &mut file);
+            }
+            let mut gzip = GzEncoder::new(file, Compression::default());
+            let flaw = db.write_as(relation, options, false, &mut gzip)?;
+            gzip.try_finish()?;
+            Ok(flaw)
+        };
+        match write().map_err(|stop| stop.blame(path.display()))? {
+            Some(flaw) if db.sources().iter().any(|it| self.replaces(&it.place)) => {
+                let cause = format!("it is an input, and {}", flaw.message());
+                Err(unwritable(path)(io::Error::other(cause)))
+            }
+            flaw => Ok(flaw),
+        }
     }
 
     fn is_named_and_derived(&self, db: &Database, inputs: &[RelationId]) -> bool {
@@ -239,38 +263,16 @@ impl Outputs {
             file.spare_other_files(&db.program())?;
             file.spare_inputs(db, Some(&rewritten))?;
         }
-        let (mut staging, mut messages) = (Staging::default(), Vec::new());
-        let mut texts: Vec<&File> = self
-            .files
-            .iter()
-            .filter(|file| !file.options.is_table())
-            .collect();
+        let texts = self.files.iter().filter(|file| !file.options.is_table());
         // A pipe can block until the process is killed, so it goes before anything is staged.
-        texts.sort_by_key(|file| file.place.is_some());
-        for file in texts {
-            let (relation, options, path) = (&file.relation, &file.options, &file.path);
-            let mut write = || -> Result<_, Stop> {
-                let mut file = staging.create(path)?;
-                if !options.is_compressed {
-                    return db.write_as(relation, options, false, &mut file);
-                }
-                let mut gzip = GzEncoder::new(file, Compression::default());
-                let flaw = db.write_as(relation, options, false, &mut gzip)?;
-                gzip.try_finish()?;
-                Ok(flaw)
-            };
-            let flaw = write().map_err(|stop| stop.blame(path.display()))?;
-            if let Some(flaw) = &flaw
-                && db
-                    .sources()
-                    .iter()
-                    .any(|source| file.replaces(&source.place))
-            {
-                let cause = format!("it is an input, and {}", flaw.message());
-                return Err(unwritable(path)(io::Error::other(cause)));
-            }
-            messages.extend(flaw);
+        let (pipes, files): (Vec<&File>, _) = texts.partition(|file| file.place.is_none());
+        let (staging, mut messages) = (Mutex::default(), Vec::new());
+        for pipe in pipes {
+            messages.extend(pipe.write(db, &staging)?);
         }
+        messages.extend(write_files(db, &files, &staging)?);
+        #[cfg_attr(not(feature = "sqlite"), expect(unused_mut))]
+        let mut staging = staging.into_inner().unwrap_or_else(PoisonError::into_inner);
         #[cfg(feature = "sqlite")]
         self.save_tables(db, &mut staging)?;
         staging
@@ -347,6 +349,36 @@ impl Database {
         }
         .save(self)
     }
+}
+
+/// Writes `files` aside, and returns their messages in order.
+///
+/// Only one thread at a time can write to a file. So each thread takes whole files, unless one file
+/// is most of the work, and then they all print for each file in turn.
+fn write_files(
+    db: &Database,
+    files: &[&File],
+    staging: &Mutex<Staging>,
+) -> Result<Vec<Diagnostic>, Error> {
+    let size = |file: &&File| Ok(db.len(&file.relation)? as f64 * file.relation.arity() as f64);
+    let sizes: Vec<f64> = files.iter().map(size).collect::<Result<_, Error>>()?;
+    let (total, limits) = (sizes.iter().sum::<f64>(), db.version().limits.clone());
+    let pool = limits.pool();
+    if !pool.is_worth_splitting(total as u64) || sizes.iter().any(|size| 3.0 * size > 2.0 * total) {
+        let flaws = files
+            .iter()
+            .filter_map(|file| file.write(db, staging).transpose());
+        return flaws.collect();
+    }
+    let (mut alone, mut order) = (db.clone(), Vec::from_iter(0..files.len()));
+    alone.set_limits(limits.threads(NonZeroUsize::MIN));
+    order.sort_by(|&a, &b| sizes[b].total_cmp(&sizes[a]));
+    let mut outcomes = pool.map(order, |at| (at, files[at].write(&alone, staging)));
+    outcomes.sort_by_key(|(at, _)| *at);
+    outcomes
+        .into_iter()
+        .filter_map(|it| it.1.transpose())
+        .collect()
 }
 
 fn clash(directive: &Directive, file: &File, victim: &str) -> Error {
