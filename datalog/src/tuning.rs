@@ -17,9 +17,11 @@ pub(crate) mod cost {
     pub const EMITTED_MEMBER: f64 = 5.0;
     /// One tuple of a subtrie of several columns that moves as a whole.
     pub const SUBTRIE_TUPLE: f64 = 10.0;
-    /// Sorting a tuple into an index. Dense relations are transposed 64 tuples at a time.
+    /// Sorting a tuple into an index: of any relation, of one with large sets of its last column, and
+    /// of a pair whose sets fill their words, which are transposed 64 tuples at a time.
     pub const SPARSE_INDEX_TUPLE: f64 = 150.0;
     pub const DENSE_INDEX_TUPLE: f64 = 40.0;
+    pub const TRANSPOSED_TUPLE: f64 = 5.0;
     /// Reading a tuple whose projection is a repeat.
     pub const REPEATED_TUPLE: f64 = 30.0;
     /// Passing over a tuple that a partial index leaves out.
@@ -57,6 +59,8 @@ pub(crate) mod estimate {
     pub const FUNCTIONAL_FANOUT: f64 = 1.3;
     /// A set with fewer members than this is cheaper to emit row by row.
     pub const MIN_TAIL: f64 = 3.0;
+    /// Words are full enough to be transposed if they have this many members around most of a few rows.
+    pub const FULL_WORD: u64 = 8;
     /// The most rows in a sample, and the fewest from which to estimate the rows with a constant.
     pub const MAX_SAMPLE_ROWS: u64 = 2048;
     pub const MIN_SELECTED_ROWS: usize = 8;
@@ -144,9 +148,11 @@ pub(crate) mod steps {
     pub const EMITTED_ROW: i64 = 2;
     /// Sorting one tuple into an index.
     pub const INDEX_TUPLE: u64 = 3;
-    /// How many of each take the time of one step: tuples that a partial index leaves out, members
-    /// of a set that moves whole, keys that an intersection passes over, and bytes of a new symbol.
+    /// How many of each take the time of one step: tuples that a partial index leaves out, tuples of
+    /// full words that are transposed, members of a set that moves whole, keys that an intersection
+    /// passes over, and bytes of a new symbol.
     pub const SKIPPED_TUPLES: u64 = 4;
+    pub const TRANSPOSED_TUPLES: u64 = 4;
     pub const SET_MEMBERS: u64 = 32;
     pub const INTERSECTED_KEYS: u64 = 4;
     pub const SYMBOL_BYTES: usize = 64;
@@ -159,6 +165,8 @@ pub(crate) mod buffers {
     /// Up to this many cells or sets are added to the relation one by one. More are first built
     /// into a trie of their own, which removes repeats and is faster in bulk.
     pub const MAX_LOOSE: usize = 1024;
+    /// A piece that has noted this many cells of bindings waits for its turn to make their values.
+    pub const MAX_DEFERRED_CELLS: usize = 1 << 20;
     /// A set this small is cheaper as rows.
     pub const MAX_SET_AS_ROWS: u64 = 2;
     /// A filter of repeats is switched off if, over this many bindings, it has stopped fewer than
@@ -229,6 +237,15 @@ pub(crate) mod threads {
 
     /// Sorting this many facts, or taking this many steps, takes far longer than waking a thread.
     pub const GRAIN: u64 = 8192;
+    /// Jobs that need no cutting are shared once they have one in so many of those facts or steps.
+    pub const SMALL_JOBS: u64 = 8;
+    /// Work is divided into tasks if it has the steps of at least so many such jobs.
+    pub const MIN_TASKS: u64 = 4;
+    /// The steps that a sweep is taken to need for each pending fact.
+    pub const SWEEP_STEPS: u64 = 16;
+    /// A stratum may run before its turn if it is among the next so many. Its facts then take memory
+    /// for longer.
+    pub const LOOKAHEAD: usize = 32;
     /// More threads than this are never started, nor is a join cut into more pieces.
     pub const MAX_THREADS: usize = 256;
     /// A job is cut finer than one piece a thread, since equal pieces do not take equal time.

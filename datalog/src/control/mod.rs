@@ -1,10 +1,12 @@
 //! What surrounds an evaluation: its limits, its count of steps, its report and its threads.
 
+mod audience;
 mod limits;
 mod monitor;
 mod observer;
 mod options;
 mod report;
+mod tasks;
 mod threads;
 
 pub(crate) use limits::LimitChecker;

@@ -3,18 +3,18 @@
 //! Work is counted in steps, each about as long as one binding of a join takes. Fuel is measured in
 //! them, and so is the choice between a repair and a fresh run, which keeps both repeatable.
 
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
+use super::audience::{Audience, is_due};
 use super::limits::{LimitChecker, Limits, StopCause};
 use super::options::{Options, Progress};
 use super::report::{Report, RuleReport};
+use super::tasks::Guard;
 use super::threads::Pool;
 use crate::error::{Diagnostic, Error, ErrorKind};
 use crate::ir::RelationId;
 use crate::source::Span;
 use crate::tuning::steps::BETWEEN_POLLS;
-
-const PROGRESS_INTERVAL: Duration = Duration::from_millis(20);
 
 /// What messages and reports say of the rule that is running.
 pub(crate) trait RunningRule {
@@ -50,57 +50,76 @@ impl From<Interrupt> for Error {
 /// One call of the library, which may evaluate several times.
 pub(crate) struct Evaluation<'o> {
     options: Options<'o>,
+    limits: LimitChecker,
+    pool: Pool,
     accounts: Accounts,
 }
 
-struct Accounts {
-    report: Report,
-    guard: LimitChecker,
-    pool: Pool,
-    last_progress: Option<Instant>,
+/// What a call, or one of its tasks, has done.
+#[derive(Default)]
+pub(super) struct Accounts {
+    pub report: Report,
+    pub last_progress: Option<Instant>,
     /// The steps allowed so far, and how many of them are left.
     granted: u64,
     allowance: i64,
 }
 
+impl Accounts {
+    fn steps(&self) -> u64 {
+        self.granted.wrapping_add_signed(-self.allowance)
+    }
+
+    pub fn add(&mut self, task: Self) {
+        self.allowance -= task.steps() as i64;
+        self.last_progress = self.last_progress.max(task.last_progress);
+        self.report.add(task.report);
+    }
+}
+
+/// What all monitors of one call have in common, on whichever thread.
+#[derive(Clone, Copy)]
+pub(super) struct Setting<'a> {
+    pub guard: Guard<'a>,
+    pub pool: &'a Pool,
+    /// Whether anyone wants to hear of progress.
+    is_watched: bool,
+    is_profiled: bool,
+    is_final: bool,
+}
+
 /// An observer also hears of an evaluation that fails.
-impl Drop for Accounts {
+impl Drop for Evaluation<'_> {
     fn drop(&mut self) {
-        if let Some(observer) = self.guard.observer() {
-            observer.add(std::mem::take(&mut self.report));
+        if let Some(observer) = self.limits.observer() {
+            observer.add(std::mem::take(&mut self.accounts.report));
         }
     }
 }
 
 impl<'o> Evaluation<'o> {
     pub fn new(mut options: Options<'o>, limits: &Limits) -> Self {
-        let accounts = Accounts {
-            report: Report::default(),
-            guard: LimitChecker::new(limits),
+        let checker = LimitChecker::new(limits);
+        options.is_profiled |= checker.observer().is_some_and(|it| it.is_profiled());
+        Self {
+            options,
+            limits: checker,
             pool: limits.pool(),
-            last_progress: None,
-            granted: 0,
-            allowance: 0,
-        };
-        options.is_profiled |= accounts.guard.observer().is_some_and(|it| it.is_profiled());
-        Self { options, accounts }
+            accounts: Accounts::default(),
+        }
     }
 
     pub fn monitor(&mut self) -> Monitor<'_> {
-        Monitor {
-            accounts: &mut self.accounts,
-            on_progress: self
-                .options
-                .on_progress
-                .as_mut()
-                .map(|callback| &mut **callback as _),
+        let setting = Setting {
+            guard: Guard::of(&self.limits),
+            pool: &self.pool,
+            is_watched: self.options.on_progress.is_some() || self.limits.observer().is_some(),
             is_profiled: self.options.is_profiled,
             is_final: self.options.is_final,
-            rule: None,
-            rule_started: None,
-            budget: u64::MAX,
-            stop: None,
-        }
+        };
+        let callback = self.options.on_progress.as_mut();
+        let audience = Audience::Caller(callback.map(|callback| &mut **callback as _));
+        Monitor::new(&mut self.accounts, audience, setting)
     }
 
     pub fn steps(&mut self) -> u64 {
@@ -113,12 +132,12 @@ impl<'o> Evaluation<'o> {
         steps: u64,
         work: impl FnOnce(&mut Self) -> Result<T, Error>,
     ) -> Result<Option<T>, Error> {
-        let (start, fuel) = (self.steps(), self.accounts.guard.fuel());
+        let (start, fuel) = (self.steps(), self.limits.fuel());
         let end = start.saturating_add(steps);
         (self.accounts.granted, self.accounts.allowance) = (start, 0);
-        self.accounts.guard.set_fuel(end.min(fuel));
+        self.limits.set_fuel(end.min(fuel));
         let outcome = work(self);
-        self.accounts.guard.set_fuel(fuel);
+        self.limits.set_fuel(fuel);
         match outcome {
             Err(error) if error.kind() == ErrorKind::Limit && end < fuel && self.steps() > end => {
                 // The last charge may be for an index that was then not built.
@@ -143,10 +162,9 @@ impl<'o> Evaluation<'o> {
 
 /// Watches the evaluation of one program.
 pub(crate) struct Monitor<'a> {
-    accounts: &'a mut Accounts,
-    on_progress: Option<&'a mut dyn FnMut(&Progress<'_>)>,
-    is_profiled: bool,
-    is_final: bool,
+    pub(super) accounts: &'a mut Accounts,
+    pub(super) audience: Audience<'a>,
+    pub(super) setting: Setting<'a>,
     /// The rule that is running.
     rule: Option<&'a dyn RunningRule>,
     rule_started: Option<Instant>,
@@ -163,9 +181,26 @@ pub(crate) trait StepSource {
 
 impl<'a> Monitor<'a> {
     #[inline]
+    pub(super) fn new(
+        accounts: &'a mut Accounts,
+        audience: Audience<'a>,
+        setting: Setting<'a>,
+    ) -> Self {
+        Self {
+            accounts,
+            audience,
+            setting,
+            rule: None,
+            rule_started: None,
+            budget: u64::MAX,
+            stop: None,
+        }
+    }
+
+    #[inline]
     pub fn start(&mut self, rule: &'a dyn RunningRule) {
         self.rule = Some(rule);
-        self.rule_started = self.is_profiled.then(Instant::now);
+        self.rule_started = self.setting.is_profiled.then(Instant::now);
     }
 
     #[inline]
@@ -184,20 +219,31 @@ impl<'a> Monitor<'a> {
         }
     }
 
+    /// Counts facts as derived by a rule that has finished.
+    pub(crate) fn credit(&mut self, rule: &dyn RunningRule, derived: u64) {
+        self.accounts.report.derived += derived;
+        self.credit_in_profile(rule, || derived);
+    }
+
+    /// Like [`Monitor::credit`], but counts the facts only in the rule's profile, if there is one.
+    pub(crate) fn credit_in_profile(&mut self, rule: &dyn RunningRule, derived: impl Fn() -> u64) {
+        if self.setting.is_profiled {
+            self.accounts.report.entry(rule.span()).add_facts(derived());
+        }
+    }
+
     pub(crate) fn report(&mut self) -> &mut Report {
         &mut self.accounts.report
     }
 
     /// The running rule's part of the report, if there is to be one.
     pub(crate) fn profile(&mut self) -> Option<&mut RuleReport> {
-        let rule = self.rule.filter(|_| self.is_profiled)?;
+        let rule = self.rule.filter(|_| self.setting.is_profiled)?;
         Some(self.accounts.report.entry(rule.span()))
     }
 
     pub(crate) fn steps(&self) -> u64 {
-        self.accounts
-            .granted
-            .wrapping_add_signed(-self.accounts.allowance)
+        self.accounts.steps()
     }
 
     /// The steps left until the next poll. A join counts down a copy.
@@ -216,12 +262,12 @@ impl<'a> Monitor<'a> {
     }
 
     #[inline]
-    pub(crate) fn pool(&self) -> &Pool {
-        &self.accounts.pool
+    pub(crate) fn pool(&self) -> &'a Pool {
+        self.setting.pool
     }
 
-    pub(crate) fn guard(&self) -> &LimitChecker {
-        &self.accounts.guard
+    pub(crate) fn guard(&self) -> Guard<'a> {
+        self.setting.guard
     }
 
     /// Whether a join may run on several threads. It may not if it has to stop at a certain step.
@@ -232,7 +278,7 @@ impl<'a> Monitor<'a> {
 
     /// Whether only the outputs will be read, and nothing will be repaired or forked.
     pub(crate) fn is_final(&self) -> bool {
-        self.is_final
+        self.setting.is_final
     }
 
     pub(crate) fn has_budget(&self) -> bool {
@@ -285,35 +331,28 @@ impl<'a> Monitor<'a> {
     }
 
     fn show_progress(&mut self) {
-        let observer = self.accounts.guard.observer();
-        if (self.on_progress.is_some() || observer.is_some())
-            && let Some(rule) = self.rule
-            && (self.accounts.last_progress).is_none_or(|last| last.elapsed() >= PROGRESS_INTERVAL)
+        if let Some(rule) = self.rule
+            && self.setting.is_watched
+            && is_due(&mut self.accounts.last_progress)
         {
-            self.accounts.last_progress = Some(Instant::now());
             let progress = Progress {
                 relation: rule.declared_head().unwrap_or("a query"),
                 derived: self.accounts.report.derived,
             };
-            if let Some(callback) = &mut self.on_progress {
-                callback(&progress);
-            }
-            if let Some(observer) = observer {
-                observer.show(&progress);
-            }
+            self.audience.tell(&progress, self.setting.guard);
         }
     }
 }
 
 /// Counts the steps of one thread's piece of a join.
 pub(crate) struct PieceSteps<'a> {
-    guard: &'a LimitChecker,
+    guard: Guard<'a>,
     granted: u64,
     stop: Option<StopCause>,
 }
 
 impl<'a> PieceSteps<'a> {
-    pub fn new(guard: &'a LimitChecker) -> Self {
+    pub fn new(guard: Guard<'a>) -> Self {
         Self {
             guard,
             granted: 0,
@@ -342,11 +381,11 @@ impl StepSource for Monitor<'_> {
         self.accounts.allowance = left;
         self.show_progress();
         let steps = self.steps();
-        self.stop = self.accounts.guard.check(steps).err();
+        self.stop = self.guard().check(steps).err();
         if self.stop.is_some() || steps > self.budget {
             return None;
         }
-        let grant = BETWEEN_POLLS.min(self.budget.min(self.accounts.guard.fuel()) - steps);
+        let grant = BETWEEN_POLLS.min(self.budget.min(self.guard().fuel()) - steps);
         (self.accounts.granted, self.accounts.allowance) = (steps + grant, grant as i64);
         Some(self.accounts.allowance)
     }

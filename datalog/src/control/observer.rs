@@ -40,7 +40,7 @@ impl Observer {
 
     pub(super) fn add(&self, report: Report) {
         if let Some(total) = &mut self.state().total {
-            total.absorb(report);
+            total.add(report);
         }
     }
 

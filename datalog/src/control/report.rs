@@ -44,15 +44,17 @@ impl Report {
         self.rules.values()
     }
 
-    /// Adds the facts and the rules of another evaluation.
-    pub(super) fn absorb(&mut self, other: Self) {
-        self.derived += other.derived;
-        for rule in other.rules.into_values() {
-            let total = self.entry(&rule.span);
-            total.time += rule.time;
-            total.runs += rule.runs;
-            total.derived += rule.derived;
-            rule.plans.into_iter().for_each(|plan| total.add_plan(plan));
+    /// Adds what a task, or another evaluation, did.
+    pub(super) fn add(&mut self, part: Self) {
+        self.derived += part.derived;
+        self.repaired_strata += part.repaired_strata;
+        self.fresh_strata += part.fresh_strata;
+        for rule in part.rules.into_values() {
+            let entry = self.entry(&rule.span);
+            entry.time += rule.time;
+            entry.runs += rule.runs;
+            entry.derived += rule.derived;
+            rule.plans.into_iter().for_each(|plan| entry.add_plan(plan));
         }
     }
 
@@ -125,6 +127,10 @@ impl RuleReport {
     /// Notes that one of its joins runs, and tells whether that is the first time.
     pub(crate) fn add_join<T>(&mut self, join: &T) -> bool {
         self.joins.insert(std::ptr::from_ref(join).addr())
+    }
+
+    pub(super) fn add_facts(&mut self, derived: u64) {
+        self.derived += derived;
     }
 
     pub(crate) fn add_plan(&mut self, plan: String) {

@@ -1,5 +1,6 @@
 //! The threads of one call.
 
+use std::cell::Cell;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::mpsc::{self, Receiver};
 use std::sync::{Mutex, OnceLock, PoisonError};
@@ -7,15 +8,24 @@ use std::time::Instant;
 
 use rayon_core::{ThreadPool, ThreadPoolBuilder, Yield};
 
-use crate::tuning::threads::{IDLE_SPIN, MAX_THREADS, PIECES_PER_THREAD, STACK_BYTES};
+use crate::tuning::threads::{IDLE_SPIN, MAX_THREADS, PIECES_PER_THREAD, SMALL_JOBS, STACK_BYTES};
 
 /// The calling thread and its helpers, which start with the first job that is worth sharing.
+///
+/// The calling thread cannot take jobs that others hand out. So work whose jobs hand out further
+/// jobs moves to the *crew*, which has one thread more, while the calling thread waits.
 ///
 /// Each call has its own, so that a quick call never queues behind the jobs of a slow one.
 pub(crate) struct Pool {
     threads: usize,
     grain: u64,
     helpers: OnceLock<Option<ThreadPool>>,
+    crew: OnceLock<Option<ThreadPool>>,
+}
+
+thread_local! {
+    /// Whether this thread is waiting for jobs that it has handed out.
+    static IS_WAITING: Cell<bool> = const { Cell::new(false) };
 }
 
 impl Default for Pool {
@@ -30,6 +40,7 @@ impl Pool {
             threads: threads.min(MAX_THREADS),
             grain,
             helpers: OnceLock::new(),
+            crew: OnceLock::new(),
         }
     }
 
@@ -58,6 +69,19 @@ impl Pool {
         self.map_with(jobs, || (), |(), job| work(job), drop).0
     }
 
+    /// Like [`Pool::map`] if the jobs handle enough `facts` to be worth it, or else on this thread.
+    pub fn map_if_large<J: Send, R: Send>(
+        &self,
+        facts: u64,
+        jobs: Vec<J>,
+        work: impl Fn(J) -> R + Sync,
+    ) -> Vec<R> {
+        match self.threads > 1 && facts >= self.grain / SMALL_JOBS {
+            true => self.map(jobs, work),
+            false => jobs.into_iter().map(work).collect(),
+        }
+    }
+
     /// Like [`Pool::map`], but each thread passes a state of its own from job to job. Also returns
     /// what `finish` makes of each state, in no fixed order.
     pub fn map_with<J: Send, R: Send, S, T: Send>(
@@ -80,22 +104,25 @@ impl Pool {
             let rest = finish(state);
             (finished.lock().unwrap_or_else(PoisonError::into_inner)).push(rest);
         };
-        let working = AtomicUsize::new(wanted);
+        let (working, was_waiting) = (AtomicUsize::new(wanted), IS_WAITING.get());
         match (wanted > 0).then(|| self.helpers()).flatten() {
             None => drain(),
             Some(helpers) => helpers.in_place_scope(|scope| {
                 for _ in 0..wanted {
                     scope.spawn(|_| {
                         drain();
-                        let ran_next_job = || rayon_core::yield_now() == Some(Yield::Executed);
-                        rayon_core::spawn(move || stay_awake(ran_next_job));
+                        rayon_core::spawn(await_next_job);
                         working.fetch_sub(1, Ordering::Relaxed);
                     });
                 }
                 drain();
-                stay_awake(|| working.load(Ordering::Relaxed) == 0);
+                IS_WAITING.set(true);
+                while stay_awake(|| working.load(Ordering::Relaxed) == 0 || run_job())
+                    && working.load(Ordering::Relaxed) > 0
+                {}
             }),
         }
+        IS_WAITING.set(was_waiting);
         let finished = finished
             .into_inner()
             .unwrap_or_else(PoisonError::into_inner);
@@ -117,24 +144,54 @@ impl Pool {
         result
     }
 
+    /// The crew, unless this thread belongs to it or there is to be none.
+    pub(super) fn crew_to_join(&self) -> Option<&ThreadPool> {
+        (self.threads > 1 && self.own_crew().is_none())
+            .then(|| self.crew.get_or_init(|| start(self.threads)).as_ref())?
+    }
+
+    fn own_crew(&self) -> Option<&ThreadPool> {
+        let crew = self.crew.get()?.as_ref()?;
+        crew.current_thread_index().map(|_| crew)
+    }
+
     fn helpers(&self) -> Option<&ThreadPool> {
-        // A thread of the host's pool would run the host's jobs while it waits, under our locks.
-        let start = || match rayon_core::current_thread_index() {
-            Some(_) => None,
-            None => (ThreadPoolBuilder::new().num_threads(self.threads - 1))
-                .stack_size(STACK_BYTES)
-                .build()
-                .ok(),
-        };
-        self.helpers.get_or_init(start).as_ref()
+        (self.own_crew()).or_else(|| {
+            self.helpers
+                .get_or_init(|| start(self.threads - 1))
+                .as_ref()
+        })
     }
 }
 
-/// Waits a moment for `is_over` without going to sleep. Waking a thread takes longer than the gap
-/// between two jobs of a recursion.
-fn stay_awake(is_over: impl Fn() -> bool) {
+/// A thread of the host's pool starts none, since it would run the host's jobs while it waits.
+fn start(threads: usize) -> Option<ThreadPool> {
+    let builder = ThreadPoolBuilder::new().num_threads(threads);
+    (rayon_core::current_thread_index().is_none())
+        .then(|| builder.stack_size(STACK_BYTES).build().ok())?
+}
+
+/// Runs a job of this thread's pool, and tells whether there was one.
+fn run_job() -> bool {
+    rayon_core::yield_now() == Some(Yield::Executed)
+}
+
+/// Keeps an idle thread awake for a moment. One that waits for jobs of its own has no time for that.
+fn await_next_job() {
+    if !IS_WAITING.get() {
+        stay_awake(run_job);
+    }
+}
+
+/// Waits a moment for `is_over` without going to sleep, and tells whether it came. Waking a thread
+/// takes longer than the gap between two jobs of a recursion.
+fn stay_awake(is_over: impl Fn() -> bool) -> bool {
     let start = Instant::now();
-    while !is_over() && start.elapsed() < IDLE_SPIN {
+    while !is_over() {
+        if start.elapsed() >= IDLE_SPIN {
+            return false;
+        }
         std::thread::yield_now();
     }
+    true
 }

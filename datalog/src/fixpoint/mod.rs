@@ -6,22 +6,24 @@
 
 mod admit;
 mod best_first;
+mod generations;
 mod repair;
 mod rounds;
 mod saturate;
+mod schedule;
 mod strategy;
 mod sweep;
+mod tasks;
+mod volley;
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
 use self::strategy::Strategy;
 use crate::control::{Interrupt, Monitor};
-use crate::error::Error;
-use crate::ir::RelationId;
 use crate::join::JoinRunner;
 use crate::keys::ValueTables;
 use crate::program::{Compiled, StratumId};
-use crate::store::{Growth, Table, Tables};
+use crate::store::{Growth, Tables};
 
 /// Runs the rules of a program on the tables of one version.
 pub(crate) struct Fixpoint<'a> {
@@ -50,44 +52,16 @@ impl<'a> Fixpoint<'a> {
         self.runner.finish();
     }
 
-    /// Derives `relations` and what they read, where that was never done. If the evaluation is
-    /// final, each other relation is freed after its last reader.
-    pub fn require(&mut self, relations: &[RelationId]) -> Result<(), Error> {
-        let strata = relations.iter().map(|&id| self.program[id].stratum);
-        let strata = underived(self.program, self.runner.tables, strata);
-        let mut expiring = match self.runner.monitor.is_final() {
-            true => self.by_last_reader(&strata),
-            false => BTreeMap::new(),
-        };
-        let wanted = BTreeSet::from_iter(relations.iter().filter(|_| !expiring.is_empty()));
-        for stratum in strata {
-            self.derive(stratum)?;
-            for id in expiring.remove(&stratum).unwrap_or_default() {
-                match wanted.contains(&id) {
-                    true => self.runner.tables[id].drop_indexes(),
-                    false => self.runner.tables[id] = Table::default(),
-                }
-            }
-        }
-        Ok(())
-    }
-
-    /// The relations of `strata`, each under the last of those that derives or reads it.
-    fn by_last_reader(&self, strata: &BTreeSet<StratumId>) -> BTreeMap<StratumId, Vec<RelationId>> {
-        let mut expiring = BTreeMap::<_, Vec<_>>::new();
-        for &own in strata {
-            for &id in &self.program[own].relations {
-                let readers = self.program[id].higher_readers.iter();
-                let readers = readers.map(|(rule, _)| self.program[rule.head.id()].stratum);
-                let last = readers.filter(|reader| strata.contains(reader)).max();
-                expiring.entry(last.unwrap_or(own)).or_default().push(id);
-            }
-        }
-        expiring
-    }
-
     /// Derives the relations of a stratum from their given facts. Lower strata must be complete.
     fn derive(&mut self, id: StratumId) -> Result<(), Interrupt> {
+        let has_threads = self.runner.monitor.can_split() && self.program[id].is_recursive;
+        match has_threads && (self.is_long() || self.task_for(id).is_some()) {
+            true => self.in_crew(|fixpoint| fixpoint.derive_here(id)),
+            false => self.derive_here(id),
+        }
+    }
+
+    fn derive_here(&mut self, id: StratumId) -> Result<(), Interrupt> {
         let (stratum, start) = (&self.program[id], self.runner.monitor.steps());
         let strategy = Strategy::of(self.program, stratum);
         match strategy {

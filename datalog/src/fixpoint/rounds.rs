@@ -5,17 +5,22 @@
 
 use std::collections::BTreeMap;
 
+use smallvec::SmallVec;
 use trielog_trie::TupleSet;
 
 use super::Fixpoint;
 use super::admit::{Admission, Choices, Representatives, admit};
+use super::tasks::Task;
+use super::volley::Shot;
 use crate::control::Interrupt;
 use crate::ir::{Functor, RelationId};
-use crate::join::JoinOptions;
 use crate::plan::{PlannedQuery, Term};
 use crate::program::{CompiledRule, Node, Stratum};
 use crate::store::{Delta, Growth};
+use crate::tuning::steps;
 
+/// What rules have found for each relation, in the order of the rules.
+type Answers = Vec<(RelationId, TupleSet)>;
 type Facts = BTreeMap<RelationId, TupleSet>;
 
 /// What a relation keeps from round to round.
@@ -41,19 +46,22 @@ impl<'a> Fixpoint<'a> {
                 _ => Growth::Replacing,
             };
             answers.push((id, std::mem::take(&mut table.full)));
-            for rule in &node.base_rules {
-                answers.push((id, self.find(rule, &rule.whole, &Delta::none(), round)?));
-            }
             let limit = node.relation.declaration().traits.size_limit;
             limits.extend(limit.map(|limit| (id, limit)));
         }
+        let rules = members.keys().flat_map(|&id| &program[id].base_rules);
+        let shots = rules.map(|rule| Shot::new(rule, &rule.whole, 0));
+        let mut is_wide = self.are_worth_tasks(shots.clone());
+        self.fire_all(
+            shots,
+            &[Delta::none()],
+            round,
+            is_wide,
+            collect(&mut answers),
+        )?;
         loop {
-            let mut fresh = Facts::new();
-            for (id, candidates) in self.pooled(std::mem::take(&mut answers)) {
-                let member = members.get_mut(&id).expect("it is of this stratum");
-                let added = self.admit_to(id, member, candidates)?;
-                fresh.entry(id).or_default().add_all(&[], &added);
-            }
+            let start = self.runner.monitor.steps();
+            let mut fresh = self.admit_all(std::mem::take(&mut answers), &mut members)?;
             self.subsume(&mut fresh, &mut members, round)?;
             fresh.retain(|_, facts| !facts.is_empty());
             let is_full =
@@ -62,20 +70,35 @@ impl<'a> Fixpoint<'a> {
                 break;
             }
             round += 1;
-            for (id, facts) in &fresh {
-                let (node, delta) = (&program[*id], Delta::of(facts));
-                let own = node.own_readers.iter().chain(&node.mutual_readers);
-                let joins: Vec<(&CompiledRule, &PlannedQuery)> = match &members[id].readers {
-                    Some(readers) => readers.iter().map(|(rule, join)| (*rule, join)).collect(),
+            let deltas = SmallVec::<[_; 4]>::from_iter(fresh.values().map(Delta::of));
+            let mut shots = Vec::new();
+            for (delta, id) in fresh.keys().enumerate() {
+                let own = program[*id]
+                    .own_readers
+                    .iter()
+                    .chain(&program[*id].mutual_readers);
+                match &members[id].readers {
+                    Some(readers) => shots.extend(
+                        readers
+                            .iter()
+                            .map(|(rule, join)| Shot::new(rule, join, delta)),
+                    ),
                     None => {
-                        (own.map(|(rule, term)| (&**rule, &rule.variant(*term).answers))).collect()
+                        shots.extend(own.map(|(rule, term)| {
+                            Shot::new(rule, &rule.variant(*term).answers, delta)
+                        }))
                     }
-                };
-                for (rule, join) in joins {
-                    let found = self.find(rule, join, &delta, round)?;
-                    answers.extend((!found.is_empty()).then(|| (rule.head.id(), found)));
                 }
             }
+            is_wide &= shots.len() > 1;
+            self.fire_all(
+                shots.into_iter(),
+                &deltas,
+                round,
+                is_wide,
+                collect(&mut answers),
+            )?;
+            is_wide = self.is_worth_tasks(self.runner.monitor.steps() - start);
         }
         for (id, member) in members {
             let table = &mut self.runner.tables[id];
@@ -136,56 +159,58 @@ impl<'a> Fixpoint<'a> {
             .collect()
     }
 
-    /// Puts the answers for each relation together, unless an earlier rule has the first choice.
-    fn pooled(&self, mut answers: Vec<(RelationId, TupleSet)>) -> Vec<(RelationId, TupleSet)> {
-        answers.sort_by_key(|(id, _)| *id);
-        answers.dedup_by(|(id, later), (earlier_id, earlier)| {
-            let has_keys = !self.program[*id]
-                .relation
-                .declaration()
-                .traits
-                .keys
-                .is_empty();
-            let pools = id == earlier_id && !has_keys;
-            if pools {
-                earlier.add_all(&[], later);
-            }
-            pools
-        });
-        answers
-    }
-
-    /// The answers of a rule.
-    fn find(
+    /// Adds the `answers` of a round to their relations, and returns the new facts.
+    fn admit_all(
         &mut self,
-        rule: &'a CompiledRule,
-        join: &PlannedQuery,
-        delta: &Delta<'_>,
-        round: u64,
-    ) -> Result<TupleSet, Interrupt> {
-        self.runner.monitor.start(rule);
-        let answers = self.runner.answers(join, delta, in_round(round))?;
-        // Admission tells what is new, but not which rule found it.
-        let is_profiled = self.runner.monitor.profile().is_some();
-        let known = &self.runner.tables[rule.head.id()].full;
-        let new = if is_profiled {
-            answers.difference(known).len()
-        } else {
-            0
-        };
-        self.runner.monitor.stop_clock(new);
-        Ok(answers)
+        mut answers: Answers,
+        members: &mut BTreeMap<RelationId, Member<'a>>,
+    ) -> Result<Facts, Interrupt> {
+        answers.sort_by_key(|(id, _)| *id);
+        let size = |answers: &[(RelationId, TupleSet)]| answers.iter().map(|it| it.1.len()).sum();
+        let is_wide = answers.first().map(|it| it.0) != answers.last().map(|it| it.0)
+            && self.is_worth_tasks(u64::saturating_mul(size(&answers), steps::INDEX_TUPLE));
+        let groups = answers.chunk_by_mut(|a, b| a.0 == b.0);
+        if !is_wide {
+            let mut fresh = Facts::new();
+            for group in groups {
+                let member = members.get_mut(&group[0].0).expect("it is of this stratum");
+                fresh.insert(group[0].0, self.admit_to(member, group)?);
+            }
+            return Ok(fresh);
+        }
+        let mut members = members.iter_mut();
+        let mut tasks = Vec::from_iter(groups.map(|group| {
+            let own = members.find(|(id, _)| **id == group[0].0);
+            let (&id, member) = own.expect("both are in order");
+            Task {
+                writes: vec![id],
+                effect: Admission::of(&self.program[id].relation).effect(),
+                cost: size(group),
+                job: (member, group, TupleSet::new()),
+            }
+        }));
+        self.run_tasks(&mut tasks, |fixpoint, (member, group, added)| {
+            fixpoint.admit_to(member, group).map(|new| *added = new)
+        })?;
+        Ok(tasks
+            .into_iter()
+            .map(|it| (it.writes[0], it.job.2))
+            .collect())
     }
 
-    /// Adds facts to a relation, and returns those that are new.
+    /// Adds the answers of some rules to their one relation, and returns those that are new.
     fn admit_to(
         &mut self,
-        id: RelationId,
         member: &mut Member<'_>,
-        candidates: TupleSet,
+        answers: &mut [(RelationId, TupleSet)],
     ) -> Result<TupleSet, Interrupt> {
+        let id = answers[0].0;
         let (table, monitor) = (&mut self.runner.tables[id], &mut self.runner.monitor);
-        let candidates = member.choices.filter(candidates);
+        // An earlier rule has the first choice.
+        let mut chosen =
+            (answers.iter_mut()).map(|it| member.choices.filter(std::mem::take(&mut it.1)));
+        let mut candidates = chosen.next().unwrap_or_default();
+        chosen.for_each(|facts| _ = candidates.add_all(&[], &facts));
         match &mut member.representatives {
             Some(representatives) => representatives.unite(table, &candidates, monitor)?,
             None => admit(table, &self.program[id].relation, &candidates, monitor)?,
@@ -206,27 +231,38 @@ impl<'a> Fixpoint<'a> {
     ) -> Result<(), Interrupt> {
         let program = self.program;
         for are_victims_fresh in [true, false] {
-            let mut subsumed = Facts::new();
+            let (mut shots, mut deltas, mut steps) = (Vec::new(), Vec::new(), 0u64);
             for (&id, facts) in fresh.iter().filter(|(_, facts)| !facts.is_empty()) {
-                let node = &program[id];
-                let joins: Vec<(&CompiledRule, &PlannedQuery)> = if are_victims_fresh {
-                    (node.subsumptions().map(|rule| (rule, rule.for_heads()))).collect()
+                let (node, earlier) = (&program[id], shots.len());
+                let shot = |rule, join| Shot::new(rule, join, deltas.len());
+                if are_victims_fresh {
+                    shots.extend(node.subsumptions().map(|rule| shot(rule, rule.for_heads())));
                 } else {
                     let readers = node.subsuming_readers.iter();
-                    (readers.map(|(rule, term)| (&**rule, &rule.variant(*term).answers))).collect()
-                };
-                for (rule, join) in joins {
-                    self.runner.monitor.start(rule);
-                    let victims = self
-                        .runner
-                        .answers(join, &Delta::of(facts), in_round(round))?;
-                    self.runner.monitor.finish(0);
+                    shots.extend(
+                        readers.map(|(rule, term)| shot(rule, &rule.variant(*term).answers)),
+                    );
+                }
+                for shot in &shots[earlier..] {
+                    steps = steps.saturating_add(self.expected_steps(shot.join, facts.len()));
+                }
+                deltas.extend((shots.len() > earlier).then(|| Delta::of(facts)));
+            }
+            let is_wide = shots.len() > 1 && self.is_worth_tasks(steps);
+            let mut subsumed = Facts::new();
+            self.fire_all(
+                shots.into_iter(),
+                &deltas,
+                round,
+                is_wide,
+                |_, rule, victims| {
                     subsumed
                         .entry(rule.head.id())
                         .or_default()
                         .add_all(&[], &victims);
-                }
-            }
+                },
+            )?;
+            drop(deltas);
             for (id, victims) in subsumed {
                 self.runner.tables[id].remove_all(&victims);
                 fresh.entry(id).or_default().remove_all(&victims);
@@ -237,9 +273,12 @@ impl<'a> Fixpoint<'a> {
     }
 }
 
-fn in_round(round: u64) -> JoinOptions {
-    JoinOptions {
-        round,
-        ..JoinOptions::default()
+/// Adds the answers of each rule to `answers`.
+fn collect<'a>(answers: &mut Answers) -> impl FnMut(&mut Fixpoint<'a>, &'a CompiledRule, TupleSet) {
+    |fixpoint, rule, found| {
+        // Admission tells what is new, but not which rule found it.
+        let known = &fixpoint.runner.tables[rule.head.id()].full;
+        (fixpoint.runner.monitor).credit_in_profile(rule, || found.difference(known).len());
+        answers.extend((!found.is_empty()).then(|| (rule.head.id(), found)));
     }
 }

@@ -15,12 +15,13 @@ use super::Fixpoint;
 use super::admit::{Admission, admit};
 use super::best_first::BestFirst;
 use super::sweep::Sweep;
+use super::volley::Shot;
 use crate::control::Interrupt;
 use crate::ir::RelationId;
 use crate::join::JoinOptions;
 use crate::plan::{PlannedQuery, STARTING_FACTS};
 use crate::program::{CompiledRule, Stratum};
-use crate::store::{Delta, Growth, Table, Tables};
+use crate::store::{Batch, Delta, Growth, Table, Tables};
 use crate::tuning::steps;
 
 /// One spreading of pending facts through the rules of a stratum.
@@ -56,12 +57,16 @@ pub(super) struct Firing {
 impl<'a> Fixpoint<'a> {
     pub(super) fn run_sweeps(&mut self, stratum: &Stratum) -> Result<(), Interrupt> {
         let mut saturation = Saturation::default();
+        self.derive_bases(&stratum.relations)?;
         for &relation in &stratum.relations {
             if self.start(relation, stratum.is_recursive)? {
                 saturation.queue.push_back(relation);
             }
         }
-        self.saturate(&mut saturation)
+        match stratum.relations.len() > 1 && !stratum.has_merge {
+            true => self.saturate_widely(&mut saturation),
+            false => self.saturate(&mut saturation),
+        }
     }
 
     pub(super) fn close_transitively(
@@ -70,6 +75,7 @@ impl<'a> Fixpoint<'a> {
         linearised: &PlannedQuery,
     ) -> Result<(), Interrupt> {
         let (relation, mut start) = (rule.head.id(), Table::default());
+        self.derive_bases(&[relation])?;
         self.start(relation, true)?;
         start.full = self.runner.tables[relation].full.clone();
         self.runner.tables.insert(STARTING_FACTS, start);
@@ -79,18 +85,31 @@ impl<'a> Fixpoint<'a> {
         outcome.map(drop)
     }
 
-    /// Fills a relation with its given facts and the answers of its base rules. In a recursion
-    /// they become pending, and this tells whether there are any.
+    /// Fills `relations` with their given facts and the answers of their base rules.
+    fn derive_bases(&mut self, relations: &[RelationId]) -> Result<(), Interrupt> {
+        let program = self.program;
+        (relations.iter()).for_each(|&id| self.runner.tables[id].restart());
+        let rules = relations.iter().flat_map(|&id| &program[id].base_rules);
+        let shots = rules.map(|rule| Shot::new(rule, &rule.whole, 0));
+        let is_wide = self.are_worth_tasks(shots.clone());
+        self.fire_all(
+            shots,
+            &[Delta::none()],
+            0,
+            is_wide,
+            |fixpoint, rule, answers| {
+                let added = fixpoint.runner.tables[rule.head.id()]
+                    .full
+                    .add_all(&[], &answers);
+                fixpoint.runner.monitor.credit(rule, added);
+            },
+        )
+    }
+
+    /// Begins to grow a relation from its base facts. In a recursion they become pending, and this
+    /// tells whether there are any.
     fn start(&mut self, relation: RelationId, is_recursive: bool) -> Result<bool, Interrupt> {
         let node = &self.program[relation];
-        self.runner.tables[relation].restart();
-        for rule in &node.base_rules {
-            self.runner.monitor.start(&**rule);
-            let answers =
-                (self.runner).answers(&rule.whole, &Delta::none(), JoinOptions::default())?;
-            let added = self.runner.tables[relation].full.add_all(&[], &answers);
-            self.runner.monitor.finish(added);
-        }
         let table = &mut self.runner.tables[relation];
         table.frontier.growth = Growth::Monotone;
         if Admission::of(&node.relation) == Admission::Lattice {
@@ -107,39 +126,52 @@ impl<'a> Fixpoint<'a> {
 
     /// Hands over pending facts until there are none.
     pub(super) fn saturate(&mut self, saturation: &mut Saturation) -> Result<(), Interrupt> {
-        while let Some(relation) = saturation.queue.pop_front() {
-            if let Some(touched) = &mut saturation.touched {
-                touched.insert(relation);
-            }
-            let (node, table) = (
-                &self.program[relation],
-                saturation.target(self.runner.tables, relation),
-            );
-            let (fresh, delta);
-            if node.own_readers.is_empty() {
-                fresh = std::mem::take(&mut table.frontier.pending);
-                delta = Delta::of(&fresh);
-                table.index_batch(&delta, self.runner.monitor.pool());
-            } else {
-                let is_awaited = !node.mutual_readers.is_empty();
-                let waiting = (is_awaited && table.frontier.growth == Growth::Monotone)
-                    .then(|| table.begin_sweep());
-                let readers = node.own_readers.iter();
-                let joins = readers.map(|(rule, term)| (&**rule, &rule.variant(*term).answers));
-                fresh = self.sweep(saturation, relation, joins)?;
-                delta = Delta::of(&fresh);
-                if let Some(indexes) = waiting {
-                    let table = saturation.target(self.runner.tables, relation);
-                    table.end_sweep(indexes, &delta, self.runner.monitor.pool());
-                }
-            }
-            for (rule, term) in &node.mutual_readers {
-                if (self.fire(saturation, rule, &rule.variant(*term).answers, &delta)?).wakes_head {
-                    saturation.queue.push_back(rule.head.id());
-                }
+        while !saturation.queue.is_empty() {
+            self.hand_over_next(saturation)?;
+        }
+        Ok(())
+    }
+
+    /// Hands over the pending facts of the first relation in the queue.
+    #[inline]
+    pub(super) fn hand_over_next(&mut self, saturation: &mut Saturation) -> Result<(), Interrupt> {
+        let relation = saturation.queue.pop_front().expect("one is queued");
+        if let Some(touched) = &mut saturation.touched {
+            touched.insert(relation);
+        }
+        let mut batch = self.close(saturation, relation)?;
+        let delta = batch.delta();
+        for (rule, term) in &self.program[relation].mutual_readers {
+            if (self.fire(saturation, rule, &rule.variant(*term).answers, &delta)?).wakes_head {
+                saturation.queue.push_back(rule.head.id());
             }
         }
         Ok(())
+    }
+
+    /// Closes a relation under its own rules, and takes its pending facts for the other rules.
+    #[inline]
+    pub(super) fn close(
+        &mut self,
+        saturation: &mut Saturation,
+        relation: RelationId,
+    ) -> Result<Batch, Interrupt> {
+        let (node, pool) = (&self.program[relation], self.runner.monitor.pool());
+        let table = saturation.target(self.runner.tables, relation);
+        if node.own_readers.is_empty() {
+            return Ok(table.take_pending(pool));
+        }
+        let is_awaited = !node.mutual_readers.is_empty();
+        let waiting =
+            (is_awaited && table.frontier.growth == Growth::Monotone).then(|| table.begin_sweep());
+        let readers = node.own_readers.iter();
+        let joins = readers.map(|(rule, term)| (&**rule, &rule.variant(*term).answers));
+        let fresh = self.sweep(saturation, relation, joins)?;
+        Ok(Batch::new(fresh, |delta| {
+            if let Some(indexes) = waiting {
+                (saturation.target(self.runner.tables, relation)).end_sweep(indexes, delta, pool);
+            }
+        }))
     }
 
     /// Closes a relation under `joins`, which derive it from itself. Returns all that was pending,

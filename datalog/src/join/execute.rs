@@ -4,8 +4,9 @@ use trielog_trie::{TupleSet, View};
 
 use super::interpreter::{Buffers, Ending, Job, RunResult};
 use super::scratch::Scratch;
+use super::turns::Turns;
 use crate::control::{Interrupt, Monitor, PieceSteps, Pool};
-use crate::plan::TermId;
+use crate::plan::{Effect, TermId};
 
 /// The terms at which a functor had no value, in the runs of one join.
 #[derive(Default)]
@@ -32,7 +33,7 @@ pub(super) fn run_here<'a>(
     failures: &mut Failures,
 ) -> Result<Option<u64>, Interrupt> {
     let allowance = *monitor.allowance();
-    let result = job.run(registers, slots, buffers, monitor, allowance);
+    let result = job.run(registers, slots, buffers, monitor, allowance, None);
     *monitor.allowance() = result.allowance;
     if !result.failed.is_empty() {
         failures.add(result.failed);
@@ -56,8 +57,8 @@ pub(super) fn run_shared<'a>(
     monitor: &mut Monitor<'_>,
     failures: &mut Failures,
 ) -> Result<Vec<Option<u64>>, Interrupt> {
-    let guard = monitor.guard();
-    let run = |scratch: &mut Box<Scratch>, piece: &'a TupleSet| {
+    let (guard, turns) = (monitor.guard(), Turns::new(pieces.len()));
+    let run = |scratch: &mut Box<Scratch>, (number, piece): (usize, &'a TupleSet)| {
         let (mut registers, mut slots) = (job.plan.registers.clone(), slots.to_vec());
         slots[leader] = piece.view();
         let mut steps = PieceSteps::new(guard);
@@ -72,6 +73,7 @@ pub(super) fn run_shared<'a>(
             &mut scratch.buffers,
             &mut steps,
             0,
+            (job.plan.effect == Effect::Makes).then(|| turns.of(number)),
         );
         steps.finish(allowance).map(|steps| (steps, ending, failed))
     };
@@ -80,8 +82,8 @@ pub(super) fn run_shared<'a>(
         scratch.give_back();
         answers
     };
-    let pool = monitor.pool();
-    let (results, answers) = pool.map_with(pieces.iter().collect(), Scratch::borrow, run, finish);
+    let (pool, pieces) = (monitor.pool(), pieces.iter().enumerate().collect());
+    let (results, answers) = pool.map_with(pieces, Scratch::borrow, run, finish);
     buffers.sink.add_parts(answers);
     let account = |result: Result<_, _>| {
         let (steps, ending, failed): (u64, _, _) = result.map_err(|stop| monitor.error(stop))?;

@@ -1,10 +1,12 @@
 //! The values of expressions, computed on keys.
 
 use std::borrow::Cow;
+use std::cell::Cell;
 
 use smallvec::SmallVec;
 
-use crate::builtin;
+use crate::builtin::regex::MalformedPatterns;
+use crate::builtin::{self, Symbols};
 use crate::error::{Diagnostic, Error, ErrorKind};
 use crate::ir::{Comparison, Functor};
 use crate::keys::ValueTables;
@@ -14,21 +16,46 @@ use crate::value::{Shape, Type};
 
 /// Why a call has no value. It becomes an error only if the rest of its rule holds.
 pub(super) struct Fault<'a> {
-    call: &'a Call,
+    call: Option<&'a Call>,
     cause: Cow<'static, str>,
+}
+
+impl Fault<'_> {
+    const UNCODED: Self = Self {
+        call: None,
+        cause: Cow::Borrowed(""),
+    };
 }
 
 impl From<Fault<'_>> for Error {
     fn from(fault: Fault<'_>) -> Self {
+        let call = fault.call.expect("`find` reports no fault");
         Self::new(
             ErrorKind::Evaluation,
-            Diagnostic::at(&fault.call.span, fault.cause),
+            Diagnostic::at(&call.span, fault.cause),
         )
     }
 }
 
+/// The value of an expression. New symbols and records get codes.
 #[inline]
 pub(super) fn evaluate<'a>(
+    expr: &'a Expr,
+    registers: &[u64],
+    value_tables: &ValueTables,
+) -> Result<u64, Fault<'a>> {
+    compute::<true>(expr, registers, value_tables)
+}
+
+/// The value of an expression, if it has one and finding it changes nothing.
+#[inline]
+pub(super) fn find(expr: &Expr, registers: &[u64], value_tables: &ValueTables) -> Option<u64> {
+    compute::<false>(expr, registers, value_tables).ok()
+}
+
+/// Unless it `ADDS`, a value without a code is a fault without a cause.
+#[inline]
+fn compute<'a, const ADDS: bool>(
     expr: &'a Expr,
     registers: &[u64],
     value_tables: &ValueTables,
@@ -37,19 +64,25 @@ pub(super) fn evaluate<'a>(
         Expr::Reg(reg) => Ok(registers[reg.0]),
         Expr::Recode(reg, from, to) => {
             let cell = value_tables.decode(registers[reg.0], *from, None);
-            Ok(value_tables.encode(cell, *to, None))
+            match ADDS {
+                true => Ok(value_tables.encode(cell, *to, None)),
+                false => value_tables.find(cell, *to, None).ok_or(Fault::UNCODED),
+            }
         }
-        Expr::Call(call) => apply(call, registers, value_tables),
+        Expr::Call(call) => apply::<ADDS>(call, registers, value_tables),
     }
 }
 
-fn apply<'a>(
+fn apply<'a, const ADDS: bool>(
     call: &'a Call,
     registers: &[u64],
     value_tables: &ValueTables,
 ) -> Result<u64, Fault<'a>> {
-    let argument = |expr| evaluate(expr, registers, value_tables);
-    let fault = |cause| Fault { call, cause };
+    let argument = |expr| compute::<ADDS>(expr, registers, value_tables);
+    let fault = |cause| Fault {
+        call: Some(call),
+        cause,
+    };
     if call.functor.is_operator() {
         let left = argument(&call.arguments[0])?;
         let right = call.arguments.get(1).map_or(Ok(0), argument)?;
@@ -60,16 +93,24 @@ fn apply<'a>(
     for expr in &call.arguments {
         keys.push(argument(expr)?);
     }
-    apply_to_keys(call, &keys, value_tables).map_err(|cause| fault(cause.into()))
+    match ADDS {
+        true => apply_to_keys(call, &keys, value_tables, value_tables)
+            .map_err(|cause| fault(cause.into())),
+        false => find_from_keys(call, &keys, value_tables).ok_or(Fault::UNCODED),
+    }
 }
 
-/// The functors that are not arithmetic.
+/// The functors that are not arithmetic. Built-ins make their `symbols` there.
 #[inline(never)]
-fn apply_to_keys(call: &Call, keys: &[u64], value_tables: &ValueTables) -> Result<u64, String> {
+fn apply_to_keys(
+    call: &Call,
+    keys: &[u64],
+    value_tables: &ValueTables,
+    symbols: &dyn Symbols,
+) -> Result<u64, String> {
     let shape = match &call.linkage {
-        Linkage::Pack(Packing { constructor, types }) => {
-            let words = keys.iter().zip(types).map(|(&key, &ty)| key_word(key, ty));
-            return Ok(constructor.pack(value_tables, &SmallVec::<[u64; 8]>::from_iter(words)));
+        Linkage::Pack(packing) => {
+            return Ok((packing.constructor).pack(value_tables, &words(packing, keys)));
         }
         Linkage::Host(functor) => return functor.call(value_tables, keys),
         Linkage::Counter(types) => return Ok(number_key(value_tables.count(keys, types))),
@@ -81,13 +122,55 @@ fn apply_to_keys(call: &Call, keys: &[u64], value_tables: &ValueTables) -> Resul
             keys,
             result_type: call.ty,
             span: &call.span,
-            symbols: value_tables,
+            symbols,
         })?,
         Functor::Differ => number_key((keys[..keys.len() / 2] != keys[keys.len() / 2..]).into()),
-        Functor::Convert(from) => builtin::convert(keys[0], *from, call.ty, value_tables)?,
+        Functor::Convert(from) => builtin::convert(keys[0], *from, call.ty, symbols)?,
         Functor::Cast(from) => cast(keys[0], *from, (call.ty, shape), value_tables)?,
         other => unreachable!("{other:?} is arithmetic, or a step of its own"),
     })
+}
+
+#[inline(never)]
+fn find_from_keys(call: &Call, keys: &[u64], value_tables: &ValueTables) -> Option<u64> {
+    match (&call.linkage, &call.functor) {
+        (Linkage::Pack(packing), _) => (packing.constructor)
+            .build(&words(packing, keys), |words| {
+                value_tables.find_record(words)
+            }),
+        (Linkage::Host(functor), _) if functor.may_make_values() => None,
+        (_, Functor::Counter) => None,
+        _ => {
+            let known = KnownSymbols(value_tables, Cell::new(true));
+            let key = apply_to_keys(call, keys, value_tables, &known).ok();
+            key.filter(|_| known.1.get())
+        }
+    }
+}
+
+#[inline]
+fn words(packing: &Packing, keys: &[u64]) -> SmallVec<[u64; 8]> {
+    let fields = keys.iter().zip(&packing.types);
+    fields.map(|(&key, &ty)| key_word(key, ty)).collect()
+}
+
+/// The symbols as they are, and whether each that a built-in has asked for was among them.
+struct KnownSymbols<'a>(&'a ValueTables, Cell<bool>);
+
+impl Symbols for KnownSymbols<'_> {
+    fn text(&self, key: u64) -> &[u8] {
+        self.0.text(key)
+    }
+
+    fn intern(&self, text: &[u8]) -> u64 {
+        let code = self.0.find_symbol(text);
+        self.1.set(self.1.get() && code.is_some());
+        code.unwrap_or(0)
+    }
+
+    fn malformed_patterns(&self) -> &MalformedPatterns {
+        self.0.malformed_patterns()
+    }
 }
 
 /// `as` and `ord`. The bits of a symbol or a record are its code.

@@ -9,7 +9,8 @@ use crate::control::{Interrupt, Monitor};
 use crate::error::Error;
 use crate::plan::{Atom, Input, Plan, Source};
 use crate::store::{Delta, IndexShape, Sample, bulk, prefixes};
-use crate::tuning::steps::{INDEX_TUPLE, SKIPPED_TUPLES};
+use crate::tuning::race::COSTLY_INDEXES;
+use crate::tuning::steps::{INDEX_TUPLE, SKIPPED_TUPLES, TRANSPOSED_TUPLES};
 
 impl JoinRunner<'_> {
     /// What the planner needs to know of what `atom` reads.
@@ -48,7 +49,12 @@ impl JoinRunner<'_> {
         let table = &self.tables[source.relation];
         match self.is_final && !shape.constants.is_empty() {
             true => table.full.len() / SKIPPED_TUPLES + source.selected * INDEX_TUPLE,
-            false => table.index_work(&shape.order) * INDEX_TUPLE,
+            false => match table.index_work(&shape.order) {
+                work if work >= COSTLY_INDEXES && table.sample().has_full_words => {
+                    work / TRANSPOSED_TUPLES
+                }
+                work => work * INDEX_TUPLE,
+            },
         }
     }
 
@@ -85,6 +91,7 @@ impl JoinRunner<'_> {
             }
             return Err(interrupt);
         }
+        self.reindexed(source.relation);
         let permute = |facts: &TupleSet| permuted(&self.monitor, facts, &shape.order);
         Ok(self.tables[source.relation].try_add_index(&shape.order, permute)?)
     }

@@ -9,14 +9,16 @@ use smallvec::SmallVec;
 use trielog_trie::{Gather, TupleSet, View};
 
 use super::aggregate::Accumulator;
+use super::conclusion::Waiting;
 use super::functor::{self, Fault};
 use super::memory::Memory;
 use super::sink::Sink;
+use super::turns::Turn;
 use super::{JoinOptions, progress};
 use crate::builtin::Range;
 use crate::control::StepSource;
 use crate::keys::ValueTables;
-use crate::plan::{Expr, Packing, Plan, Reducer, Reg, Step, TermId};
+use crate::plan::{Effect, Expr, Packing, Plan, Reducer, Reg, Step, TermId};
 use crate::tuning::race::MAX_OVERRUN;
 use crate::tuning::steps::{EMITTED_ROW, SET_MEMBERS, SYMBOL_BYTES};
 use crate::value::Type;
@@ -54,6 +56,8 @@ pub(super) struct Job<'a> {
     pub options: JoinOptions,
     /// The steps after which a run is cut, unless it is nearly done.
     pub budget: u64,
+    /// If this is a piece of a run: the slot that holds only a part of its atom's facts.
+    pub cut_slot: Option<usize>,
 }
 
 /// Where a run puts its answers.
@@ -75,6 +79,7 @@ pub(super) struct RunResult<'a> {
 
 impl<'a> Job<'a> {
     /// Runs the plan on the sources in `slots`. `allowance` is what `source` has granted so far.
+    /// With a `turn`, other pieces of the run are under way.
     #[inline]
     pub fn run(
         self,
@@ -83,6 +88,7 @@ impl<'a> Job<'a> {
         Buffers { sink, gather }: &mut Buffers,
         source: &mut dyn StepSource,
         allowance: i64,
+        turn: Option<Turn<'_>>,
     ) -> RunResult<'a> {
         let budget = self.budget.min(1 << 60) as i64;
         let mut interpreter = JoinInterpreter {
@@ -102,15 +108,20 @@ impl<'a> Job<'a> {
             accumulator: None,
             failed: Vec::new(),
             fault: None,
+            waiting: turn.map(Waiting::new),
+            turn: None,
         };
         interpreter.refill();
         if self.plan.memories > 0 {
             (interpreter.memories).resize(self.plan.memories, Memory::default());
         }
-        let ending = match interpreter.run(&self.plan.steps) {
+        let mut ending = match interpreter.run(&self.plan.steps) {
             Break(Leave::End(ending)) => ending,
             _ => Ending::Done,
         };
+        if !matches!(ending, Ending::Halted) && interpreter.end_turn().is_break() {
+            ending = Ending::Halted;
+        }
         RunResult {
             ending,
             allowance: interpreter.allowance + interpreter.countdown,
@@ -128,7 +139,7 @@ pub(super) struct JoinInterpreter<'a, 'm> {
     pub memories: Vec<Memory>,
     /// Room for the views of a [`Step::Gather`].
     pub operands: Vec<View<'a>>,
-    sink: &'m mut Sink,
+    pub sink: &'m mut Sink,
     pub gather: &'m mut Gather,
     source: &'m mut dyn StepSource,
     /// The steps until the allowance or the budget runs out. The loops count down only this.
@@ -141,6 +152,9 @@ pub(super) struct JoinInterpreter<'a, 'm> {
     accumulator: Option<Accumulator>,
     failed: Vec<TermId>,
     fault: Option<Fault<'a>>,
+    /// A piece that shares its run has one of these, as it may not yet or may now add values.
+    pub waiting: Option<Waiting<'a, 'm>>,
+    pub turn: Option<Turn<'m>>,
 }
 
 impl<'a> JoinInterpreter<'a, '_> {
@@ -209,6 +223,7 @@ impl<'a> JoinInterpreter<'a, '_> {
                         .add_view(prefix, self.registers, self.slots[*slot])
                 }
                 Step::EmitTail(prefix, steps) => return self.emit_tail(prefix, steps),
+                Step::Conclude(conclusion) => return self.conclude(conclusion),
                 _ => {
                     if !self.passes(step)? {
                         break;
@@ -229,20 +244,21 @@ impl<'a> JoinInterpreter<'a, '_> {
                 reg,
                 expr,
                 is_check,
-            } => match functor::evaluate(expr, self.registers, self.job.value_tables) {
-                Ok(key) => {
-                    if matches!(expr, Expr::Call(call) if call.ty == Type::Symbol) {
-                        self.charge_symbol(key)?;
+                effect,
+            } => {
+                let key = match effect {
+                    Effect::None => {
+                        functor::evaluate(expr, self.registers, self.job.value_tables).ok()
                     }
-                    self.assign(*reg, key, *is_check)
+                    _ => self.make(expr)?,
+                };
+                if let (Some(key), Expr::Call(call)) = (key, expr)
+                    && call.ty == Type::Symbol
+                {
+                    self.charge_symbol(key)?;
                 }
-                Err(_) => {
-                    if !self.failed.contains(term) {
-                        self.failed.push(*term);
-                    }
-                    false
-                }
-            },
+                self.assign_or_fail(*term, *reg, key, *is_check)
+            }
             Step::Unpack(record, Packing { constructor, types }, parts) => {
                 let word = self.registers[record.0];
                 let fields = constructor.unpack(self.job.value_tables, word, parts.len());
@@ -255,7 +271,14 @@ impl<'a> JoinInterpreter<'a, '_> {
             Step::FindRecord(record, Packing { constructor, types }, fields) => {
                 let word = |(reg, &ty): (&Reg, &Type)| key_word(self.registers[reg.0], ty);
                 let words: SmallVec<[u64; 8]> = fields.iter().zip(types).map(word).collect();
-                let code = constructor.build(&words, |it| self.job.value_tables.find_record(it));
+                let tables = self.job.value_tables;
+                let find = || constructor.build(&words, |words| tables.find_record(words));
+                let mut code = find();
+                if code.is_none() && self.waiting.is_some() {
+                    // An earlier piece may be about to make it.
+                    self.take_turn()?;
+                    code = find();
+                }
                 code.is_some_and(|code| self.assign(*record, code, false))
             }
             Step::Round { reg, is_check } => {
@@ -393,6 +416,24 @@ impl<'a> JoinInterpreter<'a, '_> {
         self.registers[reg.0] == key
     }
 
+    /// Like `assign`, but notes a failure at `term` if there is no key.
+    #[inline]
+    pub fn assign_or_fail(
+        &mut self,
+        term: TermId,
+        reg: Reg,
+        key: Option<u64>,
+        is_check: bool,
+    ) -> bool {
+        // The list is sorted, since bindings that are put off fail out of order.
+        if key.is_none()
+            && let Err(at) = self.failed.binary_search(&term)
+        {
+            self.failed.insert(at, term);
+        }
+        key.is_some_and(|key| self.assign(reg, key, is_check))
+    }
+
     #[inline(always)]
     pub fn under(&self, slot: usize, prefix: &[Reg]) -> Option<View<'a>> {
         let view = prefix.iter().try_fold(self.slots[slot], |view, reg| {
@@ -478,6 +519,19 @@ impl<'a> JoinInterpreter<'a, '_> {
         self.step()
     }
 
+    /// Counts steps that have no bearing on where the run is cut.
+    #[inline]
+    pub fn charge_beside_budget(&mut self, steps: i64) -> Flow {
+        self.allowance -= steps;
+        if self.allowance + self.countdown < 0 {
+            let Some(granted) = self.source.renew(self.allowance + self.countdown) else {
+                return Break(Leave::End(Ending::Halted));
+            };
+            self.allowance = granted - self.countdown;
+        }
+        Continue(())
+    }
+
     /// Counts the work of moving a set as a whole.
     #[inline]
     pub fn charge_set(&mut self, len: u64) {
@@ -496,7 +550,9 @@ impl<'a> JoinInterpreter<'a, '_> {
             Some(tail) if !tail.is_empty() => {
                 self.sink.add_shared(prefix, self.registers, tail);
                 // Without a prefix the set is emitted once, and gathering it has been paid for.
-                self.charge_set(if prefix.is_empty() { 0 } else { tail.len() });
+                // So it has if it lacks members that were put off.
+                let is_paid = prefix.is_empty() || self.job.plan.effect == Effect::Makes;
+                self.charge_set(if is_paid { 0 } else { tail.len() });
                 Continue(())
             }
             _ => Break(Leave::NoTail),

@@ -1,8 +1,8 @@
 //! What a running join remembers: bindings that it has seen, and values that it has worked out.
 
-use std::rc::Rc;
+use std::sync::Arc;
 
-use super::interval_tree::IntervalTree;
+use crate::store::IntervalTree;
 use crate::tuning::buffers::{FILTER_REST, FILTER_WINDOW, MIN_REPEAT_SHARE};
 
 /// Numbers distinct rows of one length. Clearing is O(1), as a join may do it for each binding.
@@ -68,8 +68,8 @@ pub(super) struct Memory {
     pub rows: RowNumbers,
     /// The value of an aggregate for each row of parameters.
     pub values: Vec<Option<u64>>,
-    /// For each set of spans, its tree once it has been scanned twice.
-    pub trees: Vec<Option<Rc<IntervalTree>>>,
+    /// For each set of spans, its tree once it has one.
+    pub trees: Vec<Option<Arc<IntervalTree>>>,
     filter: FilterUse,
 }
 

@@ -229,7 +229,7 @@ impl JoinRunner<'_> {
                     && (source.index.as_ref()).is_some_and(|wanted| shape.serves(wanted))
             };
             if !winner.sources.iter().any(reads) {
-                self.tables[relation].drop_index(&shape);
+                self.reindexed(relation).drop_index(&shape);
             }
         }
         let steps = match &best {

@@ -12,6 +12,7 @@ use super::race::Contender;
 use super::scratch::Scratch;
 use super::sink::Sink;
 use crate::control::{Interrupt, Monitor};
+use crate::ir::RelationId;
 use crate::keys::ValueTables;
 use crate::plan::{self, Atom, Plan, PlanRecord, PlannedQuery, Query, Source, Term, TermId};
 use crate::store::{Delta, Table, Tables};
@@ -21,12 +22,14 @@ use crate::tuning::steps;
 
 /// Runs joins on the tables of one version.
 pub(crate) struct JoinRunner<'a> {
-    value_tables: &'a ValueTables,
+    pub value_tables: &'a ValueTables,
     pub tables: &'a mut Tables,
     pub monitor: Monitor<'a>,
     scratch: Box<Scratch>,
     /// Whether the tables will never be repaired or forked, so that indexes may be partial.
     pub(super) is_final: bool,
+    /// Whether other tasks read copies of the tables meanwhile, and must not see its indexes.
+    pub is_task: bool,
 }
 
 /// How to run one join.
@@ -77,9 +80,25 @@ impl<'a> JoinRunner<'a> {
             value_tables,
             tables,
             is_final: monitor.is_final(),
+            is_task: false,
             monitor,
             scratch: Scratch::borrow(),
         }
+    }
+
+    /// The table of `relation`, for a change to its indexes.
+    pub(super) fn reindexed(&mut self, relation: RelationId) -> &mut Table {
+        let table = &mut self.tables[relation];
+        if self.is_task && !self.is_final {
+            table.detach_cache();
+        }
+        table
+    }
+
+    /// Takes the indexes that a task has built on its `copy` of a table.
+    pub fn adopt_indexes(&mut self, relation: RelationId, copy: Table) {
+        let offers = !self.is_final;
+        self.reindexed(relation).adopt_indexes(copy, offers);
     }
 
     /// Ends an evaluation that has not failed.
@@ -277,6 +296,7 @@ impl<'a> JoinRunner<'a> {
             value_tables: self.value_tables,
             options: request.options,
             budget,
+            cut_slot: None,
         };
         let (registers, failures) = (
             arena.alloc_slice_copy(&plan.registers),
@@ -321,6 +341,7 @@ impl<'a> JoinRunner<'a> {
             value_tables: self.value_tables,
             options: request.options,
             budget,
+            cut_slot: Some(plan.sources[leader].slot),
         };
         let (buffers, monitor) = (&mut self.scratch.buffers, &mut self.monitor);
         let (leader, failures) = (plan.sources[leader].slot, &mut request.failures);

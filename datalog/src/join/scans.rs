@@ -2,16 +2,15 @@
 
 use std::ops::ControlFlow::Continue;
 use std::ops::RangeInclusive;
-use std::rc::Rc;
+use std::sync::Arc;
 
 use smallvec::{SmallVec, smallvec};
 use trielog_trie::{ColumnCursor, View};
 
 use super::interpreter::{Flow, JoinInterpreter};
-use super::interval_tree::IntervalTree;
 use crate::ir::Comparison;
 use crate::plan::{Bounds, Reg, Spans, Step};
-use crate::store::prefixes;
+use crate::store::{IntervalTree, prefixes};
 use crate::tuning::buffers::{MIN_CHARGED_INTERSECTION, MIN_SPANS};
 use crate::tuning::steps::INTERSECTED_KEYS;
 
@@ -166,16 +165,23 @@ impl<'a> JoinInterpreter<'a, '_> {
     }
 
     /// Skips the spans that cannot reach the point. The tree is built at the second scan of a set,
-    /// since building it costs as much as one scan.
+    /// since building it costs as much as one scan. One that later runs can use is built at once, and
+    /// counts no steps, since any piece may be the one to build it.
     fn scan_spans(&mut self, spans: &'a Spans, rest: &'a [Step]) -> Flow {
         let (view, prefix) = (self.slots[spans.slot], self.keys(&spans.prefix));
+        let first_slot = spans.slot - prefix.len();
+        let forest = (spans.forest.as_ref()).filter(|_| self.job.cut_slot != Some(first_slot));
         let memory = &mut self.memories[spans.memory];
         let tree = match (view.len() >= MIN_SPANS).then(|| memory.rows.number(&prefix)) {
             Some((set, false)) => memory.trees[set].get_or_insert_with(|| {
                 let tree = IntervalTree::new(view, spans.is_end_below);
                 self.countdown -= tree.keys.len() as i64;
-                Rc::new(tree)
+                Arc::new(tree)
             }),
+            Some((_, true)) if let Some(forest) = forest => {
+                let tree = forest.tree(self.slots[first_slot], &prefix, spans.is_end_below);
+                memory.trees.push_mut(None).insert(tree)
+            }
             first_scan => {
                 memory.trees.extend(first_scan.map(|_| None));
                 return self.scan(spans.reg, &[spans.slot], &spans.bounds, rest);
@@ -185,7 +191,9 @@ impl<'a> JoinInterpreter<'a, '_> {
         let Some(range) = self.range(&spans.bounds) else {
             return Continue(());
         };
-        let reach = if spans.is_end_below { !point } else { point };
+        // The two zeros are equal, and have neighbouring keys.
+        let reach = if spans.is_end_below { !point } else { point }
+            .saturating_sub(spans.is_end_float.into());
         let mut from = tree.keys.partition_point(|key| key < range.start());
         while let Some(at) = tree
             .next(from, reach)

@@ -12,13 +12,18 @@ use crate::value::{Shape, Type, Value};
 
 /// A functor on [words](crate::keys). [`Builder::link_word_functors`] binds one to a `.functor`.
 ///
-/// It must be pure: evaluation may call it any number of times. One evaluation calls it from one
-/// thread, but forks that are evaluated at once call it at once.
+/// It must be pure: evaluation may call it any number of times, from any thread.
 ///
 /// [`Builder::link_word_functors`]: crate::build::Builder::link_word_functors
 pub trait Functor: Send + Sync {
     /// The result for a word of each declared parameter. A failure is like a division by zero.
     fn call(&self, tables: &ValueTables, arguments: &[u64]) -> Result<u64, String>;
+
+    /// Whether a call may add symbols or records, other than its result, to the tables. One evaluation
+    /// makes such calls one at a time and in a fixed order, and others on several threads at once.
+    fn adds_values(&self) -> bool {
+        true
+    }
 
     /// Fails if no call could succeed, as when foreign code is missing.
     /// [`Program::check_functors`](crate::Program::check_functors) asks this before an evaluation.
@@ -80,6 +85,11 @@ impl BoundFunctor {
         }
     }
 
+    /// Whether a call may give a symbol or a record its code.
+    pub fn may_make_values(&self) -> bool {
+        self.code.adds_values() || matches!(self.result, Type::Symbol | Type::Record)
+    }
+
     /// The key of the result, from the plainly encoded keys of the arguments.
     #[inline(never)]
     pub fn call(&self, tables: &ValueTables, keys: &[u64]) -> Result<u64, String> {
@@ -110,6 +120,10 @@ struct Closure {
 }
 
 impl Functor for Closure {
+    fn adds_values(&self) -> bool {
+        false
+    }
+
     fn call(&self, tables: &ValueTables, arguments: &[u64]) -> Result<u64, String> {
         let value = |(&word, (ty, shape)): (&u64, &(Type, Option<Shape>))| {
             let cell = tables.decode(word_key(word, *ty), Encoding::plain(*ty), shape.as_ref());

@@ -6,17 +6,18 @@
 //! A plan that has beaten a rival is *proven*, and only another review replaces it.
 
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
 use ahash::AHashMap;
 
-use super::{Plan, Query, TermId};
+use super::{Effect, Plan, Query, TermId};
 use crate::tuning::race::FIRST_REVIEW;
 use crate::tuning::replan::{DELTA_CLASSES, MIN_RUNS, PATIENCE, PLANNING_STEPS};
 
 #[derive(Debug)]
 pub(crate) struct PlannedQuery {
     pub query: Query,
+    effect: OnceLock<Effect>,
     /// For small, middling and large deltas.
     records: [PlanRecord; DELTA_CLASSES.len() + 1],
     failures: Mutex<AHashMap<TermId, Arc<PlannedQuery>>>,
@@ -71,9 +72,14 @@ impl PlannedQuery {
     pub fn new(query: Query) -> Self {
         Self {
             query,
+            effect: OnceLock::new(),
             records: Default::default(),
             failures: Mutex::default(),
         }
+    }
+
+    pub fn effect(&self) -> Effect {
+        *self.effect.get_or_init(|| self.query.effect())
     }
 
     /// The record for a delta of that many tuples.

@@ -23,10 +23,10 @@ mod search;
 pub(crate) use cache::{PlanRecord, PlannedQuery};
 pub(crate) use layout::{Layout, choose_layouts};
 pub(crate) use logical::{
-    Atom, Call, Catalogue, Expr, Linkage, Packing, Query, Reducer, Reg, Register, STARTING_FACTS,
-    Term, TermId, Variant, lower, lower_query,
+    Atom, Call, Catalogue, Effect, Expr, Linkage, Packing, Query, Reducer, Reg, Register,
+    STARTING_FACTS, Term, TermId, Variant, lower, lower_query,
 };
-pub(crate) use physical::{Bounds, Plan, Source, Spans, Step};
+pub(crate) use physical::{Bounds, Conclusion, Plan, Source, Spans, Step};
 pub(crate) use search::Input;
 use search::{Guide, Model, Search};
 

@@ -11,7 +11,7 @@ use super::{Order, Sample};
 #[derive(Default)]
 pub(super) struct Cache(Mutex<Contents>);
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 struct Contents {
     sample: Option<Arc<Sample>>,
     indexes: Vec<Entry>,
@@ -46,6 +46,11 @@ impl Entry {
 impl Cache {
     fn lock(&self) -> MutexGuard<'_, Contents> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// A copy that neither sees later changes nor passes on its own.
+    pub fn detached(&self) -> Self {
+        Self(Mutex::new(self.lock().clone()))
     }
 
     pub fn sample(&self, facts: &TupleSet) -> Arc<Sample> {

@@ -48,6 +48,11 @@ impl IndexShape {
             && (self.constants.is_empty() || wanted.constants.starts_with(&self.constants))
     }
 
+    /// Whether indexes of the two shapes hold the same.
+    pub fn is_like(&self, other: &Self) -> bool {
+        self.serves(other) && other.serves(self)
+    }
+
     /// Those of `facts` that have the constants, still in their primary order.
     pub fn select(&self, facts: &TupleSet) -> TupleSet {
         let mut pattern = SmallVec::<[Option<u64>; 8]>::new();

@@ -4,6 +4,7 @@ pub(crate) mod bulk;
 mod cache;
 mod delta;
 mod index;
+mod interval_tree;
 mod lazy;
 mod loader;
 mod sample;
@@ -13,8 +14,9 @@ use trielog_trie::Map;
 // It has no weak count, so asking whether it is shared takes no locked instruction.
 use triomphe::Arc;
 
-pub(crate) use delta::Delta;
+pub(crate) use delta::{Batch, Delta};
 pub(crate) use index::{IndexShape, Order};
+pub(crate) use interval_tree::{Forest, IntervalTree};
 pub(crate) use lazy::Lazy;
 pub(crate) use loader::Loader;
 pub(crate) use sample::{Columns, Groups, Sample, column_bit, prefixes};

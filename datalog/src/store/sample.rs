@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use ahash::AHashMap;
 use trielog_trie::{TupleSet, View};
 
-use crate::tuning::estimate::{MAX_SAMPLE_ROWS, MAX_SELECTIONS, MIN_SELECTED_ROWS};
+use crate::tuning::estimate::{FULL_WORD, MAX_SAMPLE_ROWS, MAX_SELECTIONS, MIN_SELECTED_ROWS};
 
 /// A set of stored columns. Those past the 64th are taken to tell no tuples apart.
 pub(crate) type Columns = u64;
@@ -25,6 +25,16 @@ pub(crate) fn prefixes<'a>(view: View<'a>, width: usize) -> u64 {
     view.len() / (0..width).fold(view, first_child).len().max(1)
 }
 
+/// Judges from 16 of the `rows` of a set of pairs.
+fn has_full_words(set: &TupleSet, rows: &[u64]) -> bool {
+    let rows = rows.chunks_exact(2).step_by((rows.len() / 32).max(1));
+    let is_sparse = |row: &&[u64]| {
+        let keys = set.view().under(&row[..1]);
+        keys.rank((row[1] | 63).saturating_add(1)) - keys.rank(row[1] & !63) < FULL_WORD
+    };
+    rows.filter(is_sparse).nth(3).is_none()
+}
+
 #[derive(Debug, Default)]
 pub(crate) struct Sample {
     population: u64,
@@ -32,6 +42,8 @@ pub(crate) struct Sample {
     cells: Vec<u64>,
     /// If there is no sample: the columns that are known to tell all tuples apart.
     key: Option<Columns>,
+    /// Whether the set has two columns, and the second mostly fills the words of its bitmaps.
+    pub has_full_words: bool,
     known: Mutex<Known>,
 }
 
@@ -83,6 +95,7 @@ impl Sample {
         Self {
             population,
             arity: set.arity(),
+            has_full_words: set.arity() == 2 && size < population && has_full_words(set, &cells),
             cells,
             ..Self::default()
         }

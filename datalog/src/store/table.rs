@@ -7,7 +7,7 @@ use trielog_trie::TupleSet;
 
 use super::cache::Cache;
 use super::index::Index;
-use super::{Delta, IndexShape, Order, Sample, bulk};
+use super::{Batch, Delta, IndexShape, Order, Sample, bulk};
 use crate::control::Pool;
 use crate::tuning::index::{IDLE_SLACK, MAX_SELECTIONS, MAX_SINGLE_INSERTS, REMOVAL_SLACK};
 
@@ -162,6 +162,24 @@ impl Table {
         self.indexes.push(Index::new(shape, tuples));
     }
 
+    /// Keeps the indexes that are built or dropped from now on from the other copies of the table.
+    pub fn detach_cache(&mut self) {
+        self.cache = Arc::new(self.cache.detached());
+    }
+
+    /// Takes the further indexes of a `copy` that has the same facts. With `offers`, other versions
+    /// may use them too.
+    pub fn adopt_indexes(&mut self, copy: Self, offers: bool) {
+        for Index { shape, tuples, .. } in copy.indexes {
+            if self.indexes.iter().any(|own| own.shape.serves(&shape)) {
+                continue;
+            } else if offers && !self.is_growing() {
+                (self.cache).keep(&self.full, shape.order.clone(), tuples.clone());
+            }
+            self.store_index(shape, tuples);
+        }
+    }
+
     /// Drops the newest index that serves `wanted`.
     pub fn drop_index(&mut self, wanted: &IndexShape) {
         if let Some(at) = (self.indexes.iter()).rposition(|index| index.shape.serves(wanted)) {
@@ -183,6 +201,13 @@ impl Table {
     #[inline]
     pub fn index_batch(&mut self, batch: &Delta<'_>, pool: &Pool) {
         keep_up(&mut self.indexes, batch, pool);
+    }
+
+    /// Takes out the pending facts, and adds them to the indexes.
+    #[inline]
+    pub fn take_pending(&mut self, pool: &Pool) -> Batch {
+        let facts = std::mem::take(&mut self.frontier.pending);
+        Batch::new(facts, |delta| self.index_batch(delta, pool))
     }
 
     /// Takes out the indexes that the relation's own rules do not read. Adding all facts of a sweep

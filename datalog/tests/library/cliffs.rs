@@ -76,6 +76,18 @@ fn a_bound_on_floats_treats_both_zeros_alike() {
 }
 
 #[test]
+fn a_span_of_floats_that_ends_at_one_zero_holds_the_other() {
+    let (found, _) = run(
+        ".decl s(i: number, from: float, to: float) s(x, to_float(x + 1), to_float(x + 2)) :- n(x).
+         s(-1, -1.0, -1.0 * 0.0). s(-2, 0.0, 0.5).
+         .decl p(i: number, at: float) p(0, 0.0). p(1, -1.0 * 0.0). p(2, 0.25).
+         r(i, c) :- p(i, at), c = count : { s(_, a, b), a <= at, at <= b }.",
+        1000,
+    );
+    assert_eq!(found, [(0, 2), (1, 2), (2, 1)]);
+}
+
+#[test]
 fn the_greatest_value_below_a_bound_is_a_seek() {
     let thirds = ".decl third(x: number) third(x) :- n(x), x % 3 = 0.";
     for body in [

@@ -44,9 +44,14 @@ fn assert_rules(text: &str, expected: Expect) {
 /// Ten times the size `N` must cost at most fifteen times the steps.
 #[track_caller]
 fn assert_linear(text: &str) {
+    assert_linear_from(text, 300);
+}
+
+#[track_caller]
+fn assert_linear_from(text: &str, size: u64) {
     rewritten(&text.replace('N', "100"));
-    let steps = |size| run(&parse(&text.replace('N', size)).optimized()).1;
-    let (small, large) = (steps("300"), steps("3000"));
+    let steps = |size: u64| run(&parse(&text.replace('N', &size.to_string())).optimized()).1;
+    let (small, large) = (steps(size), steps(10 * size));
     assert!(large <= 15 * small, "{small} steps, then {large}: {text}");
 }
 
@@ -55,6 +60,29 @@ const GRAPH: &str =
 const NUMBERS: &str = ".decl n(x: number) n(x) :- x = range(0, N).\n";
 const PAIRS: &str =
     ".type P = [a: number, b: number] .decl p(r: P) p([x, x + 1]) :- x = range(0, N).\n";
+
+#[test]
+fn spans_with_computed_ends_are_found_without_a_scan() {
+    for rules in [
+        "r(i, j) :- span(i, a, m), span(j, b, k), a < b + k, b < a + m.",
+        "r(i, j) :- span(i, a, m), span(j, b, k), max(a, b) < min(a + m, b + k).",
+        "r(x, y) :- n(x), n(y), x < y + 2, y < x + 2.",
+        "r(x, c) :- n(x), p = 7 * x, c = count : { span(_, a, m), a <= p, p < a + m }.",
+        "r(x, i) :- n(x), span(i, a, m), e = a + m, a <= 7 * x, e > 7 * x.",
+        "r(0, 0). r(p + 9, i) :- r(p, _), span(i, a, m), a <= p, p < a + m + 10.",
+        ".decl ends(i: number, a: number, b: number) ends(i, a, a + m + 10) :- span(i, a, m).
+         r(0, 0). r(p + 9, i) :- r(p, _), ends(i, a, b), a <= p, p < b.",
+        ".decl ends(i: number, a: float, b: float) ends(i, to_float(a), to_float(a + m)) :- span(i, a, m).
+         r(i, j) :- ends(i, a, b), ends(j, c, d), a < d, c < b.",
+    ] {
+        // A smaller join may end before its plan is first reviewed.
+        assert_linear_from(&format!(
+            "{NUMBERS} .decl r(a: number, b: number) .output r
+             .decl span(id: number, start: number, length: number) span(i, 10 * i, 1 + i % 23) :- n(i).
+             {rules}"
+        ), 2000);
+    }
+}
 
 #[test]
 fn constants_and_equal_variables_move_into_atoms() {

@@ -1,8 +1,10 @@
 //! The number of threads shows in nothing but the time.
 
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use trielog::{Database, Error, ErrorKind, Limits};
+use trielog::build::Builder;
+use trielog::{Database, Error, ErrorKind, Limits, Options, Outputs};
 
 use crate::{Pair, assert_fails, database, relation};
 
@@ -51,6 +53,38 @@ fn files_and_steps_are_the_same_on_any_number_of_threads() {
          out(x, \"\") :- edge(x, _).
          out(y, name) :- out(x, name), edge(x, y).
          out(x, cat(name, to_string(x % 7))) :- out(x, name), strlen(name) < 2.",
+        // A value that is made in the middle of a join, and one that is looked up while others are made.
+        ".decl name, out(s: symbol) name(to_string(x)) :- edge(x, _).
+         out(cat(s, \"!\")) :- path(x, y), s = to_string(x + y), !name(s), edge(y, z), z != strlen(s).",
+        ".type Link = [x: number, y: number] .decl link(l: Link) .decl out(l: Link)
+         link([x, y]) :- edge(x, y).
+         out([y, x]) :- path(x, y), link([x, z]), edge(y, z).
+         out([x, y]) :- path(x, y), link([y, x]).",
+        // Generations, with sweeps that read each other and rules that make values.
+        ".decl a, b, c(x: number, y: number) .decl out(x: number, s: symbol)
+         a(x, y) :- edge(x, y), x % 3 = 0.
+         a(x, z) :- a(x, y), b(y, z), edge(z, _).
+         b(y, z) :- b(x, y), a(x, z), edge(y, z).
+         b(x, y) :- edge(x, y), c(x, _).
+         c(y, z) :- a(_, y), edge(y, z).
+         c(x, y) :- out(x, s), edge(x, y), strlen(s) > 4.
+         out(y, cat(to_string(x % 41), \"-\", to_string(y % 13))) :- a(x, y).
+         out(x, to_string(y)) :- c(x, y).",
+        // Rounds of several relations.
+        ".decl near(x: number, y: number, n: number) .decl out(x: number, y: number) choice-domain x
+         near(x, y, 1) :- edge(x, y).
+         near(x, z, n + 1) :- near(x, y, n), out(y, z).
+         near(x, z, n + 1) :- near(x, y, n), edge(y, z), n < 4.
+         near(x, y, n) <= near(x, y, m) :- m < n.
+         out(y, x) :- near(x, y, 3).
+         out(x, y) :- near(x, y, 4).",
+        // Strata that do not read each other, want the same index, and make values.
+        ".decl a, b, c, d(x: number, s: symbol) .decl out(s: symbol)
+         a(y, to_string(x * y % 1001)) :- edge(y, _), path(x, y).
+         b(y, to_string(x + y)) :- edge(_, y), path(x, y).
+         c(y, \"c\") :- edge(y, z), path(x, z), edge(x, y).
+         d(y, \"d\") :- edge(z, y), path(x, z), edge(x, _).
+         out(s) :- a(_, s); b(_, s); c(_, s); d(_, s).",
     ];
     for rules in programs {
         let rules = format!("{PATH}\n{rules}");
@@ -71,6 +105,75 @@ fn the_same_fault_is_reported_on_any_number_of_threads() {
     let [alone, shared] = [1, 4].map(|threads| outcome(rules, threads).unwrap_err().to_string());
     assert!(alone.contains("division by zero"), "{alone}");
     assert_eq!(alone, shared);
+}
+
+#[test]
+fn a_fault_in_one_stratum_ends_an_endless_one_beside_it() {
+    let rules = ".decl wrong, endless, out(x: number)
+        wrong(1 / (z - z)) :- edge(x, y), edge(y, z), edge(_, x).
+        endless(x) :- edge(x, _). endless(x + 10000) :- endless(x).
+        out(x) :- wrong(x), endless(x).";
+    let error = outcome(rules, 3).unwrap_err().to_string();
+    assert!(error.contains("division by zero"), "{error}");
+}
+
+#[test]
+fn closures_that_make_symbols_are_called_in_one_order() {
+    let calls = |threads| {
+        let calls = Arc::new(Mutex::new(Vec::new()));
+        let (log, mut builder) = (calls.clone(), Builder::new());
+        builder.functor("name", move |n: i64| {
+            log.lock().unwrap().push(n);
+            n.to_string()
+        });
+        builder.text(
+            ".decl n(x: number) n(x) :- x = range(0, 100).
+             .decl total, product(s: symbol) .output total, product
+             total(@name(x + y)) :- n(x), n(y).
+             product(@name(x * y)) :- n(x), n(y).",
+        );
+        let mut db = Database::new(&builder.build().unwrap());
+        db.set_limits(limits(threads));
+        db.evaluate().unwrap();
+        calls.lock().unwrap().clone()
+    };
+    let alone = calls(1);
+    assert!(alone.len() >= 20_000 && alone == calls(4));
+}
+
+#[test]
+fn progress_is_shown_on_the_calling_thread() {
+    let rules = format!(
+        "{PATH} .decl a, b(x: number) .output a, b a(x) :- path(x, _). b(x) :- path(x, x)."
+    );
+    let (caller, mut calls) = (std::thread::current().id(), 0);
+    let options = Options::new().on_progress(|_| {
+        assert_eq!(std::thread::current().id(), caller);
+        calls += 1;
+    });
+    let mut db = on_graph(&rules, limits(3));
+    db.evaluate_finally(&Outputs::default(), options).unwrap();
+    assert!(calls > 0);
+}
+
+#[test]
+fn several_outputs_are_written_alike_on_any_number_of_threads() {
+    let rules = format!(
+        "{PATH} .decl a, b, c(x: number, y: number) .output a, b, c
+        a(x, y) :- path(x, y). b(y, x) :- path(x, y). c(x, x + y) :- path(x, y)."
+    );
+    let [alone, shared] = [1, 3].map(|threads| {
+        let (db, dir) = (
+            on_graph(&rules, limits(threads)),
+            tempfile::tempdir().unwrap(),
+        );
+        Outputs::new(&db.program(), Some(dir.path()))
+            .unwrap()
+            .save(&db)
+            .unwrap();
+        ["a.csv", "b.csv", "c.csv"].map(|name| std::fs::read(dir.path().join(name)).unwrap())
+    });
+    assert!(alone.iter().all(|file| file.len() > 1000) && alone == shared);
 }
 
 #[test]

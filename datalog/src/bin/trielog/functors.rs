@@ -139,6 +139,10 @@ impl Functor for Linked {
         self.function()?.call(&Tables(tables), arguments)
     }
 
+    fn adds_values(&self) -> bool {
+        self.signature.is_stateful()
+    }
+
     fn check(&self) -> Result<(), String> {
         self.function().map(drop)
     }

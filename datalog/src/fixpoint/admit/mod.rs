@@ -9,6 +9,7 @@ pub(super) use eqrel::Representatives;
 use trielog_trie::TupleSet;
 
 use crate::control::{Interrupt, Monitor};
+use crate::plan::Effect;
 use crate::program::Relation;
 use crate::store::Table;
 
@@ -29,6 +30,14 @@ impl Admission {
             declaration if declaration.traits.is_equivalence => Self::Equivalence,
             declaration if declaration.merge.is_some() => Self::Lattice,
             _ => Self::Set,
+        }
+    }
+
+    /// A merge may call the host, which may make values.
+    pub fn effect(self) -> Effect {
+        match self {
+            Self::Lattice => Effect::Makes,
+            Self::Set | Self::Equivalence => Effect::None,
         }
     }
 }

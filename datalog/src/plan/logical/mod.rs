@@ -3,12 +3,14 @@
 mod classes;
 mod codes;
 mod delta;
+mod effect;
 mod failing;
 mod lower;
 mod query;
 mod transitive;
 
 pub(crate) use delta::Variant;
+pub(crate) use effect::Effect;
 pub(crate) use lower::{Catalogue, lower, lower_query};
 pub(crate) use query::{
     Aggregate, Atom, Call, Expr, Linkage, Packing, Query, Reducer, Reg, Register, Term, TermId,

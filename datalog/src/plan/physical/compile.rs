@@ -56,22 +56,25 @@ pub(in crate::plan) fn compile(model: &Model<'_>, found: &Found) -> Plan {
         }
     });
     let is_shareable = steps.iter().all(Step::is_shareable);
+    let source_of = |slot: usize| sources.iter().rfind(|source| source.slot <= slot);
     let prefix = |slot: usize| {
-        let source = sources.iter().rfind(|source| source.slot <= slot);
-        source.map_or(Vec::new(), |source| {
+        source_of(slot).map_or(Vec::new(), |source| {
             compiler.walks[source.term.0].regs[..slot - source.slot].to_vec()
         })
     };
     let mut peephole = Peephole {
         query,
         prefix: &prefix,
+        is_stable: &|slot| source_of(slot).is_some_and(|source| model.is_stable(source.term)),
         memories: compiler.memories,
     };
-    let (steps, memories) = (peephole.improve(steps), peephole.memories);
+    let (mut steps, memories) = (peephole.improve(steps), peephole.memories);
+    peephole.mark_conclusion(&mut steps);
     let registers = query.registers.iter();
     Plan {
         sources,
         is_shareable,
+        effect: steps.iter().map(Step::effect).max().unwrap_or_default(),
         steps,
         registers: registers.map(|reg| reg.constant.unwrap_or(0)).collect(),
         slots,
@@ -346,6 +349,7 @@ impl Compiler<'_> {
         Step::Let {
             term: id,
             reg,
+            effect: expr.effect(),
             expr,
             is_check: std::mem::replace(&mut self.is_bound[reg.0], true),
         }

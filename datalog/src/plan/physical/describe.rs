@@ -195,6 +195,13 @@ impl Words<'_> {
                 self.regs(prefix),
                 self.steps(steps)
             ),
+            Step::Conclude(conclusion) => {
+                let last = match conclusion.gathered {
+                    Some(reg) => Step::GatherOne(reg),
+                    None => Step::EmitRow(conclusion.head.clone()),
+                };
+                format!("{}; {}", self.steps(&conclusion.steps), self.step(&last)?)
+            }
             Step::Enter(..)
             | Step::Fails(_)
             | Step::Forget(_)

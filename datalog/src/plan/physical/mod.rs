@@ -7,4 +7,4 @@ mod peephole;
 mod step;
 
 pub(super) use compile::compile;
-pub(crate) use step::{Bounds, Plan, Source, Spans, Step};
+pub(crate) use step::{Bounds, Conclusion, Plan, Source, Spans, Step};

@@ -1,14 +1,17 @@
 //! Replacing sequences of steps by faster ones.
 
-use super::step::{Spans, Step};
+use super::step::{Conclusion, Spans, Step};
 use crate::ir::Comparison;
-use crate::plan::logical::{Query, Reg};
+use crate::plan::logical::{Effect, Query, Reg};
+use crate::store::Forest;
 use crate::value::Type;
 
 pub(super) struct Peephole<'a> {
     pub query: &'a Query,
     /// The registers of the columns above a slot.
     pub prefix: &'a dyn Fn(usize) -> Vec<Reg>,
+    /// Whether a slot is of an atom that reads the same facts in run after run.
+    pub is_stable: &'a dyn Fn(usize) -> bool,
     /// How many memories the plan uses.
     pub memories: usize,
 }
@@ -47,6 +50,31 @@ impl Peephole<'_> {
         improved
     }
 
+    /// Bundles the last steps into a [`Conclusion`], from the first that makes a value.
+    pub fn mark_conclusion(&self, steps: &mut Vec<Step>) {
+        let steps = match &mut steps[..] {
+            [.., Step::FixTail, Step::EmitTail(_, inner)] => inner,
+            _ => steps,
+        };
+        let (gathered, before) = match &steps[..] {
+            [before @ .., Step::EmitRow(_)] => (None, before),
+            [before @ .., Step::GatherOne(reg)] => (Some(*reg), before),
+            _ => return,
+        };
+        let is_plain = |step: &Step| matches!(step, Step::Let { .. } | Step::Compare(..));
+        let plain = (before.iter().rposition(|step| !is_plain(step))).map_or(0, |at| at + 1);
+        if let Some(first) = (plain..before.len()).find(|&at| before[at].effect() == Effect::Makes)
+        {
+            steps.pop();
+            let conclusion = Conclusion {
+                steps: steps.split_off(first),
+                head: self.query.head.clone(),
+                gathered,
+            };
+            steps.push(Step::Conclude(conclusion));
+        }
+    }
+
     /// Recognises a scan of one end of some spans, whose other end is then bounded from the other side.
     fn stabbed_spans(&self, steps: &[Step]) -> Option<Spans> {
         let [Step::Scan { reg, slots, bounds }, rest @ ..] = steps else {
@@ -70,8 +98,9 @@ impl Peephole<'_> {
                 && (bounds.limits.iter()).any(|(ours, _)| is_upper(*ours) != is_upper(theirs))
         };
         let &(comparison, point) = far.limits.iter().find(is_opposite)?;
-        let is_float = self.query.registers[end.0].encoding.ty == Type::Float;
-        (next.contains(&(slot + 1)) && !is_float).then(|| Spans {
+        next.contains(&(slot + 1)).then(|| Spans {
+            is_end_float: self.query.registers[end.0].encoding.ty == Type::Float,
+            forest: (self.is_stable)(slot).then(Forest::default),
             reg: *reg,
             slot,
             bounds: bounds.clone(),

@@ -2,9 +2,9 @@
 
 use std::sync::Arc;
 
-use crate::ir::{Comparison, Fold, Functor, RelationId};
-use crate::plan::logical::{Expr, Packing, Reducer, Reg, TermId};
-use crate::store::IndexShape;
+use crate::ir::{Comparison, Fold, RelationId};
+use crate::plan::logical::{Effect, Expr, Packing, Reducer, Reg, TermId};
+use crate::store::{Forest, IndexShape};
 use crate::value::Type;
 
 /// The join of one query. Each step runs for every binding that the steps before it produce.
@@ -28,6 +28,8 @@ pub(crate) struct Plan {
     pub leader: Option<Leader>,
     /// Whether other threads may run those pieces.
     pub is_shareable: bool,
+    /// The greatest effect of what it computes.
+    pub effect: Effect,
 }
 
 /// The atom of the outermost loop that has several keys.
@@ -73,9 +75,12 @@ pub(crate) struct Spans {
     pub point: Reg,
     /// Whether the far end must be at most the point, and not at least.
     pub is_end_below: bool,
+    pub is_end_float: bool,
     /// The registers above `slot`, by which `memory` keeps an interval tree for each set of spans.
     pub prefix: Vec<Reg>,
     pub memory: usize,
+    /// The trees that runs leave to each other, if the atom's facts do not change between them.
+    pub forest: Option<Forest>,
 }
 
 #[derive(Debug)]
@@ -108,6 +113,7 @@ pub(crate) enum Step {
         reg: Reg,
         expr: Expr,
         is_check: bool,
+        effect: Effect,
     },
     /// Binds each register to a field of a record, or compares with it if marked.
     Unpack(Reg, Packing, Vec<(Reg, bool)>),
@@ -163,6 +169,18 @@ pub(crate) enum Step {
     EmitSlot(Vec<Reg>, usize),
     /// Emits a prefix before each key that the steps gather. They run when first needed.
     EmitTail(Vec<Reg>, Vec<Step>),
+    /// Takes the place of [`Step::EmitRow`] or [`Step::GatherOne`] if new values are made just before.
+    Conclude(Conclusion),
+}
+
+/// The last steps of a binding, which need only its registers and so can be put off.
+#[derive(Debug)]
+pub(crate) struct Conclusion {
+    /// Each is a [`Step::Let`] or a [`Step::Compare`].
+    pub steps: Vec<Step>,
+    pub head: Vec<Reg>,
+    /// The last column of the head, if it is gathered as a tail.
+    pub gathered: Option<Reg>,
 }
 
 impl Step {
@@ -191,32 +209,33 @@ impl Step {
         }
     }
 
-    /// Whether another thread may run the step. It may not call the host, nor make new symbols or
-    /// records, since threads would number them in no fixed order.
-    pub(super) fn is_shareable(&self) -> bool {
+    /// The steps inside this one.
+    fn inner(&self) -> &[Self] {
         match self {
-            Self::Let { expr, .. } => only_reads(expr),
-            Self::Fails(_) => false,
-            Self::Aggregate { reducer, .. } if reducer.is_some() => false,
-            Self::Aggregate { steps, .. } | Self::Exists(steps) | Self::EmitTail(_, steps) => {
-                steps.iter().all(Self::is_shareable)
-            }
-            _ => true,
+            Self::Aggregate { steps, .. }
+            | Self::Exists(steps)
+            | Self::EmitTail(_, steps)
+            | Self::Conclude(Conclusion { steps, .. }) => steps,
+            _ => &[],
         }
     }
-}
 
-fn only_reads(expr: &Expr) -> bool {
-    match expr {
-        Expr::Reg(_) => true,
-        Expr::Recode(_, _, to) => !to.is_coded,
-        Expr::Call(call) => {
-            let is_reader = match &call.functor {
-                Functor::Function(_) | Functor::Convert(_) => call.ty != Type::Symbol,
-                Functor::Cast(_) | Functor::Differ => true,
-                functor => functor.is_operator(),
-            };
-            is_reader && call.arguments.iter().all(only_reads)
+    /// Whether another thread may run the step, which it may not if the step can raise a fault.
+    pub(super) fn is_shareable(&self) -> bool {
+        !matches!(
+            self,
+            Self::Fails(_)
+                | Self::Aggregate {
+                    reducer: Some(_),
+                    ..
+                }
+        ) && self.inner().iter().all(Self::is_shareable)
+    }
+
+    pub(super) fn effect(&self) -> Effect {
+        match self {
+            Self::Let { effect, .. } => *effect,
+            _ => (self.inner().iter().map(Self::effect).max()).unwrap_or_default(),
         }
     }
 }

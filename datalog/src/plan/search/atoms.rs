@@ -126,7 +126,6 @@ impl Partial {
         let variable = |reg| self.bounds(model, reg).filter(|bound| bound.is_variable);
         first != second
             && !self.is_bound[second.0]
-            && model.query.registers[second.0].encoding.ty != Type::Float
             && variable(first).any(|ours| variable(second).any(|it| it.is_upper != ours.is_upper))
     }
 
@@ -157,8 +156,13 @@ impl Partial {
         if has_side(true) && has_side(false) {
             fewest = fewest.powf(INTERVAL_EXPONENT);
         } else if partners == 0.0 && self.is_stabbed(model, reg, following) {
-            // Each run builds an interval tree, unless scanning is cheaper.
-            self.work += self.rows.min(model.runs) * fewest * SKIPPED_TUPLE;
+            // Each run builds an interval tree, unless scanning is cheaper or the last one serves.
+            let builds = if model.is_stable(source.id) {
+                1.0
+            } else {
+                model.runs
+            };
+            self.work += self.rows.min(builds) * fewest * SKIPPED_TUPLE;
             fewest = fewest.powf(INTERVAL_EXPONENT);
         } else {
             fewest *= ONE_BOUND_SHARE.powi(bounds.len() as i32);

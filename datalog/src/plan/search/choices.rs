@@ -100,7 +100,8 @@ impl Search<'_> {
         }
         // The size of a cross product is too hard to foresee, so it is the last resort.
         atoms.retain(|open| {
-            let is_small = model.stats(open.id).len <= TINY_RELATION;
+            let is_small = model.stats(open.id).len <= TINY_RELATION
+                || is_wide && has_tiny_first_column(model, open.id);
             !has_link || is_linked(open) || model.atom(open.id).is_delta || is_small
         });
         let terms = model.query.terms.len().max(LARGE_QUERY);
@@ -170,6 +171,13 @@ impl Search<'_> {
         }
         readings
     }
+}
+
+/// Whether an atom's first column has few values, which some other term may reject.
+fn has_tiny_first_column(model: &Model<'_>, id: TermId) -> bool {
+    let first = model.atom(id).arguments.first();
+    first.is_some_and(|reg| model.is_shared[reg.0])
+        && model.stats(id).fanout(0, column_bit(0), false) <= TINY_RELATION
 }
 
 /// Where the head has a register. Those that it lacks come first.

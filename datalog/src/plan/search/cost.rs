@@ -150,6 +150,11 @@ impl<'a> Model<'a> {
         registers.map(|reg| reg.constant.is_some()).collect()
     }
 
+    /// Whether an atom reads the same facts in run after run.
+    pub fn is_stable(&self, id: TermId) -> bool {
+        !self.atom(id).is_delta && !self.stats(id).input.is_growing
+    }
+
     pub fn domain(&self, reg: Reg) -> f64 {
         self.domains[reg.0]
     }
@@ -199,8 +204,12 @@ impl AtomModel {
             }
             _ => 1.0,
         };
-        let tuple = (cost::SPARSE_INDEX_TUPLE * 4.0 * sparsity)
-            .clamp(cost::DENSE_INDEX_TUPLE, cost::SPARSE_INDEX_TUPLE);
+        let dense = match input.sample.has_full_words {
+            true => cost::TRANSPOSED_TUPLE,
+            false => cost::DENSE_INDEX_TUPLE,
+        };
+        let tuple =
+            (cost::SPARSE_INDEX_TUPLE * 4.0 * sparsity).clamp(dense, cost::SPARSE_INDEX_TUPLE);
         let sample = (selection.and_then(|found| found.sample)).unwrap_or(input.sample.clone());
         let build = if input.allows_partial {
             let named = columns.clone().filter(|column| !is_wildcard(column));

@@ -1,10 +1,14 @@
 //! Finding the spans that hold a point.
 
-use trielog_trie::View;
+use std::fmt;
+use std::sync::{Arc, Mutex, PoisonError};
+
+use ahash::AHashMap;
+use trielog_trie::{TupleSet, View};
 
 /// The keys of a view in order, under an implicit binary tree of the greatest *reach* below each
 /// node. A key's reach is the greatest key of its child, or the complement of the least.
-pub(super) struct IntervalTree {
+pub(crate) struct IntervalTree {
     pub keys: Vec<u64>,
     /// The root is at 1, and the leaves are the second half.
     reach: Vec<u64>,
@@ -43,6 +47,39 @@ impl IntervalTree {
             node = 2 * node + usize::from(self.reach[2 * node] < wanted);
         }
         Some(node - width).filter(|&position| position < self.keys.len())
+    }
+}
+
+/// The interval trees of the latest facts that one step of a plan has read, by their prefixes.
+#[derive(Default)]
+pub(crate) struct Forest(Mutex<(TupleSet, Trees)>);
+
+type Trees = AHashMap<Vec<u64>, Arc<IntervalTree>>;
+
+impl Forest {
+    /// The tree of the spans under `prefix` in `facts`.
+    pub fn tree(&self, facts: View<'_>, prefix: &[u64], is_end_below: bool) -> Arc<IntervalTree> {
+        let (facts, lock) = (facts.to_set(), || {
+            self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        });
+        if let (basis, trees) = &*lock()
+            && let Some(tree) = trees.get(prefix).filter(|_| basis.ptr_eq(&facts))
+        {
+            return tree.clone();
+        }
+        let tree = Arc::new(IntervalTree::new(facts.view().under(prefix), is_end_below));
+        let mut latest = lock();
+        if !latest.0.ptr_eq(&facts) {
+            *latest = (facts, Trees::new());
+        }
+        latest.1.insert(prefix.to_vec(), tree.clone());
+        tree
+    }
+}
+
+impl fmt::Debug for Forest {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Forest").finish_non_exhaustive()
     }
 }
 
