@@ -216,9 +216,9 @@ pub(crate) mod repair {
 
 /// When bound queries give way to deriving their relations whole. See `program/demand/accounts.rs`.
 pub(crate) mod demand {
-    /// The steps of demand before the first trial, for each fact that the rules read. The whole
-    /// can hardly cost less.
-    pub const FIRST_TRIAL: u64 = 4;
+    /// The steps of demand before the first trial, for each fact that the rules read. One index
+    /// of those facts, with the scans before it, must not be enough: it is built only once.
+    pub const FIRST_TRIAL: u64 = 16;
     /// Likewise the steps at which one query is cut short for a trial. It then has to start again,
     /// so this leaves room for some indexes and some passes over those facts.
     pub const FIRST_QUERY: u64 = 128;
