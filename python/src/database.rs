@@ -28,6 +28,9 @@ pub struct Query(trielog::Query<Vec<Value>>);
 /// A rule's place and text, and its terms that hold and that fail.
 type Attempt = (String, String, Vec<String>, Vec<String>);
 
+/// A relation's name, and the bytes of its given facts, its derived facts and its indexes.
+type RelationBytes = (String, u64, u64, u64);
+
 impl Database {
     pub fn holding(version: Version) -> Self {
         Self(Versions::new(version))
@@ -197,6 +200,24 @@ impl Database {
     ) -> Result<(Feed, Self)> {
         let (feed, token) = self.0.subscribe(py, &names, backlog)?;
         Ok(Feed::new(feed, token, self.0.current().functors.clone()))
+    }
+
+    fn forget(&self, py: Python<'_>, name: &str) -> Result<()> {
+        let relation = self.relation(name)?;
+        self.0
+            .write(py, |version| Ok(version.db.forget(&relation)?))
+    }
+
+    fn memory(&self, py: Python<'_>, beside: Vec<Py<Self>>) -> Result<(Vec<RelationBytes>, u64)> {
+        self.0.read(py, |db| {
+            let others = Vec::from_iter(beside.iter().map(|other| other.get().current()));
+            let memory = db.memory_beside(others.iter().map(|other| &other.db));
+            let relations = memory.relations().iter().map(|it| {
+                let name = it.relation().name().to_owned();
+                (name, it.given(), it.derived(), it.indexes())
+            });
+            Ok((relations.collect(), memory.values()))
+        })
     }
 
     fn evaluate(&self, py: Python<'_>) -> Result<(u64, u64, u64, u64)> {

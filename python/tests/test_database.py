@@ -90,6 +90,15 @@ def test_an_evaluation_reports_its_repairs(db: Database) -> None:
     assert db.evaluate().repaired_strata >= 1
 
 
+def test_a_forgotten_relation_frees_its_memory_until_it_is_read(db: Database) -> None:
+    db.evaluate()
+    assert db.memory().total > db.memory().relations["needs"].derived > 0
+    assert db.fork().memory(beside=[db]).relations["needs"].total == 0
+    db.forget("needs")
+    assert db.memory().relations["needs"].total == 0
+    assert len(db["needs"]) == 3
+
+
 def test_a_proof_can_be_walked(db: Database) -> None:
     proof = db.why("needs", ("app", "tls"))
     assert str(proof).startswith('needs("app", "tls")  [<program>:4]\n')

@@ -26,6 +26,7 @@ from ._errors import (
     ProgramError,
     TrielogWarning,
 )
+from ._memory import Memory, RelationMemory
 from ._proof import Absence, Attempt, Proof
 from ._rows import Diff, Rows
 from ._snapshots import open_snapshot, save_snapshot
@@ -48,9 +49,11 @@ __all__ = [
     "FileError",
     "InternalError",
     "LimitError",
+    "Memory",
     "ProgramError",
     "Proof",
     "Query",
+    "RelationMemory",
     "Report",
     "Rows",
     "TrielogWarning",

@@ -8,6 +8,7 @@ from typing import Any, TypeAlias
 from . import _native, _sources
 from ._commits import Commit, Feed, diffs, names
 from ._errors import FileError
+from ._memory import Memory, RelationMemory
 from ._proof import Absence, Attempt, Proof
 from ._rows import Diff, Rows
 from ._values import as_row
@@ -242,6 +243,15 @@ class Database:
         if not all(limit is None or limit >= 0 for limit in (seconds, memory, fuel)):
             raise ValueError("a limit must be at least 0")
         self._native.set_limits(threads, seconds, memory, fuel)
+
+    def memory(self, *, beside: Iterable["Database"] = ()) -> Memory:
+        """Measure this version, leaving out what it shares with any of those `beside` it."""
+        relations, values = self._native.memory([other._native for other in beside])
+        return Memory({name: RelationMemory(*sizes) for name, *sizes in relations}, values)
+
+    def forget(self, relation: str) -> None:
+        """Drop the derived facts of a relation and of all that depend on it, until a next read."""
+        self._native.forget(relation)
 
     def cancel(self) -> None:
         """Stop the calls that other threads have under way here. They raise `CancelledError`."""
