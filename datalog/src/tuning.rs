@@ -212,6 +212,10 @@ pub(crate) mod repair {
     pub const MIN_BUDGET: u64 = 256;
     /// Up to this many overdeleted facts are removed from the indexes at once.
     pub const MAX_EAGER_REMOVALS: u64 = 64;
+    /// Looking for another derivation of a fact takes fewer steps than this, unless it scans.
+    pub const STEPS_PER_REDERIVATION: u64 = 64;
+    /// Preimages are dropped, and not repaired, by a change that is over one in so many of them.
+    pub const PREIMAGE_SHARE: u64 = 4;
 }
 
 /// When bound queries give way to deriving their relations whole. See `program/demand/accounts.rs`.

@@ -156,3 +156,18 @@ fn every_version_agrees_with_a_naive_evaluator() {
     println!("percent of histories, and the least allowed: {shares:?}");
     assert!(shares.iter().all(|(_, share, least)| share >= least));
 }
+
+#[test]
+fn repaired_shortest_paths_agree_with_a_naive_evaluator() {
+    let (cases, first) = (
+        setting("MODEL_CASES", 400) / 4,
+        setting("MODEL_SEED", 1) << 32,
+    );
+    let mut repaired = 0;
+    for history in (first..first + cases).map(History::of_paths) {
+        let events = replay(&history).unwrap_or_else(|fault| panic!("{fault}\n{history:?}"));
+        repaired +=
+            u64::from(events.contains(&Event::Finished) && events.contains(&Event::Repaired));
+    }
+    assert!(repaired * 100 >= cases * 70, "{repaired} of {cases}");
+}

@@ -71,6 +71,8 @@ impl Database {
             let id = relation.id();
             if id == before.relation.id() {
                 new.tables.insert(id, table.clone());
+                // They belong to the rules of the old program.
+                new.tables[id].preimages = Default::default();
                 new.changed
                     .extend(old.changed.contains(id.0).then_some(id.0));
             } else {

@@ -8,7 +8,6 @@
 use trielog_trie::{TupleBuilder, TupleSet};
 
 use crate::ir::Merge;
-use crate::program::Relation;
 use crate::tuning::sweep::{BEST_SHARE, CHEAP_BATCH};
 
 pub(super) struct BestFirst {
@@ -19,8 +18,8 @@ pub(super) struct BestFirst {
 }
 
 impl BestFirst {
-    pub fn of(relation: &Relation) -> Option<Self> {
-        let flip = match relation.declaration().merge.as_ref()? {
+    pub fn of(merge: &Merge) -> Option<Self> {
+        let flip = match merge {
             Merge::Min => 0,
             Merge::Max => u64::MAX,
             Merge::Host(_) | Merge::Lattices(_) => return None,

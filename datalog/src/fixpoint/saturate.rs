@@ -14,13 +14,14 @@ use trielog_trie::TupleSet;
 use super::Fixpoint;
 use super::admit::{Admission, admit};
 use super::best_first::BestFirst;
+use super::repair::Merging;
 use super::sweep::Sweep;
 use super::volley::Shot;
 use crate::control::Interrupt;
 use crate::ir::RelationId;
 use crate::join::JoinOptions;
 use crate::plan::{PlannedQuery, STARTING_FACTS};
-use crate::program::{CompiledRule, Stratum};
+use crate::program::{CompiledRule, Relation, Stratum};
 use crate::store::{Batch, Delta, Growth, Table, Tables};
 use crate::tuning::steps;
 
@@ -33,6 +34,8 @@ pub(super) struct Saturation {
     pub overdeleted: Option<Tables>,
     /// If it repairs: the relations that have handed over facts.
     pub touched: Option<BTreeSet<RelationId>>,
+    /// If it repairs: how relations merge, which then includes some subsumptions.
+    pub merging: Merging,
 }
 
 impl Saturation {
@@ -43,6 +46,24 @@ impl Saturation {
             Some(overdeleted) => overdeleted.entry(relation),
             None => &mut tables[relation],
         }
+    }
+
+    /// Takes the answers for a merged relation during a repair, and returns the target table.
+    #[inline(never)]
+    fn merge<'t>(
+        &'t mut self,
+        tables: &'t mut Tables,
+        head: &Relation,
+        answers: TupleSet,
+    ) -> Result<&'t mut Table, Interrupt> {
+        let id = head.id();
+        if let Some(overdeleted) = &mut self.overdeleted {
+            let victims = self.merging.victims(id, &tables[id].full, answers);
+            overdeleted.entry(id).absorb(&victims);
+        } else {
+            self.merging.admit(&mut tables[id], head, &answers)?;
+        }
+        Ok(self.target(tables, id))
     }
 }
 
@@ -184,7 +205,13 @@ impl<'a> Fixpoint<'a> {
     ) -> Result<TupleSet, Interrupt> {
         let node = &self.program[relation];
         let mut sweep = Sweep::new(self.runner.monitor.pool().grain());
-        let mut best_first = BestFirst::of(&node.relation);
+        let merge = (saturation.merging.of(relation).map(|merged| &merged.merge)).or(node
+            .relation
+            .declaration()
+            .merge
+            .as_ref());
+        let is_deriving = saturation.overdeleted.is_none();
+        let mut best_first = merge.filter(|_| is_deriving).and_then(BestFirst::of);
         let (mut fresh, mut overhead) = (TupleSet::new(), 0);
         loop {
             let table = saturation.target(self.runner.tables, relation);
@@ -234,13 +261,19 @@ impl<'a> Fixpoint<'a> {
         let (sink, tables, monitor) = self.runner.parts();
         let (mut wakes_head, mut derived) = (false, 0);
         if !sink.is_empty() {
-            let table = saturation.target(tables, rule.head.id());
+            let head = rule.head.id();
+            let is_merged = saturation.merging.of(head).is_some();
+            let table = saturation.target(tables, head);
             let waiting = table.frontier.pending.len();
-            if Admission::of(&rule.head) == Admission::Set {
+            let table = if is_merged {
+                saturation.merge(tables, &rule.head, sink.take(monitor.pool()))?
+            } else if Admission::of(&rule.head) == Admission::Set {
                 sink.absorb_into(&mut table.full, &mut table.frontier.pending, monitor.pool());
+                table
             } else {
                 admit(table, &rule.head, &sink.take(monitor.pool()), monitor)?;
-            }
+                table
+            };
             derived = table.frontier.pending.len() - waiting;
             wakes_head = waiting == 0 && derived > 0;
         }

@@ -27,9 +27,4 @@ impl<'a> Strategy<'a> {
             _ => Self::Sweeps,
         }
     }
-
-    /// A merged fact does not tell which candidates it has beaten, nor a fact its round.
-    pub fn can_repair(&self) -> bool {
-        !matches!(self, Self::Merging | Self::Rounds)
-    }
 }

@@ -26,6 +26,7 @@ pub(crate) use logical::{
     Atom, Call, Catalogue, Effect, Expr, Linkage, Packing, Query, Reducer, Reg, Register,
     STARTING_FACTS, Term, TermId, Variant, lower, lower_query,
 };
+pub(crate) use logical::{Merged, Weight, both, subsumed_column};
 pub(crate) use physical::{Bounds, Conclusion, Plan, Source, Spans, Step};
 pub(crate) use search::Input;
 use search::{Guide, Model, Search};

@@ -8,7 +8,7 @@ use trielog_trie::{Map, TupleSet};
 
 use super::demand::Demands;
 use super::shared_list::SharedList;
-use super::{CompiledRule, Family, Host, Relation, Step};
+use super::{CompiledRule, Family, Host, Merges, Relation, Step};
 use crate::check::{Dialect, Scope};
 use crate::error::{Diagnostic, Error, ErrorKind};
 use crate::ir::{self, Effect, RelationId};
@@ -119,6 +119,8 @@ pub(crate) struct Stratum {
     pub has_rounds: bool,
     /// The lower strata that its rules read, in order.
     pub reads: Vec<StratumId>,
+    /// See [`Compiled::merges`].
+    pub(super) merges: OnceLock<Option<Arc<Merges>>>,
 }
 
 impl Compiled {
@@ -150,11 +152,10 @@ impl Compiled {
     }
 
     pub(super) fn stratum_mut(&mut self, id: StratumId) -> &mut Stratum {
-        Arc::make_mut(
-            self.strata
-                .get_mut(id.0 as u64)
-                .expect("the stratum exists"),
-        )
+        let stratum = self.strata.get_mut(id.0 as u64);
+        let stratum = Arc::make_mut(stratum.expect("the stratum exists"));
+        stratum.merges.take();
+        stratum
     }
 
     /// The checked rules, in the order of the text.

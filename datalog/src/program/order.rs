@@ -81,6 +81,7 @@ impl Reordering {
                 has_merge: false,
                 has_rounds: false,
                 reads: Vec::new(),
+                merges: Default::default(),
             };
             for &relation in &stratum.relations {
                 let node = program.node_mut(relation);

@@ -110,6 +110,11 @@ impl<T> Relation<T> {
         self.collector().tables()
     }
 
+    /// How many of its last stored columns merge, if any do.
+    pub(crate) fn merged_width(&self) -> usize {
+        self.merge_functors().len().max(1)
+    }
+
     pub(crate) fn types(&self) -> impl Iterator<Item = Type> {
         self.columns().map(|(_, ty)| ty)
     }

@@ -7,6 +7,7 @@ mod index;
 mod interval_tree;
 mod lazy;
 mod loader;
+mod preimages;
 mod sample;
 mod table;
 

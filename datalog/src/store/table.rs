@@ -7,6 +7,7 @@ use trielog_trie::TupleSet;
 
 use super::cache::Cache;
 use super::index::Index;
+use super::preimages::Preimages;
 use super::{Batch, Delta, IndexShape, Order, Sample, bulk};
 use crate::control::Pool;
 use crate::tuning::index::{IDLE_SLACK, MAX_SELECTIONS, MAX_SINGLE_INSERTS, REMOVAL_SLACK};
@@ -21,6 +22,7 @@ pub(crate) struct Table {
     pub is_symmetric: bool,
     pub frontier: Frontier,
     pub last_run: LastRun,
+    pub preimages: Preimages,
     indexes: Vec<Index>,
     cache: Arc<Cache>,
 }
@@ -133,12 +135,37 @@ impl Table {
         if order.is_sorted() {
             return self.given.view().matching(pattern);
         }
-        let permute = |facts: &TupleSet| Ok::<_, Infallible>(facts.permuted(&order));
-        let Ok(index) = self.cache.index(&self.given, &order[..].into(), permute);
+        let index = self.cached_index(&self.given, &order);
         let mut inverse = Vec::from_iter(0..order.len());
         inverse.sort_by_key(|&position| order[position]);
         let keys = Vec::from_iter(pattern.iter().copied().filter(Option::is_some));
         index.view().matching(&keys).permuted(&inverse)
+    }
+
+    /// The least and the greatest key in a column, and how many tuples were sorted to find them. It
+    /// makes an index, which later versions patch.
+    pub fn extremes(&self, column: usize) -> (Option<(u64, u64)>, u64) {
+        let (mut index, mut sorted) = (self.full.clone(), 0);
+        if column > 0 && !index.is_empty() {
+            let mut order = Vec::from_iter(0..index.arity());
+            order[..=column].rotate_right(1);
+            sorted = self.cache.work(&self.full, &order[..].into());
+            index = self.cached_index(&self.full, &order);
+        }
+        let view = index.view();
+        (view.key_at(0).zip(view.last_key_until(u64::MAX)), sorted)
+    }
+
+    fn cached_index(&self, facts: &TupleSet, order: &[usize]) -> TupleSet {
+        let permute = |facts: &TupleSet| Ok::<_, Infallible>(facts.permuted(order));
+        let Ok(index) = self.cache.index(facts, &order.into(), permute);
+        index
+    }
+
+    /// Adds facts to a relation that is a set. The new ones become pending.
+    pub fn absorb(&mut self, facts: &TupleSet) {
+        let added = self.full.absorb(&[], facts);
+        self.frontier.pending.add_all(&[], &added);
     }
 
     /// The smallest index that is worth building for `wanted`, if the facts will never be repaired.
@@ -187,14 +214,16 @@ impl Table {
         }
     }
 
-    /// Its indexes, and what its cache keeps to patch others.
+    /// Its indexes and preimages, and what its cache keeps to patch others.
     pub fn index_sets(&self) -> Vec<TupleSet> {
         let own = self.indexes.iter().map(|index| index.tuples.clone());
-        own.chain(self.cache.sets()).collect()
+        own.chain(self.preimages.sets())
+            .chain(self.cache.sets())
+            .collect()
     }
 
     pub fn drop_indexes(&mut self) {
-        (self.indexes, self.cache) = Default::default();
+        (self.indexes, self.cache, self.preimages) = Default::default();
     }
 
     /// Adds a batch that was pending to the indexes, and drops those that have long been idle.
@@ -297,6 +326,7 @@ impl Table {
         self.last_run.given = self.given.clone();
         self.frontier.pending = TupleSet::new();
         self.indexes.clear();
+        self.preimages = Preimages::default();
     }
 
     fn unindex(&mut self, facts: &TupleSet) {

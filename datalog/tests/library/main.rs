@@ -18,6 +18,7 @@ mod raw;
 mod raw_fuel;
 mod readers;
 mod reclaiming;
+mod repairs;
 mod rewrites;
 mod rows;
 mod snapshots;

@@ -138,7 +138,7 @@ impl Evaluator {
         Ok((matches.collect(), may_fail))
     }
 
-    /// Closes an equivalence, or drops the rows that others subsume.
+    /// Closes an equivalence, or drops the rows that others beat or subsume.
     fn normalise(&mut self, relation: usize, kind: &Kind) -> Result<()> {
         let rows = &self.tables[relation];
         self.tables[relation] = match kind {
@@ -165,6 +165,12 @@ impl Evaluator {
                     }
                 }
                 pairs
+            }
+            Kind::Merged { is_min } => {
+                let sorted = Vec::from_iter(rows);
+                let groups = sorted.chunk_by(|a, b| a[..a.len() - 1] == b[..b.len() - 1]);
+                let best = groups.map(|group| group[if *is_min { 0 } else { group.len() - 1 }]);
+                best.cloned().collect()
             }
             Kind::Subsumed(order) => {
                 self.spend(rows.len().pow(2) / 8)?;

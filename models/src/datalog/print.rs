@@ -47,10 +47,11 @@ pub fn declarations(relations: &[Relation], first: usize) -> Vec<String> {
             .iter()
             .enumerate()
             .map(|(column, ty)| format!("c{column}: {ty}"));
-        let qualifier = if relation.kind == Kind::Equivalence {
-            " eqrel"
-        } else {
-            ""
+        let qualifier = match relation.kind {
+            Kind::Equivalence => " eqrel",
+            Kind::Merged { is_min: true } => " min",
+            Kind::Merged { is_min: false } => " max",
+            Kind::Set | Kind::Subsumed(_) => "",
         };
         lines.push(format!(
             ".decl {}({}){qualifier}",

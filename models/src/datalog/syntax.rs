@@ -49,6 +49,10 @@ pub enum Kind {
     /// A row goes if each of its columns compares so with that of another. This is a partial order,
     /// and the relation has a stratum to itself, so the result does not depend on the plan.
     Subsumed(Vec<Comparison>),
+    /// Its last column is `min` or `max`, and its rules must be monotone.
+    Merged {
+        is_min: bool,
+    },
 }
 
 #[derive(Clone)]

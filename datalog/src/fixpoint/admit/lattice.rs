@@ -15,12 +15,11 @@ use crate::store::Table;
 pub(in crate::fixpoint) fn merge_into(
     table: &mut Table,
     relation: &Relation,
+    merge: &Merge,
     candidates: &TupleSet,
 ) -> Result<(), Error> {
     let (declaration, mut row) = (relation.declaration(), Vec::new());
-    let merge = declaration.merge.as_ref().expect("the relation merges");
-    let functors = relation.merge_functors();
-    let width = functors.len().max(1);
+    let (functors, width) = (relation.merge_functors(), relation.merged_width());
     let join = |position: usize, old: u64, new: u64| match merge {
         _ if old == new => Ok(old),
         Merge::Min => Ok(old.min(new)),

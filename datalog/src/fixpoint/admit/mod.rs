@@ -6,6 +6,7 @@ mod lattice;
 
 pub(super) use choice::Choices;
 pub(super) use eqrel::Representatives;
+pub(super) use lattice::merge_into;
 use trielog_trie::TupleSet;
 
 use crate::control::{Interrupt, Monitor};
@@ -51,7 +52,11 @@ pub(super) fn admit(
 ) -> Result<(), Interrupt> {
     let added = match Admission::of(relation) {
         Admission::Set => table.full.absorb(&[], candidates),
-        Admission::Lattice => return Ok(lattice::merge_into(table, relation, candidates)?),
+        Admission::Lattice => {
+            let merge = relation.declaration().merge.as_ref();
+            let merge = merge.expect("the relation merges");
+            return Ok(merge_into(table, relation, merge, candidates)?);
+        }
         Admission::Equivalence => eqrel::unite(&mut table.full, candidates, monitor)?,
     };
     table.frontier.pending.add_all(&[], &added);

@@ -15,10 +15,16 @@
 //! what it could not afford, the other two thirds are credited to that index, so it is built once
 //! it would have paid for itself. `docs/internals/repair.md` has a worked example.
 
-use std::collections::{BTreeMap, BTreeSet};
+mod merged;
+mod rederive;
+
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
+use std::sync::Arc;
 
 use trielog_trie::TupleSet;
 
+pub(super) use self::merged::Merging;
+use self::merged::with_keys;
 use super::saturate::Saturation;
 use super::strategy::Strategy;
 use super::{Fixpoint, underived};
@@ -27,7 +33,7 @@ use crate::error::Error;
 use crate::ir::RelationId;
 use crate::join::JoinOptions;
 use crate::plan::{PlannedQuery, Term, TermId};
-use crate::program::{CompiledRule, StratumId};
+use crate::program::{CompiledRule, Merges, StratumId};
 use crate::store::{Change, Delta, Tables};
 use crate::tuning::repair::{BUDGET_SHARE, MAX_EAGER_REMOVALS, MIN_BUDGET};
 
@@ -38,9 +44,11 @@ struct Work<'a> {
     /// Its relations whose given facts have changed.
     given: Vec<RelationId>,
     /// Its atoms that read a changed relation.
-    atoms: Vec<(&'a CompiledRule, TermId, Change)>,
+    atoms: Vec<ChangedAtom<'a>>,
 }
 
+/// An atom of a rule, and the change to what it reads.
+type ChangedAtom<'a> = (&'a CompiledRule, TermId, Change);
 /// A join that finds new facts, and its delta.
 type Gain<'a> = (&'a CompiledRule, &'a PlannedQuery, TupleSet);
 type Facts = BTreeMap<RelationId, TupleSet>;
@@ -64,7 +72,7 @@ impl<'a> Fixpoint<'a> {
         });
         rules.for_each(|id| agenda.entry(program[id].stratum).or_default().has_new_rules = true);
         let (mut old, mut changed) = (self.runner.tables.clone(), Vec::new());
-        while let Some((stratum, work)) = agenda.pop_first() {
+        while let Some((stratum, mut work)) = agenda.pop_first() {
             for relation in self.update_stratum(stratum, &work, &mut old)? {
                 let (node, before) = (&program[relation], &old[relation].full);
                 let full = &mut self.runner.tables[relation].full;
@@ -76,6 +84,9 @@ impl<'a> Fixpoint<'a> {
                     continue;
                 }
                 changed.push(relation);
+                let readers = node.own_readers.iter().chain(&node.mutual_readers);
+                let atoms = readers.map(|(rule, term)| (&**rule, *term, change.clone()));
+                work.atoms.extend(atoms);
                 for (rule, term) in node.higher_readers.iter() {
                     if old[rule.head.id()].last_run.is_done {
                         let work = agenda.entry(program[rule.head.id()].stratum).or_default();
@@ -83,8 +94,23 @@ impl<'a> Fixpoint<'a> {
                     }
                 }
             }
+            if !work.atoms.is_empty()
+                && let Some(merges) = self.can_repair(stratum, &work)
+            {
+                self.repair_preimages(&work.atoms, merges, &mut old)?;
+            }
         }
         Ok(changed)
+    }
+
+    /// If a stratum can be repaired: its merged columns, should it have any.
+    fn can_repair(&self, id: StratumId, work: &Work<'a>) -> Option<Option<&'a Arc<Merges>>> {
+        let stratum = &self.program[id];
+        match stratum.has_merge || stratum.has_rounds {
+            _ if work.has_new_rules => None,
+            true => self.program.merges(stratum).map(Some),
+            false => Some(None),
+        }
     }
 
     /// Returns the relations that may have changed.
@@ -95,15 +121,15 @@ impl<'a> Fixpoint<'a> {
         old: &mut Tables,
     ) -> Result<Vec<RelationId>, Interrupt> {
         let stratum = &self.program[id];
-        let (first, strategy) = (stratum.relations[0], Strategy::of(self.program, stratum));
-        if let Strategy::Given = strategy {
+        let first = stratum.relations[0];
+        if let Strategy::Given = Strategy::of(self.program, stratum) {
             self.runner.tables[first].take_given();
             return Ok(vec![first]);
         }
-        if !work.has_new_rules && strategy.can_repair() {
+        if let Some(merges) = self.can_repair(id, work) {
             let share = old[first].last_run.steps / BUDGET_SHARE;
             self.runner.monitor.set_budget(share + MIN_BUDGET);
-            let outcome = self.repair(stratum.is_recursive, work, old);
+            let outcome = self.repair(stratum.is_recursive, merges, work, old);
             self.runner.monitor.end_budget();
             let Err(Interrupt::OverBudget { unindexed }) = outcome else {
                 self.runner.monitor.report().repaired_strata += 1;
@@ -123,6 +149,10 @@ impl<'a> Fixpoint<'a> {
             self.derive(lower)?;
         }
         self.derive(id)?;
+        // The preimages outlast a repair that has given way, and are brought up to date as after one.
+        for &relation in stratum.relations.iter().filter(|_| !work.has_new_rules) {
+            self.runner.tables[relation].preimages = old[relation].preimages.clone();
+        }
         Ok(stratum.relations.clone())
     }
 
@@ -130,14 +160,19 @@ impl<'a> Fixpoint<'a> {
     fn repair(
         &mut self,
         is_recursive: bool,
+        merges: Option<&Arc<Merges>>,
         work: &Work<'a>,
         old: &mut Tables,
     ) -> Result<BTreeSet<RelationId>, Interrupt> {
         let (mut overdeleted, gains) = self.losses_and_gains(work, old)?;
-        for (&relation, facts) in &mut overdeleted {
+        let is_lost = overdeleted.values().any(|facts| !facts.is_empty());
+        let merging = self.merging(merges, is_lost, old)?;
+        for (&relation, facts) in overdeleted.iter_mut().filter(|_| is_lost) {
+            *facts = merging.victims(relation, &old[relation].full, std::mem::take(facts));
             facts.remove_all(&self.runner.tables[relation].given);
             for rule in &self.program[relation].base_rules {
-                facts.remove_all(&self.answers_ignoring_faults(rule, rule.for_heads(), facts)?);
+                let keys = merging.keys(relation, facts);
+                facts.remove_all(&self.rederive(rule, &keys, &merging, old)?);
             }
         }
         overdeleted.retain(|_, facts| !facts.is_empty());
@@ -145,7 +180,8 @@ impl<'a> Fixpoint<'a> {
             // Putting facts back costs about as much as overdeleting them, so half is kept for that.
             let kept = self.runner.monitor.budget_left().saturating_sub(MIN_BUDGET) / 2;
             self.runner.monitor.lower_budget(kept);
-            overdeleted = self.with_tables(old, |fixpoint| fixpoint.spread(overdeleted))?;
+            overdeleted =
+                self.with_tables(old, |fixpoint| fixpoint.spread(overdeleted, &merging))?;
             self.runner.monitor.raise_budget(kept);
         }
         for (&relation, facts) in &overdeleted {
@@ -159,25 +195,31 @@ impl<'a> Fixpoint<'a> {
 
         let mut saturation = Saturation {
             touched: Some(overdeleted.keys().copied().collect()),
-            ..Saturation::default()
+            overdeleted: None,
+            queue: VecDeque::new(),
+            merging: merging.clone(),
         };
         for &relation in &work.given {
             let table = &mut self.runner.tables[relation];
             let added = table.given.difference(&table.last_run.given);
             table.last_run.given = table.given.clone();
-            self.restore(relation, &added, &mut saturation);
+            self.restore(relation, &added, &mut saturation)?;
         }
-        let mut joins = gains;
-        for (relation, facts) in overdeleted.into_iter().filter(|_| is_recursive) {
-            self.restore(
-                relation,
-                &facts.intersection(&self.runner.tables[relation].given),
-                &mut saturation,
-            );
-            let rules = self.program[relation].rules.iter();
-            joins.extend(rules.map(|rule| (&**rule, rule.for_heads(), facts.clone())));
+        for (relation, facts) in overdeleted {
+            // Without recursion, a set has already kept all that has another derivation.
+            if !is_recursive && merging.of(relation).is_none() {
+                continue;
+            }
+            let (node, keys) = (&self.program[relation], merging.keys(relation, &facts));
+            let given = with_keys(&self.runner.tables[relation].given, &keys);
+            self.restore(relation, &given, &mut saturation)?;
+            for rule in node.base_rules.iter().chain(&node.recursive_rules) {
+                let answers = self.rederive(rule, &keys, &merging, old)?;
+                let restored = self.restore(relation, &answers, &mut saturation)?;
+                self.runner.monitor.finish(restored);
+            }
         }
-        for (rule, join, delta) in joins {
+        for (rule, join, delta) in gains {
             if (self.fire(&mut saturation, rule, join, &Delta::of(&delta))?).wakes_head {
                 saturation.queue.push_back(rule.head.id());
             }
@@ -198,36 +240,45 @@ impl<'a> Fixpoint<'a> {
             losses.insert(relation, table.last_run.given.difference(&table.given));
         }
         for &(rule, term, ref change) in &work.atoms {
-            let (mut harmful, mut helpful) = (change.removed.clone(), change.added.clone());
-            if let Term::Absent(_) = rule.whole.query.term(term) {
-                std::mem::swap(&mut harmful, &mut helpful);
-            }
-            let variant = rule.variant(term);
-            if let Some(groups) = &variant.groups {
-                let shrunk = self.with_tables(old, |fixpoint| {
-                    fixpoint.answers_ignoring_faults(rule, groups, &harmful)
-                })?;
-                harmful = self
-                    .answers_ignoring_faults(rule, groups, &helpful)?
-                    .union(&shrunk);
-                helpful = harmful.clone();
-            }
-            let lost = self.with_tables(old, |fixpoint| {
-                fixpoint.answers_ignoring_faults(rule, &variant.answers, &harmful)
-            })?;
-            losses
-                .entry(rule.head.id())
-                .or_default()
-                .add_all(&[], &lost);
-            if !helpful.is_empty() {
-                gains.push((rule, &variant.answers, helpful));
-            }
+            let (lost, gain) = self.effect(rule, term, change, old)?;
+            let head = losses.entry(rule.head.id()).or_default();
+            head.add_all(&[], &lost);
+            gains.extend((!gain.2.is_empty()).then_some(gain));
         }
         Ok((losses, gains))
     }
 
+    /// The answers of `rule` that lose a derivation by a change to what one atom reads, and the join
+    /// that finds those which gain one.
+    fn effect(
+        &mut self,
+        rule: &'a CompiledRule,
+        term: TermId,
+        change: &Change,
+        old: &mut Tables,
+    ) -> Result<(TupleSet, Gain<'a>), Interrupt> {
+        let (mut harmful, mut helpful) = (change.removed.clone(), change.added.clone());
+        if let Term::Absent(_) = rule.whole.query.term(term) {
+            std::mem::swap(&mut harmful, &mut helpful);
+        }
+        let variant = rule.variant(term);
+        if let Some(groups) = &variant.groups {
+            let shrunk = self.with_tables(old, |fixpoint| {
+                fixpoint.answers_ignoring_faults(rule, groups, &harmful)
+            })?;
+            harmful = self
+                .answers_ignoring_faults(rule, groups, &helpful)?
+                .union(&shrunk);
+            helpful = harmful.clone();
+        }
+        let lost = self.with_tables(old, |fixpoint| {
+            fixpoint.answers_ignoring_faults(rule, &variant.answers, &harmful)
+        })?;
+        Ok((lost, (rule, &variant.answers, helpful)))
+    }
+
     /// `seeds`, and all that the rules of their stratum derive from them.
-    fn spread(&mut self, seeds: Facts) -> Result<Facts, Interrupt> {
+    fn spread(&mut self, seeds: Facts, merging: &Merging) -> Result<Facts, Interrupt> {
         let (queue, mut overdeleted) = (seeds.keys().copied().collect(), Tables::default());
         for (relation, facts) in seeds {
             let table = overdeleted.entry(relation);
@@ -237,23 +288,26 @@ impl<'a> Fixpoint<'a> {
             queue,
             overdeleted: Some(overdeleted),
             touched: None,
+            merging: merging.clone(),
         };
         self.saturate(&mut saturation)?;
         let tables = saturation.overdeleted.unwrap_or_default();
         Ok((tables.iter().map(|(id, table)| (id, table.full.clone()))).collect())
     }
 
-    /// Adds facts that need no rule.
-    fn restore(&mut self, relation: RelationId, facts: &TupleSet, saturation: &mut Saturation) {
+    /// Adds facts that are known to hold, and counts those that become pending.
+    fn restore(
+        &mut self,
+        relation: RelationId,
+        facts: &TupleSet,
+        saturation: &mut Saturation,
+    ) -> Result<u64, Interrupt> {
         let table = &mut self.runner.tables[relation];
-        let was_idle = table.frontier.pending.is_empty();
-        table
-            .frontier
-            .pending
-            .add_all(&[], &table.full.absorb(&[], facts));
-        saturation
-            .queue
-            .extend((was_idle && !table.frontier.pending.is_empty()).then_some(relation));
+        let waiting = table.frontier.pending.len();
+        (saturation.merging).admit(table, &self.program[relation].relation, facts)?;
+        let restored = table.frontier.pending.len() - waiting;
+        (saturation.queue).extend((waiting == 0 && restored > 0).then_some(relation));
+        Ok(restored)
     }
 
     /// Runs a join whose answers are only looked at. It ignores faults, since a new one will show in

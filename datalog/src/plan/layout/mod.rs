@@ -10,6 +10,7 @@ mod encoding;
 
 use ahash::AHashMap;
 
+use super::subsumed_column;
 use crate::ir::{Argument, Atom, Comparison, Effect, Expr, Relation, RelationId, Rule, TermKind};
 use crate::keys::Encoding;
 use crate::value::Type;
@@ -38,8 +39,12 @@ pub(crate) fn choose_layouts(
     }
     let constants = constants::constant_columns(rules);
     let mut orders = AHashMap::<RelationId, Vec<usize>>::new();
+    let subsumed = |rule: &Rule| Some((rule.head, subsumed_column(rule)?.0));
+    let subsumed: AHashMap<_, _> = rules.iter().filter_map(subsumed).collect();
     for relation in relations {
-        for column in relation.merged_columns() {
+        let mut merged = relation.merged_columns();
+        merged.extend(subsumed.get(&relation.id).filter(|_| merged.is_empty()));
+        for &column in &merged {
             // It is looked up by all the others.
             scores.insert(
                 (relation.id, column),
@@ -62,11 +67,7 @@ pub(crate) fn choose_layouts(
             });
             // A set of the last column would have one member if that column were constant.
             let varies = |&column: &usize| !constants.contains(&(relation.id, column));
-            if let Some(last) = order
-                .iter()
-                .rposition(varies)
-                .filter(|_| relation.merge.is_none())
-            {
+            if let Some(last) = order.iter().rposition(varies).filter(|_| merged.is_empty()) {
                 order[last..].rotate_left(1);
             }
             orders.insert(relation.id, order);

@@ -53,6 +53,36 @@ impl Query {
         query
     }
 
+    /// The registers of the body's atoms from which `results` are computed.
+    pub fn operands_of(&self, results: &[Reg]) -> Vec<Reg> {
+        let terms = || self.body.iter().map(|&id| self.term(id));
+        let is_read = |reg: &Reg| {
+            terms().any(|term| matches!(term, Term::Present(atom) if atom.arguments.contains(reg)))
+        };
+        let (mut reached, mut next) = (results.to_vec(), 0);
+        while let Some(&reg) = reached.get(next) {
+            next += 1;
+            if is_read(&reg) || self.registers[reg.0].constant.is_some() {
+                continue;
+            }
+            for term in terms() {
+                let linked = Vec::from_iter(term.operands().into_iter().chain(term.result()));
+                let binds = match term {
+                    Term::Let(result, _) => *result == reg || term.packing().is_some(),
+                    Term::Aggregate(aggregate) => aggregate.result == reg,
+                    Term::Compare(comparison, ..) => *comparison == Comparison::Eq,
+                    _ => false,
+                };
+                for &other in linked.iter().filter(|_| binds && linked.contains(&reg)) {
+                    if !reached.contains(&other) {
+                        reached.push(other);
+                    }
+                }
+            }
+        }
+        reached.drain(results.len()..).filter(is_read).collect()
+    }
+
     /// The same query, for only the bindings under which the atom `id` matches the delta.
     pub(in crate::plan) fn with_delta(&self, id: TermId, is_wildcard: &[bool]) -> Self {
         let mut query = self.clone();

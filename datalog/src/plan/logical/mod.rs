@@ -6,12 +6,14 @@ mod delta;
 mod effect;
 mod failing;
 mod lower;
+mod monotone;
 mod query;
 mod transitive;
 
 pub(crate) use delta::Variant;
 pub(crate) use effect::Effect;
 pub(crate) use lower::{Catalogue, lower, lower_query};
+pub(crate) use monotone::{Merged, Weight, both, subsumed_column};
 pub(crate) use query::{
     Aggregate, Atom, Call, Expr, Linkage, Packing, Query, Reducer, Reg, Register, Term, TermId,
 };

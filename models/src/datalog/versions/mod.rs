@@ -4,6 +4,7 @@ mod commits;
 mod demand;
 mod explanations;
 mod history;
+mod paths;
 mod replay;
 mod saving;
 mod version;
