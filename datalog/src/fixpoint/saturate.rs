@@ -205,11 +205,8 @@ impl<'a> Fixpoint<'a> {
     ) -> Result<TupleSet, Interrupt> {
         let node = &self.program[relation];
         let mut sweep = Sweep::new(self.runner.monitor.pool().grain());
-        let merge = (saturation.merging.of(relation).map(|merged| &merged.merge)).or(node
-            .relation
-            .declaration()
-            .merge
-            .as_ref());
+        let declared = node.relation.declaration().merge.as_ref();
+        let merge = (saturation.merging.of(relation)).map_or(declared, |it| Some(&it.merge));
         let is_deriving = saturation.overdeleted.is_none();
         let mut best_first = merge.filter(|_| is_deriving).and_then(BestFirst::of);
         let (mut fresh, mut overhead) = (TupleSet::new(), 0);

@@ -27,10 +27,10 @@ fn sorted(text: &str) -> String {
 fn every_example_gives_its_expected_results() {
     let examples = repository().join("examples");
     assert!(!names(&examples).is_empty());
-    // The programs in `compiler` are not Datalog.
+    // The programs in `compiler` are not Datalog, and `service` has tests of its own.
     for name in names(&examples)
         .into_iter()
-        .filter(|name| name != "compiler")
+        .filter(|name| name != "compiler" && name != "service")
     {
         let (example, out) = (examples.join(&name), tempfile::tempdir().unwrap());
         let output = Command::new(env!("CARGO_BIN_EXE_trielog"))
