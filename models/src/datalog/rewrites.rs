@@ -121,7 +121,7 @@ fn ask_at_constants(program: &mut Program, tables: &mut Tables) {
     let heads = Vec::from_iter(rules().map(|rule| rule.heads[0].relation));
     (program.relations.iter_mut()).for_each(|relation| relation.is_output = false);
     let (mut asking, count) = (Vec::new(), rng.usize(1..=3));
-    for relation in rng.choose_multiple(heads.into_iter(), count) {
+    for relation in rng.choose_multiple(heads, count) {
         let Some(row) = rng.choice(&tables[relation]).filter(|row| !row.is_empty()) else {
             continue;
         };

@@ -15,7 +15,7 @@ pub(super) fn check(history: &History, version: &mut Version, seed: u64) -> Chec
     let (answer, rng) = (version.answer()?, &mut Rng::with_seed(seed));
     let heads = Vec::from_iter(version.rules().map(|rule| rule.heads[0].relation));
     let mut event = None;
-    for relation in rng.choose_multiple(heads.into_iter(), 3) {
+    for relation in rng.choose_multiple(heads, 3) {
         let rows = &answer.tables[relation];
         let Some((found, other)) = rng.choice(rows).zip(rng.choice(rows)) else {
             continue;
