@@ -313,10 +313,9 @@ impl<'a> JoinInterpreter<'a, '_> {
                     .for_each(|accumulator| accumulator.add(target, self.job.value_tables));
                 true
             }
-            Step::Tally(slot) => {
-                self.accumulator
-                    .iter_mut()
-                    .for_each(|accumulator| accumulator.tally(self.slots[*slot].len()));
+            Step::Tally(slot, bounds) => {
+                let count = self.count_within(*slot, bounds);
+                (self.accumulator.iter_mut()).for_each(|accumulator| accumulator.tally(count));
                 true
             }
             Step::Exists(steps) => match self.run(steps) {

@@ -242,6 +242,18 @@ impl<'a> JoinInterpreter<'a, '_> {
         Continue(())
     }
 
+    /// How many tuples of a slot have their key within the bounds.
+    pub fn count_within(&self, slot: usize, bounds: &Bounds) -> u64 {
+        let view = self.slots[slot];
+        if bounds.limits.is_empty() {
+            return view.len();
+        }
+        self.range(bounds).map_or(0, |keys| {
+            let end = keys.end().checked_add(1);
+            end.map_or(view.len(), |end| view.rank(end)) - view.rank(*keys.start())
+        })
+    }
+
     #[inline]
     fn range(&self, bounds: &Bounds) -> Option<RangeInclusive<u64>> {
         let (mut first, mut last) = (0, u64::MAX);

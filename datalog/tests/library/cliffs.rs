@@ -103,6 +103,19 @@ fn the_greatest_value_below_a_bound_is_a_seek() {
 }
 
 #[test]
+fn a_rank_is_counted_without_a_scan() {
+    assert_scales(
+        "r(x, c) :- n(x), c = count : { n(y), y < x }.",
+        |x, c, _| c == x,
+    );
+    assert_scales(
+        ".decl e(x: number, k: number) e(x, k) :- n(x), k = range(0, 2).
+         r(x, c) :- n(x), c = count : { e(y, _), y >= x, y <= 2 * x }, x < N / 3.",
+        |x, c, size| x < size / 3 && c == 2 * (x + 1),
+    );
+}
+
+#[test]
 fn a_class_can_grow_by_one_member_a_round() {
     assert_scales(
         ".decl same(a: number, b: number) eqrel same(0, 0).

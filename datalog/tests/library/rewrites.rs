@@ -80,7 +80,7 @@ fn spans_with_computed_ends_are_found_without_a_scan() {
             "{NUMBERS} .decl r(a: number, b: number) .output r
              .decl span(id: number, start: number, length: number) span(i, 10 * i, 1 + i % 23) :- n(i).
              {rules}"
-        ), 2000);
+        ), 1000);
     }
 }
 

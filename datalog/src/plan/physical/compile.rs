@@ -363,16 +363,18 @@ impl Compiler<'_> {
         let mut steps = self.conjunction(&aggregate.body, inner);
         self.can_lead = can_lead;
         let mut last = Step::Fold(aggregate.target);
-        // A count need not visit the columns that only one atom has.
-        while let (Fold::Count, Some((_, slot))) =
-            (aggregate.fold, steps.last().and_then(Step::lone_scan))
+        // A count need not visit the columns that only one atom has, nor a range of the first of those.
+        while let (Fold::Count, Some(Step::Scan { slots, bounds, .. })) =
+            (aggregate.fold, steps.last())
+            && let [slot] = slots[..]
+            && (bounds.limits.is_empty() || !bounds.is_float)
         {
-            match last {
+            match &last {
                 Step::Fold(_) if self.columns_below(slot) == 1 => {}
-                Step::Tally(below) if below == slot + 1 => {}
+                Step::Tally(below, inner) if *below == slot + 1 && inner.limits.is_empty() => {}
                 _ => break,
             }
-            last = Step::Tally(slot);
+            last = Step::Tally(slot, bounds.clone());
             steps.pop();
         }
         steps.push(last);

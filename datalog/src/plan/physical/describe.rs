@@ -169,7 +169,9 @@ impl Words<'_> {
             ),
             Step::Exists(steps) => format!("if any {{ {} }}", self.steps(steps)),
             Step::Distinct(_, keys) => format!("once per ({})", self.regs(keys)),
-            Step::Tally(slot) => format!("count {}", self.atom(*slot)),
+            Step::Tally(slot, bounds) => {
+                format!("count {}{}", self.atom(*slot), self.bounds(bounds))
+            }
             Step::Gather {
                 all,
                 none,

@@ -153,8 +153,8 @@ pub(crate) enum Step {
     Found,
     /// Ends an aggregate with its target.
     Fold(Option<Reg>),
-    /// Ends a count with all tuples of a slot.
-    Tally(usize),
+    /// Ends a count with the tuples of a slot whose keys are within the bounds.
+    Tally(usize, Bounds),
     /// Ends a tail with the keys in `all`, less those under the prefixes in `none` and `except`.
     Gather {
         all: Vec<usize>,
