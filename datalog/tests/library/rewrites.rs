@@ -66,6 +66,8 @@ fn spans_with_computed_ends_are_found_without_a_scan() {
     for rules in [
         "r(i, j) :- span(i, a, m), span(j, b, k), a < b + k, b < a + m.",
         "r(i, j) :- span(i, a, m), span(j, b, k), max(a, b) < min(a + m, b + k).",
+        ".decl on(g: number, a: number, m: number) on(i % 2, a, m) :- span(i, a, m).
+         r(a, b) :- on(g, a, m), on(g, b, k), a < b + k, b < a + m.",
         "r(x, y) :- n(x), n(y), x < y + 2, y < x + 2.",
         "r(x, c) :- n(x), p = 7 * x, c = count : { span(_, a, m), a <= p, p < a + m }.",
         "r(x, i) :- n(x), span(i, a, m), e = a + m, a <= 7 * x, e > 7 * x.",

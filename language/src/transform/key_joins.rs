@@ -163,6 +163,33 @@ impl Join<'_> {
     }
 
     fn indexes(&self, parameters: &[Var]) -> Vec<Index> {
+        let mut indexes = self.linking_indexes(parameters);
+        indexes.extend(self.overlap_indexes());
+        indexes
+    }
+
+    /// For two atoms that share a variable and whose spans overlap, as those on one chromosome do: an
+    /// index of the second, if neither has stored ends to be found by.
+    fn overlap_indexes(&self) -> Vec<Index> {
+        let mut indexes = Vec::new();
+        if bounds::count(self.body, self.rule) < 2 {
+            return indexes;
+        }
+        let atoms = Vec::from_iter(self.atoms().map(|atom| (atom, self.consequences(atom).1)));
+        for (at, (first, from_first)) in atoms.iter().enumerate() {
+            for (second, from_second) in &atoms[at + 1..] {
+                if second.variables().iter().any(|var| from_first[var.index()])
+                    && let Some(Some(_)) = self.index_by_bounds(first, from_second)
+                {
+                    indexes.extend(self.index_by_bounds(second, from_first).flatten());
+                }
+            }
+        }
+        indexes
+    }
+
+    /// The indexes that avoid cross products.
+    fn linking_indexes(&self, parameters: &[Var]) -> Vec<Index> {
         let from = |atom: &Term| self.walk(&atom.variables());
         if !parameters.is_empty() {
             return self.walk(parameters).1;
@@ -270,7 +297,14 @@ impl Join<'_> {
         if computed(&ends) == 0 {
             return Some(None);
         }
-        let keys = ends[..1 + usize::from(ends[0] != ends[1])].to_vec();
+        let is_shared =
+            |var: &&Var| is_bound[var.index()] && self.auxiliaries.can_store(self.rule, **var);
+        let mut keys = Vec::new();
+        for var in own.iter().filter(is_shared).chain(ends) {
+            if !keys.contains(var) {
+                keys.push(*var);
+            }
+        }
         self.index(atom, &steps, keys).map(Some)
     }
 
