@@ -133,7 +133,11 @@ fn a_feed_hears_its_line_and_no_fork_or_failure() {
     line.commit(Commit::new().insert(&edge, (0, 2))).unwrap();
     line.commit(Commit::new().remove(&edge, (0, 1))).unwrap();
     line.change(|db| db.merge(&trial, &base)).unwrap();
-    line.change(|db| Ok(*db = base.fork())).unwrap();
+    let roll_back = |db: &mut Database| {
+        *db = base.fork();
+        Ok(())
+    };
+    line.change(roll_back).unwrap();
     (line.change(|db| db.replace_program([".decl other()"]).map(drop))).unwrap();
     drop(line);
     let heard = [(2, 0, 1), (3, 3, 0), (4, 1, 3), (5, 0, 3)];
