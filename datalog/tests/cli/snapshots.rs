@@ -112,3 +112,27 @@ fn no_other_file_is_overwritten() {
         .is(1, "", &["the output of `path`"]);
     assert_eq!(folder.run("p.dl --open s.db").status, Some(2));
 }
+
+#[test]
+fn a_profile_does_not_replace_the_snapshot() {
+    let folder = saved().with("p.dl", PATHS).with("edge.facts", EDGES);
+    for line in [
+        "--open s.db --profile=s.db",
+        "p.dl --save s.db -p ./s.db",
+        "p.dl --save new.db -p out/../new.db",
+    ] {
+        folder.run(line).is(1, "", &["it is the snapshot"]);
+    }
+    assert_eq!(folder.run("--open s.db -p other").quiet(), "path\t3\n");
+}
+
+#[test]
+fn a_snapshot_and_a_table_that_an_output_adds_to_it_spare_each_other() {
+    let writer = r#".decl n(x: number) n(5). .output n(IO=sqlite, dbname="s.db")"#;
+    let reader = r#".decl n(x: number) .input n(IO=sqlite, dbname="s.db") .printsize n"#;
+    let folder = saved().with("w.dl", writer).with("r.dl", reader);
+    folder.run("w.dl").quiet();
+    assert_eq!(folder.run("--open s.db").quiet(), "path\t3\n");
+    folder.feed("--open s.db --shell", ":save s.db\n").quiet();
+    assert_eq!(folder.run("r.dl").quiet(), "n\t1\n");
+}

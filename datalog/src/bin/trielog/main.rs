@@ -126,7 +126,11 @@ fn run_opened(
 }
 
 fn check_profile(program: &Program, args: &Args) -> Result<(), Failure> {
-    (args.profile().flatten()).map_or(Ok(()), |path| check_unused(path, program, args))
+    let Some(path) = args.profile().flatten() else {
+        return Ok(());
+    };
+    snapshot::check_spared(path, args)?;
+    check_unused(path, program, args)
 }
 
 /// Fails if writing `path` would replace a file that the program needs or writes.

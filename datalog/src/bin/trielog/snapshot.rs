@@ -1,6 +1,7 @@
 //! Opens and saves snapshots with the command's libraries of functors and its care for files.
 
-use std::path::Path;
+use std::io;
+use std::path::{Path, PathBuf};
 
 use trielog::{Database, Snapshot, Text};
 
@@ -10,7 +11,7 @@ use crate::failure::Failure;
 use crate::signals::Signals;
 use crate::{check_unused, program};
 
-/// It also hands the pragmas of the saved program to `args`, since they may name its libraries.
+/// Opens all versions. It hands the pragmas of the saved program to `args`, since they may name its libraries.
 pub fn open(path: &Path, args: &mut Args, console: &Console) -> Result<Snapshot, Failure> {
     console.stage(format_args!("opening {}", path.display()));
     let mut closures = |texts: &[Text]| {
@@ -37,4 +38,24 @@ pub fn save(
 ) -> Result<(), Failure> {
     console.stage(format_args!("saving {}", path.display()));
     Ok(signals.writing(|| snapshot.save(path))?)
+}
+
+/// Fails if writing `path` would replace the snapshot of `--open` or `--save`.
+pub fn check_spared(path: &Path, args: &Args) -> Result<(), Failure> {
+    let snapshot = args.open.as_deref().or(args.save.as_deref());
+    match snapshot.and_then(resolve).zip(resolve(path)) {
+        Some((snapshot, file)) if snapshot == file => {
+            let cause = io::Error::other("it is the snapshot");
+            Err(Failure::Write(path.to_owned(), cause))
+        }
+        _ => Ok(()),
+    }
+}
+
+/// The absolute path, without links, of a file that need not exist yet.
+fn resolve(path: &Path) -> Option<PathBuf> {
+    path.canonicalize().ok().or_else(|| {
+        let path = std::path::absolute(path).ok()?;
+        Some(path.parent()?.canonicalize().ok()?.join(path.file_name()?))
+    })
 }

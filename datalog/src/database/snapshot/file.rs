@@ -17,6 +17,7 @@ use super::{FORMAT, Fault};
 
 const APPLICATION_ID: i64 = i32::from_be_bytes(*b"Trlg") as i64;
 
+const TABLES: [&str; 2] = ["chunks", "snapshot"];
 const SCHEMA: [&str; 2] = [
     "CREATE TABLE chunks(id INTEGER PRIMARY KEY, bytes BLOB NOT NULL)",
     "CREATE TABLE snapshot(manifest BLOB NOT NULL, checksum BLOB NOT NULL)",
@@ -35,6 +36,8 @@ pub(super) fn write(path: &Path, image: Image) -> Result<(), Fault> {
     }
     // With less, a power cut could bring back the journal of a save that has returned.
     connection.execute_batch("PRAGMA synchronous = EXTRA")?;
+    // The facts of a dropped version must not linger in the file's unused room.
+    connection.execute_batch("PRAGMA secure_delete = ON")?;
     let transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
     if is_blank(&transaction)? {
         transaction.pragma_update(None, "application_id", APPLICATION_ID)?;
@@ -82,7 +85,9 @@ pub(super) fn read(path: &Path) -> Result<Image, Fault> {
     let mut connection = connect(path, OpenFlags::empty())?;
     let transaction = connection.transaction()?;
     if is_blank(&transaction)? {
-        return Err(Fault::file("the file is empty"));
+        return Err(Fault::file(
+            "the file is empty, so no save to it has finished",
+        ));
     }
     let root = |row: &rusqlite::Row<'_>| Ok([row.get(0)?, row.get(1)?].map(Address::from_le_bytes));
     let [manifest, sum] = transaction.query_one("SELECT * FROM snapshot", [], root)?;
@@ -127,7 +132,7 @@ fn connect(path: &Path, flags: OpenFlags) -> Result<Connection, Fault> {
     Ok(connection)
 }
 
-/// Whether the database holds nothing at all. Fails if it holds anything but a snapshot of our format.
+/// Whether the database holds nothing at all. Fails unless it is that or a snapshot of our format.
 fn is_blank(connection: &Connection) -> Result<bool, Fault> {
     let pragma = |name| connection.pragma_query_value(None, name, |row| row.get::<_, i64>(0));
     let (application, format) = (pragma("application_id")?, pragma("user_version")?);
@@ -136,15 +141,17 @@ fn is_blank(connection: &Connection) -> Result<bool, Fault> {
             "it has format {format}, and this trielog knows only format {FORMAT}"
         )));
     }
-    let mut listing = connection.prepare("SELECT sql FROM sqlite_schema ORDER BY name")?;
-    let schema: Vec<Option<String>> = listing
-        .query_map([], |row| row.get(0))?
+    let mut listing =
+        connection.prepare("SELECT tbl_name, sql FROM sqlite_schema ORDER BY name")?;
+    let schema: Vec<(String, Option<String>)> = listing
+        .query_map([], |row| Ok((row.get(0)?, row.get(1)?)))?
         .collect::<Result<_, _>>()?;
+    // An `.output` or `ANALYZE` may have added other tables, which do no harm.
+    let own = (schema.iter()).filter(|(table, _)| TABLES.contains(&table.as_str()));
+    let has_own_tables = own.map(|(_, sql)| sql.as_deref()).eq(SCHEMA.map(Some));
     match (application, format) {
         (0, 0) if schema.is_empty() => Ok(true),
-        (APPLICATION_ID, FORMAT) if schema.iter().map(Option::as_deref).eq(SCHEMA.map(Some)) => {
-            Ok(false)
-        }
+        (APPLICATION_ID, FORMAT) if has_own_tables => Ok(false),
         (APPLICATION_ID, _) => Err(Fault::Damaged),
         _ => Err(Fault::file(NO_SNAPSHOT)),
     }

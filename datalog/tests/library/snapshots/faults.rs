@@ -110,6 +110,32 @@ fn saves_and_opens_at_once_see_whole_states() {
     assert!([104, 204].contains(&open_state(&path)));
 }
 
+/// A first save that is killed leaves pages that its journal takes back.
+#[test]
+fn a_file_whose_first_save_was_cut_off_is_empty_and_can_be_saved_to() {
+    let (folder, path) = scratch();
+    let unfinished = rusqlite::Connection::open(folder.path().join("live.db")).unwrap();
+    let start = "PRAGMA page_size = 8192; PRAGMA auto_vacuum = FULL; PRAGMA cache_size = 1; BEGIN;
+                 CREATE TABLE chunks(bytes); INSERT INTO chunks VALUES (zeroblob(1000000))";
+    unfinished.execute_batch(start).unwrap();
+    for opens_first in [true, false] {
+        for suffix in ["", "-journal"] {
+            let file = |name| folder.path().join(format!("{name}.db{suffix}"));
+            fs::copy(file("live"), file("saved")).unwrap();
+        }
+        assert!(fs::metadata(&path).unwrap().len() > 100_000);
+        if opens_first {
+            assert_fails(
+                Database::open(&path),
+                ErrorKind::Io,
+                "no save to it has finished",
+            );
+        }
+        save_state(1, &path);
+        assert_eq!(open_state(&path), 1);
+    }
+}
+
 /// The test starts itself as a process that saves one state after another.
 #[test]
 fn a_killed_save_leaves_the_old_or_the_new_state() {

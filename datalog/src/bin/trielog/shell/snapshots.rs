@@ -78,9 +78,8 @@ pub fn unpack(
             Version::opened(db, commit, place.map(|&(_, typed)| typed)),
         );
     }
-    let names = [&current, Snapshot::MAIN]
-        .into_iter()
-        .chain(named.keys().map(String::as_str));
-    let current = { names }.find(|name| named.contains_key(*name))?.to_owned();
+    let mut preferred = [current, Snapshot::MAIN.to_owned()].into_iter();
+    let current = preferred.find(|name| named.contains_key(name));
+    let current = current.or_else(|| named.keys().next().cloned())?;
     Some((named, current))
 }
