@@ -65,6 +65,14 @@ impl Table {
         }
     }
 
+    /// An empty table that shares only the cache, which suits any facts of the relation.
+    pub fn sharing_cache(&self) -> Self {
+        Self {
+            cache: self.cache.clone(),
+            ..Self::default()
+        }
+    }
+
     pub fn is_growing(&self) -> bool {
         self.frontier.growth != Growth::Stable
     }

@@ -20,7 +20,7 @@ pub(super) fn capacity(arity: usize) -> usize {
 /// The capacity of a run of one column. Sets of rows are `u64` masks, so it must stay below 64.
 pub(super) const MAX_KEYS: usize = 32;
 /// The capacity of a run of several columns.
-const MAX_ROWS: usize = 16;
+pub(super) const MAX_ROWS: usize = 16;
 /// Up to this many keys are a run, however close together they lie.
 const ALWAYS_RUN_KEYS: usize = 8;
 

@@ -179,7 +179,8 @@ impl IntoIterator for Snapshot {
 }
 
 impl Database {
-    /// [Saves](Snapshot::save) a snapshot of this version alone, under the name `main`.
+    /// [Saves](Snapshot::save) a snapshot of this version alone, under the name `main`. Any other
+    /// versions in the file are dropped, and so is its note.
     pub fn save_snapshot(&self, path: impl AsRef<Path>) -> Result<(), Error> {
         Snapshot::from_iter([(Snapshot::MAIN, self.clone())]).save(path)
     }

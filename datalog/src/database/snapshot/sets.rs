@@ -32,7 +32,7 @@ pub(super) struct SetWriter {
 }
 
 impl SetWriter {
-    /// The number of `set`. Without `may_patch`, it is stored whole unless it equals an earlier one.
+    /// The number of `set`. Without `may_patch`, it is stored whole unless it is a clone of an earlier one.
     pub fn add(
         &mut self,
         relation: RelationId,

@@ -1,6 +1,8 @@
 //! The codes of symbols, records and large numbers, and the numbers of `autoinc()`.
 //!
-//! Codes are restored as they were, so keys need no translation and `ord` keeps its results.
+//! Codes are restored as they were, so keys need no translation and `ord` keeps its results. How a
+//! value becomes a key (`keys/codec.rs`, `keys/record.rs`), and which keys name a match of `autoinc()`,
+//! are therefore part of the format.
 //!
 //! A table is a list of blobs, each a *page* with the entries in one range of [`PAGE`] codes. The codes
 //! count up from 0 through all pages. An entry starts with a number. If that is 0, the next tells how

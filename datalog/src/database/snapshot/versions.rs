@@ -37,26 +37,38 @@ pub(super) struct VersionWriter<'a> {
 
 impl VersionWriter<'_> {
     pub fn write(&mut self, version: &Version, before: &Version, out: &mut Vec<u8>) {
-        let (origins, old) = (&version.origins, &before.origins);
+        // A new field must be saved here, unless an opened version can do without it.
+        let Version {
+            program,
+            tables,
+            actions,
+            origins,
+            changed,
+            outdated,
+            has_results,
+            limits: _,
+            tenancy: _,
+        } = version;
+        let old = &before.origins;
         let has_origins = !Arc::ptr_eq(&origins.by_relation, &old.by_relation);
-        let has_sources = !Arc::ptr_eq(&origins.sources, &old.sources)
-            || !Arc::ptr_eq(&version.program, &before.program);
-        write_flags(out, [version.has_results, has_origins, has_sources]);
-        write_list(out, version.tables.unshared(&before.tables), |out, id| {
+        let has_sources =
+            !Arc::ptr_eq(&origins.sources, &old.sources) || !Arc::ptr_eq(program, &before.program);
+        write_flags(out, [*has_results, has_origins, has_sources]);
+        write_list(out, tables.unshared(&before.tables), |out, id| {
             write_id(out, id);
-            match version.program.get(id) {
-                Some(_) => self.table(id, &version.tables[id], out),
+            match program.get(id) {
+                Some(_) => self.table(id, &tables[id], out),
                 None => write_flags(out, [false]),
             }
         });
-        for pending in [&version.changed, &version.outdated] {
+        for pending in [changed, outdated] {
             write_list(out, pending.iter().map(RelationId), write_id);
         }
-        write_list(out, version.actions.by_view.values(), |out, action| {
+        write_list(out, actions.by_view.values(), |out, action| {
             let id = action.view.id();
             write_id(out, id);
             write_source(&action.body, self.sink, out);
-            write_flags(out, [version.actions.woken.contains(id.0)]);
+            write_flags(out, [actions.woken.contains(id.0)]);
             self.set(id, &action.seen, out);
         });
         if has_origins {
@@ -68,12 +80,13 @@ impl VersionWriter<'_> {
             });
         }
         if has_sources {
-            let is_declared = |source: &&Source| version.program.expect(&source.relation).is_ok();
+            let is_declared = |source: &&Source| program.expect(&source.relation).is_ok();
             let sources = origins.sources.iter().filter(is_declared);
             write_list(out, sources, |out, source| self.source(source, out));
         }
     }
 
+    /// Indexes and preimages are left out, since they are made again when they pay.
     fn table(&mut self, id: RelationId, table: &Table, out: &mut Vec<u8>) {
         write_flags(out, [true, table.last_run.is_done, table.is_symmetric]);
         self.set(id, &table.given, out);
@@ -152,7 +165,7 @@ impl<'a> VersionReader<'a> {
         );
         let mut set = || sets.number(input, arity);
         let (given, last_given, full) = (set()?, set()?, set()?);
-        let mut blank = self.blanks.entry(id).or_default().clone();
+        let mut blank = self.blanks.entry(id).or_default().sharing_cache();
         (blank.last_run.is_done, blank.is_symmetric) = (is_done, is_symmetric);
         (blank.last_run.steps, blank.last_run.rounds) = (input.number()?, input.number()?);
         let table = Lazy::new(move || {

@@ -264,3 +264,89 @@ fn an_optimized_program_is_refused() {
     );
     assert!(!file.exists());
 }
+
+#[test]
+fn what_repairs_learn_of_one_opened_version_does_not_mislead_another() {
+    let mut few = database(
+        ".decl pair(x: number, y: number) .decl product(n: number) .output product
+         product(x * y) :- pair(x, y).",
+    );
+    let pair = relation::<Pair>(&few, "pair");
+    few.extend(&pair, (0..20_000).map(|n| (n, 3))).unwrap();
+    few.evaluate().unwrap();
+    let mut more = few.clone();
+    more.extend(&pair, [(3, 500), (-1, 1)]).unwrap();
+    more.evaluate().unwrap();
+    let (_folder, file) = scratch();
+    let snapshot = Snapshot::from_iter([("few", few), ("more", more)]);
+    snapshot.save(&file).unwrap();
+
+    let opened = Snapshot::open(&file).unwrap();
+    let keeps_product = |name, x| {
+        let mut db = opened.get(name).unwrap().clone();
+        db.remove(&relation::<Pair>(&db, "pair"), (x, 3)).unwrap();
+        db.contains(&relation::<i64>(&db, "product"), x * 3)
+            .unwrap()
+    };
+    // These repairs scan so much that the rule gets its preimages.
+    assert!(!(100..140).any(|x| keeps_product("few", x)));
+    assert!(keeps_product("more", 500));
+}
+
+#[test]
+fn values_survive_collections_before_a_save_and_after_an_open() {
+    let mut db = database(
+        ".type Named = [name: symbol, hash: number]
+         .decl item(name: symbol, hash: number) .decl named(it: Named) .output named
+         .decl id(name: symbol, number: number) .output id
+         named([name, hash]) :- item(name, hash).
+         id(name, autoinc()) :- item(name, _).",
+    );
+    let row = |n: i64| (format!("name {n}"), n << 32);
+    let ids = |db: &Database| sorted(db.query::<(String, i64)>("id(name, n)"));
+    let mut expected = Vec::new();
+    for start in [0, 100, 200] {
+        db.program().collect_eagerly(1000);
+        // Cycles run while the tables are still undecoded, and each retraction leaves a hole.
+        (0..10).for_each(|_| drop(db.query::<String>(r#"x = cat("a", "b")"#).unwrap()));
+        let item = relation::<(String, i64)>(&db, "item");
+        for n in start..start + 60 {
+            db.insert(&item, row(n)).unwrap();
+            db.evaluate().unwrap();
+            match n % 3 {
+                0 => expected.push(row(n)),
+                _ => assert!(db.remove(&item, row(n)).unwrap()),
+            }
+        }
+        expected.sort();
+        let numbered = ids(&db);
+        db = reopened(&db);
+        let mut fresh = reopened(&db);
+        assert_eq!(
+            sorted(fresh.query::<(String, i64)>("named([name, hash])")),
+            expected
+        );
+        fresh
+            .forget(&relation::<(String, i64)>(&fresh, "id"))
+            .unwrap();
+        assert_eq!(ids(&reopened(&fresh)), numbered);
+    }
+}
+
+#[test]
+fn a_save_leaves_no_trace_of_the_versions_that_it_drops() {
+    let (_folder, file) = scratch();
+    let mut db = database(".decl note(text: symbol)");
+    let notes = (0..100).map(|n| format!("{n} confidential"));
+    db.extend(&relation::<String>(&db, "note"), notes).unwrap();
+    let has_trace = || {
+        fs::read(&file)
+            .unwrap()
+            .windows(12)
+            .any(|it| it == b"confidential")
+    };
+    db.save_snapshot(&file).unwrap();
+    assert!(has_trace());
+    Snapshot::new().save(&file).unwrap();
+    assert!(!has_trace());
+}

@@ -12,7 +12,7 @@
 //! |---|---|
 //! | A set | A number, whose two low bits are one of the four tags below and whose others are *n* |
 //! | `TREE` | Then a node |
-//! | `RUN` | Then *n* rows. The first has each key rotated left by a bit; the others have signed differences from the row before. |
+//! | `RUN` | Then *n* rows: at most 16, or 32 of one column. The first has each key rotated left by a bit; the others have signed differences from the row before. |
 //! | `SIBLING` | The set equals entry *n* of the leaf that it is in |
 //! | `BARE` | It has no columns, and *n* tuples |
 //! | A node | The byte `CHUNK` and an address; or the byte of its shift, its prefix, and a leaf or a branch |
@@ -29,6 +29,9 @@ pub use write::Encoder;
 
 /// Smaller chunks would share more, but each costs an address and a row of its store.
 const CHUNK_BYTES: usize = 512;
+
+// A stored run is read as a run, so runs must stay able to hold the longest that files have.
+const _: () = assert!(super::run::MAX_KEYS >= 32 && super::run::MAX_ROWS >= 16);
 
 const TREE: u64 = 0;
 const RUN: u64 = 1;
