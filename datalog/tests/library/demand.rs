@@ -108,6 +108,17 @@ fn what_has_no_sound_or_useful_part_is_derived_whole() {
 }
 
 #[test]
+fn a_least_value_that_is_not_monotone_is_read_from_the_whole() {
+    // `r(1, 0)` follows from `r(1, 1)`, which it then beats.
+    let text = ".decl e, s(a: number, b: number) .decl r(a: number, b: number) min
+        e(1, 2). e(2, 3). e(3, 1). e(3, 4). s(x, y) :- e(x, y). r(1, 9). r(2, 1).
+        r(y, n) :- r(x, n), s(x, y). r(n, 0) :- r(1, n). r(4, n) :- r(1, n), n > 5.";
+    assert_eq!(sorted(database(text).query::<i64>("r(1, n)")), [0]);
+    let joined = database(text).query::<Pair>("r(1, n), s(1, y)");
+    assert_eq!(sorted(joined), [(0, 2)]);
+}
+
+#[test]
 fn a_fault_is_skipped_only_on_request() {
     let text =
         ".decl n(x: number) n(0). n(2). .decl r(x: number, y: number) MAGIC r(x, 8 / x) :- n(x).";

@@ -139,6 +139,19 @@ struct Linked<'a> {
     assumptions: RefCell<Vec<(RelationId, bool)>>,
 }
 
+impl Linked<'_> {
+    /// Whether a merged relation is not known to be monotone. Its facts may then follow from values
+    /// that are later beaten, and a part, whose rounds are not those of the whole, sees other ones.
+    fn keeps_beaten_values(&self, id: RelationId) -> bool {
+        let (declaration, stratum) = (self.declaration(id), self.program[id].stratum);
+        // A merge in a recursion with other relations never has parts anyway.
+        self.stratum(id).len() == 1
+            && declaration.merge.is_some()
+            && declaration.magic != ir::Magic::Requested
+            && self.program.merges(&self.program[stratum]).is_none()
+    }
+}
+
 impl Definitions for Linked<'_> {
     fn declaration(&self, id: RelationId) -> &ir::Relation {
         self.program[id].relation.declaration()
@@ -161,7 +174,7 @@ impl Definitions for Linked<'_> {
     }
 
     fn access(&self, id: RelationId) -> Access {
-        if self.program[id].rules.is_empty() {
+        if self.program[id].rules.is_empty() || self.keeps_beaten_values(id) {
             return Access::Whole;
         }
         let first = self.stratum(id)[0];
