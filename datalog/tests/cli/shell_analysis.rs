@@ -70,6 +70,24 @@ fn a_picture_is_printed_or_written_but_over_no_file_of_the_program() {
         run(&dir, "p.dl", format!(":why path(1, 3) | dot {file}")).is(1, "", &["cannot write"]);
     }
     run(&dir, "p.dl", ":why path(1, 3) | png").is(1, "", &["`depth` or `dot`"]);
+    run(&dir, "p.dl", ":why path(1, 3) | dot g.dot | depth 1").is(1, "", &["the last stage"]);
+}
+
+#[test]
+fn a_picture_replaces_only_another_picture() {
+    let dir = folder(PATHS);
+    let draw = |file: &str| run(&dir, "p.dl", format!(":why path(1, 3) | dot {file}"));
+    run(&dir, "p.dl", ":save saved").is(0, "", &[]);
+    fs::hard_link(dir.path("edge.facts"), dir.path("link")).unwrap();
+    for file in ["saved", "link"] {
+        let before = fs::read(dir.path(file)).unwrap();
+        draw(file).is(1, "", &["something other than a proof"]);
+        assert_eq!(fs::read(dir.path(file)).unwrap(), before);
+    }
+    fs::write(dir.path("g.dot"), "").unwrap();
+    for _ in 0..2 {
+        draw("g.dot").is(0, "", &[]);
+    }
 }
 
 #[test]

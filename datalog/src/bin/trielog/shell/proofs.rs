@@ -1,12 +1,15 @@
 //! `:why FACT | depth N | dot FILE`.
 
-use std::fs;
+use std::fs::{self, File};
+use std::io::{self, Read};
+use std::path::Path;
 
 use trielog::Database;
 
 use super::line::Part;
 use super::screen::Screen;
 use crate::args::Args;
+use crate::check_unused;
 use crate::failure::Failure;
 
 pub fn explain(
@@ -22,11 +25,7 @@ pub fn explain(
     {
         (depth, stages) = (Some(stage.split().1.without_full_stop().count()?), rest);
     }
-    let file = match stages.map(Part::split) {
-        Some((word, file)) if word.text == "dot" => Some(file),
-        Some((word, _)) => return Err(word.error("expected `depth` or `dot`, in that order")),
-        None => None,
-    };
+    let file = stages.map(file_of_dot).transpose()?;
 
     let program = db.program();
     let (relation, row) = program.fact(fact.datalog())?;
@@ -35,8 +34,39 @@ pub fn explain(
     match file {
         None => screen.print_proof(&proof),
         Some(file) if file.text.is_empty() => screen.print(proof.to_dot().trim_end()),
-        Some(file) => (program.check_unused_file(file.path(), args.fact_dir(), args.output_dir()))
-            .and_then(|()| fs::write(file.path(), proof.to_dot()))
-            .map_err(|cause| Failure::Write(file.path().to_owned(), cause)),
+        Some(file) => {
+            let path = file.path();
+            check_unused(path, &program, args)?;
+            let written = check_replaceable(path).and_then(|()| fs::write(path, proof.to_dot()));
+            written.map_err(|cause| Failure::Write(path.to_owned(), cause))
+        }
+    }
+}
+
+/// What follows `dot`, which must be the last of the `stages`.
+fn file_of_dot(stages: Part<'_>) -> Result<Part<'_>, Failure> {
+    let (stage, rest) = stages.split_at('|');
+    match (stage.split(), rest) {
+        ((word, _), _) if word.text != "dot" => {
+            Err(word.error("expected `depth` or `dot`, in that order"))
+        }
+        (_, Some(rest)) => Err(rest.error("`dot` must be the last stage")),
+        ((_, file), None) => Ok(file),
+    }
+}
+
+/// Fails if `path` is a file with anything but a proof in it. The program does not know all files
+/// that matter, such as a snapshot, the input of another version, or a hard link to its own.
+fn check_replaceable(path: &Path) -> io::Result<()> {
+    const START: &[u8] = b"digraph proof {";
+    // Standard output is a regular file too, if it is redirected to one.
+    if !path.is_file() || path == Path::new("/dev/stdout") {
+        return Ok(());
+    }
+    let mut start = Vec::new();
+    (File::open(path)?.take(START.len() as u64)).read_to_end(&mut start)?;
+    match START.starts_with(&start) {
+        true => Ok(()),
+        false => Err(io::Error::other("it holds something other than a proof")),
     }
 }
