@@ -118,7 +118,8 @@ pub struct Args {
     pub save: Option<PathBuf>,
 
     /// Start from the snapshot in FILE, in place of a program and its inputs
-    #[arg(long, value_name = "FILE", conflicts_with_all = ["program", "save", "dl_program", "show", "parse_errors"])]
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["program", "save", "dl_program", "show", "parse_errors",
+        "macros", "magic_transform", "magic_transform_exclude"])]
     pub open: Option<PathBuf>,
 
     /// Stop this long after the start of the run, or of a command of the shell
