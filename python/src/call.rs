@@ -10,6 +10,7 @@ use trielog::Cancel;
 
 use crate::errors::{Failure, Result, guarded};
 use crate::interrupt::{FLAG, Handler};
+use crate::strays::Strays;
 
 thread_local! {
     /// This thread's calls under way. A functor may start one inside another.
@@ -45,34 +46,48 @@ pub fn run<T: Send>(py: Python<'_>, work: impl FnOnce(&Cancel) -> Result<T> + Se
         raised: None,
     };
     CALLS.with_borrow_mut(|calls| calls.push(call));
+    let strays = Strays::listen();
     let outcome = py.detach(|| guarded(|| cancel.watch(|| work(&cancel))));
     let raised = CALLS.with_borrow_mut(Vec::pop).and_then(|call| call.raised);
     drop(handler);
     py.check_signals()?;
-    match (outcome, raised) {
-        (_, Some((raised, _))) if !raised.is_instance_of::<PyException>(py) => Err(raised.into()),
-        (Err(Failure::Engine(error)), Some((raised, message)))
-            if error.diagnostics()[0].message().contains(&message) =>
-        {
+    let (error, own) = match (outcome, raised) {
+        (_, Some((raised, _))) if is_final(py, &raised) => return Err(raised.into()),
+        (Err(Failure::Engine(error)), raised) => (error, raised),
+        (outcome, _) => return outcome,
+    };
+    // One exception's words may be the start of another's, so the longest that fit are the cause's.
+    let causes = strays.all(py).into_iter().chain(own);
+    let causes = causes.filter(|(_, words)| error.diagnostics()[0].message().contains(words));
+    match causes.max_by_key(|(_, words)| words.len()) {
+        None => Err(error.into()),
+        Some((raised, _)) if is_final(py, &raised) => Err(raised.into()),
+        Some((raised, _)) => {
             let error = PyErr::from(Failure::Engine(error));
             error.set_cause(py, Some(raised));
             Err(error.into())
         }
-        (outcome, _) => outcome,
     }
+}
+
+fn is_final(py: Python<'_>, raised: &PyErr) -> bool {
+    !raised.is_instance_of::<PyException>(py)
 }
 
 /// Keeps a functor's exception as the cause of the call's error, and returns words for it. One that
 /// is no `Exception`, such as `KeyboardInterrupt`, ends the call and is raised itself.
 pub fn note_exception(py: Python<'_>, raised: PyErr) -> String {
     let message = raised.to_string();
-    let is_final = |raised: &PyErr| !raised.is_instance_of::<PyException>(py);
+    if CALLS.with_borrow(Vec::is_empty) {
+        Strays::note(raised, message.clone());
+        return message;
+    }
     // Dropping an exception may run Python, so none is dropped while the calls are borrowed.
     let _displaced = CALLS.with_borrow_mut(|calls| {
         let new = (raised, message.clone());
         match calls.last_mut() {
-            Some(call) if !call.raised.as_ref().is_some_and(|old| is_final(&old.0)) => {
-                if is_final(&new.0) {
+            Some(call) if !call.raised.as_ref().is_some_and(|old| is_final(py, &old.0)) => {
+                if is_final(py, &new.0) {
                     call.cancel.cancel();
                 }
                 call.raised.replace(new)

@@ -1,6 +1,6 @@
 //! Python functions behind `.functor` declarations.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::collections::HashMap;
 use std::sync::Arc;
 
@@ -23,6 +23,13 @@ thread_local! {
     /// What [`link`] draws on, and the first name that it did not find. All forks of a program share
     /// one linker, but each has its own functions.
     static LINKING: RefCell<(Functors, Option<String>)> = RefCell::default();
+
+    static IS_CALLING: Cell<bool> = const { Cell::new(false) };
+}
+
+/// Whether this thread is inside a functor.
+pub fn is_calling() -> bool {
+    IS_CALLING.get()
 }
 
 impl Functors {
@@ -67,7 +74,12 @@ fn link(
         let function = function.as_ref().ok_or_else(|| unbound(signature.name()))?;
         Python::attach(|py| {
             let result = values::tuple(py, &arguments)
-                .and_then(|arguments| Ok(function.bind(py).call1(arguments)?))
+                .and_then(|arguments| {
+                    let was_calling = IS_CALLING.replace(true);
+                    let result = function.bind(py).call1(arguments);
+                    IS_CALLING.set(was_calling);
+                    Ok(result?)
+                })
                 .and_then(|result| Ok(values::from_python(&result)?));
             match result.map_err(|failure| note_exception(py, failure.into()))? {
                 Ok(value) => Ok(signature.convert(value)),

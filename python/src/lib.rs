@@ -14,6 +14,7 @@ mod proof;
 mod rows;
 mod snapshot;
 mod source;
+mod strays;
 mod values;
 mod versions;
 

@@ -4,7 +4,7 @@
 //! current version only on success. While the database has feeds, a [`Line`] follows its versions.
 
 use std::num::NonZeroUsize;
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, TryLockError};
 use std::thread::{self, ThreadId};
 
 use pyo3::Python;
@@ -12,7 +12,7 @@ use trielog::{Cancel, Feed, Limits, Line};
 
 use crate::call::{self, lock};
 use crate::errors::{Failure, Result, guarded, warn};
-use crate::functors::Functors;
+use crate::functors::{self, Functors};
 
 #[derive(Clone)]
 pub struct Version {
@@ -116,12 +116,21 @@ impl Versions {
         work: impl FnOnce(&mut Option<Subscribers>) -> Result<T> + Send,
     ) -> Result<T> {
         let thread = thread::current().id();
-        if (lock(&self.running).iter()).any(|call| call.thread == thread && call.is_writing) {
+        let nested = || {
             let message = "the database cannot be changed from inside another of its changes";
-            return Err(Failure::Own("Error", message.to_owned()));
+            Failure::Own("Error", message.to_owned())
+        };
+        if (lock(&self.running).iter()).any(|call| call.thread == thread && call.is_writing) {
+            return Err(nested());
         }
         self.run(py, true, || {
-            let mut subscribers = lock(&self.writing);
+            let mut subscribers = match self.writing.try_lock() {
+                Ok(free) => free,
+                Err(TryLockError::Poisoned(free)) => free.into_inner(),
+                // A functor may run on any thread, and the writer may be waiting for it.
+                Err(TryLockError::WouldBlock) if functors::is_calling() => return Err(nested()),
+                Err(TryLockError::WouldBlock) => lock(&self.writing),
+            };
             // Without feeds, repairs wait for a read again.
             subscribers.take_if(|it| Arc::strong_count(&it.token) == 1);
             work(&mut subscribers)

@@ -3,6 +3,7 @@
 import threading
 
 import polars as pl
+import pyarrow as pa
 import pytest
 
 import trielog
@@ -65,3 +66,11 @@ def test_closing_a_feed_wakes_its_reader_and_makes_repairs_lazy_again() -> None:
             db.insert("n", [0])
     reader.join()
     assert db.insert("n", [0]) == 1
+
+
+def test_a_commit_of_iterators_can_be_tried_on_a_fork_first() -> None:
+    db = Database(".decl n(x: number) n(1).")
+    commit = Commit().remove("n", iter([1])).insert("n", pa.table({"x": [2]}).to_reader())
+    for version in (db.fork(), db):
+        version.commit(commit)
+        assert list(version["n"]) == [(2,)]

@@ -2,6 +2,7 @@
 
 import os
 import signal
+import sys
 import threading
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
@@ -149,3 +150,34 @@ def test_each_fork_binds_its_own_functors() -> None:
     with pytest.raises(trielog.ProgramError, match="`@f` has no function"):
         base.add(text)
     base.add(text, functors={"f": abs})
+
+
+def elsewhere(then: Callable[[Database], object]) -> Database:
+    """Return a database whose functor calls `then` when it runs on one of the engine's threads."""
+    caller, has_moved = threading.get_ident(), threading.Event()
+
+    def f(x: int) -> int:
+        if threading.get_ident() != caller:
+            has_moved.set()
+            then(db)
+        has_moved.wait(0.0001)
+        return x
+
+    program = ".functor f(x: number): number .decl n, m(x: number) .output m m(@f(x)) :- n(x)."
+    db = Database(program, functors={"f": f})
+    db.set_limits(threads=4)
+    db.insert("n", range(0, 6_400_000, 64))
+    return db
+
+
+def test_an_exception_on_another_thread_is_not_lost() -> None:
+    with pytest.raises(trielog.EvaluationError) as caught:
+        elsewhere(lambda _: 1 // 0).evaluate()
+    assert isinstance(caught.value.__cause__, ZeroDivisionError)
+    with pytest.raises(SystemExit):
+        elsewhere(lambda _: sys.exit(3)).evaluate()
+
+
+def test_a_functor_on_another_thread_does_not_wait_for_its_own_writer() -> None:
+    with pytest.raises(trielog.EvaluationError, match="cannot be changed from inside"):
+        elsewhere(lambda db: db.insert("n", [-1])).evaluate()

@@ -72,6 +72,8 @@ def test_a_prepared_query_serves_every_fork(db: Database) -> None:
         db.query(query, q="http")
     with pytest.raises(trielog.FactError, match="has type `symbol`"):
         db.query(query, p=1)
+    with pytest.raises(trielog.ProgramError, match="the query has no variable `package`"):
+        db.query('needs(p, d), d != "package" // package', package="http")
 
 
 def test_rules_change_in_one_version(db: Database) -> None:

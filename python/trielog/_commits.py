@@ -1,9 +1,9 @@
 """Edits that are applied together, and feeds of what changes."""
 
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from . import _native, _sources
 from ._rows import Diff, Rows
@@ -19,7 +19,7 @@ class Commit:
     """A list of edits to given facts, which `Database.commit` applies in order and all at once.
 
     Each method returns the commit. Rows are as for `Database.insert`, and are read and checked only
-    when the commit is applied.
+    when the commit is applied. An iterator is drained at once, so a commit can be applied again.
     """
 
     def __init__(self) -> None:
@@ -27,12 +27,12 @@ class Commit:
 
     def insert(self, relation: str, rows: _sources.Data) -> "Commit":
         """Add given facts."""
-        self._edits.append(("insert", relation, [], rows))
+        self._edits.append(("insert", relation, [], _lasting(rows)))
         return self
 
     def remove(self, relation: str, rows: _sources.Data) -> "Commit":
         """Retract given facts."""
-        self._edits.append(("remove", relation, [], rows))
+        self._edits.append(("remove", relation, [], _lasting(rows)))
         return self
 
     def remove_where(self, relation: str, /, **key: object) -> "Commit":
@@ -42,7 +42,7 @@ class Commit:
 
     def replace(self, relation: str, rows: _sources.Data, *, key: str | Iterable[str]) -> "Commit":
         """Give each row in place of the given facts that agree with it in the `key` columns."""
-        self._edits.append(("replace", relation, names(key), rows))
+        self._edits.append(("replace", relation, names(key), _lasting(rows)))
         return self
 
     def _prepared(self, db: _native.Database) -> list[tuple[str, str, list[str], object]]:
@@ -50,6 +50,13 @@ class Commit:
             (verb, name, key, data if verb == "remove_where" else _sources.prepare(db, name, data))
             for verb, name, key, data in self._edits
         ]
+
+
+def _lasting(rows: Any) -> Any:
+    """Return rows that can be read more than once."""
+    if hasattr(rows, "__arrow_c_stream__"):
+        return rows.read_all() if hasattr(type(rows), "read_all") else rows
+    return list(rows) if isinstance(rows, Iterator) else rows
 
 
 @dataclass(frozen=True, eq=False)

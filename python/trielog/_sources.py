@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any, Protocol, TypeAlias, cast
+from typing import TYPE_CHECKING, Any, Protocol, TypeAlias
 
 from . import _native
 from ._errors import FactError
@@ -29,6 +29,11 @@ def prepare(db: _native.Database, relation: str, data: Any) -> object:
         return _from_pandas(db, relation, data)
     if _is_instance(data, "polars", "LazyFrame"):
         data = data.collect()
+    # Polars would give Arrow the addresses of its objects.
+    if _is_instance(data, "polars", "DataFrame") and sys.modules["polars"].Object in data.dtypes:
+        return _from_mapping(db, relation, data.to_dict(), "the frame")
+    if _is_instance(data, "numpy", "ndarray") and data.dtype.names:
+        return _from_mapping(db, relation, {it: data[it] for it in data.dtype.names}, "the array")
     is_series = any(_is_instance(data, library, "Series") for library in ("pandas", "polars"))
     # As text, the records of `Rows` would lose the bits of a NaN, and cost a parse.
     has_records = isinstance(data, Rows) and "record" in data.types
@@ -37,13 +42,23 @@ def prepare(db: _native.Database, relation: str, data: Any) -> object:
     if isinstance(data, Rows):
         data = data.to_dict()
     if isinstance(data, Mapping):
-        return _from_mapping(db, relation, data)
+        return _from_mapping(db, relation, data, "the mapping")
     if isinstance(data, str | bytes) or not isinstance(data, Iterable):
         kind = type(data).__name__
         raise TypeError(f"rows must be a frame or an iterable of tuples, not `{kind}`")
-    if _is_instance(data, "numpy", "ndarray"):
-        data = cast(Any, data).tolist()
-    return _from_rows(db, relation, data)
+    return _from_rows(db, relation, _plain(data))
+
+
+def _plain(values: Any) -> Any:
+    """Return an array or a series as a list with `None` for each null, and all else as it is."""
+    if _is_instance(values, "pandas", "Series"):
+        return values.astype(object).where(values.notna(), None).tolist()
+    if not _is_instance(values, "numpy", "ndarray"):
+        return values
+    # In a list, times in nanoseconds would be integers.
+    if values.dtype.kind in "mM":
+        raise FactError(f"no column takes NumPy's type `{values.dtype}`")
+    return values.tolist()
 
 
 def _is_instance(data: object, library: str, name: str) -> bool:
@@ -53,8 +68,9 @@ def _is_instance(data: object, library: str, name: str) -> bool:
 
 def _from_pandas(db: _native.Database, relation: str, frame: "pd.DataFrame") -> object:
     # A level of the index is a column if it has the name of one, as after a `groupby`.
-    wanted = {name for name, _ in db.columns(relation)} - set(frame.columns)
-    levels = [name for name in frame.index.names if name in wanted]
+    wanted = {name.lower() for name, _ in db.columns(relation) if name not in set(frame.columns)}
+    levels = [name for name in frame.index.names if isinstance(name, str) and name not in frame]
+    levels = [name for name in levels if name.lower() in wanted]
     frame = (frame.reset_index(levels) if levels else frame).reset_index(drop=True)
     places = db.match_columns(relation, [str(name) for name in frame.columns], "the frame")
     frame = frame.iloc[:, places].set_axis([name for name, _ in db.columns(relation)], axis=1)
@@ -65,23 +81,30 @@ def _from_pandas(db: _native.Database, relation: str, frame: "pd.DataFrame") -> 
             return frame.__arrow_c_stream__()
         except (ImportError, AttributeError, TypeError, ValueError, NotImplementedError):
             pass  # pandas needs pyarrow for this. Going by value also names the row at fault.
-    columns = [column.astype(object).where(column.notna(), None) for _, column in frame.items()]
-    return "the frame", len(frame), [column.tolist() for column in columns]
+    return "the frame", len(frame), [_plain(column) for _, column in frame.items()]
 
 
-def _from_mapping(db: _native.Database, relation: str, data: Mapping[Any, Any]) -> Columns:
+def _from_mapping(
+    db: _native.Database, relation: str, data: Mapping[Any, Any], source: str
+) -> Columns:
     names = list(data)
-    places = db.match_columns(relation, [str(name) for name in names], "the mapping")
-    columns = [data[names[place]] for place in places]
+    places = db.match_columns(relation, [str(name) for name in names], source)
+    columns = [_plain(data[names[place]]) for place in places]
     for place, column in zip(places, columns, strict=True):
-        if isinstance(column, str | bytes) or not isinstance(column, Collection):
-            raise FactError(f"`{names[place]}` of the mapping must be a whole column, as a list")
+        # A set has no order to pair its values by, and a mapping would yield its keys.
+        is_unordered = isinstance(column, set | frozenset) and len(columns) > 1
+        if (
+            is_unordered
+            or isinstance(column, str | bytes | Mapping)
+            or not isinstance(column, Collection)
+        ):
+            raise FactError(f"`{names[place]}` of {source} must be a whole column, as a list")
         if len(column) != len(columns[0]):
             raise FactError(
-                f"`{names[place]}` of the mapping has {len(column)} values, "
+                f"`{names[place]}` of {source} has {len(column)} values, "
                 f"but `{names[places[0]]}` has {len(columns[0])}"
             )
-    return "the mapping", len(columns[0]) if columns else 0, columns
+    return source, len(columns[0]) if columns else 0, columns
 
 
 def _from_rows(db: _native.Database, relation: str, data: Iterable[Any]) -> Columns:

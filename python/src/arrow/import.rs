@@ -3,10 +3,10 @@
 use std::borrow::Cow;
 
 use arrow_array::cast::AsArray;
-use arrow_array::ffi_stream::{FFI_ArrowArrayStream, RecordBatchStreamReader};
+use arrow_array::ffi_stream::{ArrayStreamReader, FFI_ArrowArrayStream};
 use arrow_array::types::*;
-use arrow_array::{Array, ArrayRef, RecordBatchReader};
-use arrow_schema::{ArrowError, DataType};
+use arrow_array::{Array, ArrayReader, ArrayRef};
+use arrow_schema::{ArrowError, DataType, Field};
 use pyo3::prelude::*;
 use pyo3::types::PyCapsule;
 use trielog::{Column, ColumnSink, Relation};
@@ -36,18 +36,27 @@ impl Stream {
     pub fn pour(self, relation: &Relation, sink: &mut ColumnSink<'_>) -> Result<()> {
         let failed =
             |cause: ArrowError| Failure::fact(format!("cannot read {}: {cause}", Self::NAME));
-        let reader = RecordBatchStreamReader::try_new(self.0).map_err(failed)?;
-        let schema = reader.schema();
-        let names = Vec::from_iter(schema.fields().iter().map(|field| field.name().as_str()));
+        // A reader of record batches would take a row that is null for one of zeros.
+        let reader = ArrayStreamReader::try_new(self.0).map_err(failed)?;
+        let DataType::Struct(fields) = reader.field().data_type().clone() else {
+            let message = format!("{} is a bare array, and has no columns", Self::NAME);
+            return Err(Failure::fact(message));
+        };
+        let names = Vec::from_iter(fields.iter().map(|field| field.name().as_str()));
         let places = relation.match_columns(&names, Self::NAME)?;
         for batch in reader {
             let batch = batch.map_err(failed)?;
-            for start in (0..batch.num_rows()).step_by(SLICE_ROWS) {
-                let rows = SLICE_ROWS.min(batch.num_rows() - start);
+            let batch = batch.as_struct();
+            if let Some(row) = first_null(batch).filter(|_| !places.is_empty()) {
+                return Err(sink.misfit(0, row, "a null").into());
+            }
+            for start in (0..batch.len()).step_by(SLICE_ROWS) {
+                let rows = SLICE_ROWS.min(batch.len() - start);
                 let slice = |&place: &usize| batch.column(place).slice(start, rows);
                 let arrays: Vec<ArrayRef> = places.iter().map(slice).collect();
                 let columns = arrays.iter().enumerate().map(|(own, array)| {
-                    column(array).map_err(|(row, found)| sink.misfit(own, row, &found))
+                    column(&fields[places[own]], array)
+                        .map_err(|(row, found)| sink.misfit(own, row, &found))
                 });
                 let columns = columns.collect::<std::result::Result<Vec<_>, _>>()?;
                 sink.push(rows, &columns)?;
@@ -57,11 +66,22 @@ impl Stream {
     }
 }
 
-/// Fails with a row, and words for what is there.
-fn column(array: &dyn Array) -> std::result::Result<Column<'_>, (usize, String)> {
+fn first_null(array: &dyn Array) -> Option<usize> {
     let nulls = array.logical_nulls().filter(|nulls| nulls.null_count() > 0);
-    if let Some(row) = nulls.and_then(|nulls| nulls.iter().position(|is_valid| !is_valid)) {
+    nulls?.iter().position(|is_valid| !is_valid)
+}
+
+/// Fails with a row, and words for what is there.
+fn column<'a>(
+    field: &Field,
+    array: &'a dyn Array,
+) -> std::result::Result<Column<'a>, (usize, String)> {
+    if let Some(row) = first_null(array) {
         return Err((row, "a null".to_owned()));
+    }
+    // What an extension stores is not what it means: a month or a boolean may be an integer.
+    if let Some(name) = field.extension_type_name().filter(|&it| it != "arrow.json") {
+        return Err((0, format!("a value of Arrow's type {name}")));
     }
     let column = match array.data_type() {
         DataType::Int64 => Some(Column::Numbers(borrow::<Int64Type>(array))),
