@@ -157,32 +157,38 @@ fn inserts_and_rules_on_forks_that_are_dropped() {
     });
 }
 
-/// What is left of the memory that `work` takes at its peak, in percent.
-fn left_after(work: impl FnOnce()) -> i64 {
-    // The buffers of joins stay with the thread.
-    filled(&Program::parse(PROGRAM).unwrap(), 20_000);
-    let before = HELD.get();
-    work();
-    100 * (HELD.get() - before) / (PEAK.get() - before)
+/// What is left of the memory that `work` takes at its peak, in percent, on a new program and the
+/// state that `prepare` makes of it.
+fn left_after<T>(prepare: impl Fn(&Program) -> T, work: impl Fn(&Program, &mut T)) -> i64 {
+    let measure = || {
+        let program = Program::parse(PROGRAM).unwrap();
+        let mut state = prepare(&program);
+        let before = HELD.get();
+        work(&program, &mut state);
+        100 * (HELD.get() - before) / (PEAK.get() - before)
+    };
+    // The buffers of joins stay with the thread, so a first run grows them.
+    measure();
+    measure()
 }
 
 #[test]
 fn a_dropped_database_leaves_nothing_to_its_program() {
-    let program = Program::parse(PROGRAM).unwrap();
-    assert_eq!(left_after(|| drop(filled(&program, 20_000))), 0);
-    let small = filled(&program, 10);
-    assert_eq!(left_after(|| drop(filled(&program, 20_000))), 0);
-    assert_eq!(small.len(&program.relation("label").unwrap()).unwrap(), 10);
+    let alone = left_after(|_| (), |program, ()| drop(filled(program, 20_000)));
+    let beside_another = left_after(
+        |program| filled(program, 10),
+        |program, small| {
+            drop(filled(program, 20_000));
+            assert_eq!(small.len(&program.relation("label").unwrap()).unwrap(), 10);
+        },
+    );
+    assert_eq!((alone, beside_another), (0, 0));
 }
 
 #[test]
 fn retracted_facts_leave_no_names() {
-    let program = Program::parse(PROGRAM).unwrap();
-    let (mut db, owns) = (
-        Database::new(&program),
-        program.typed::<Owns>("owns").unwrap(),
-    );
-    let left = left_after(|| {
+    let left = left_after(Database::new, |program, db| {
+        let owns = program.typed::<Owns>("owns").unwrap();
         db.extend(&owns, (0..20_000).map(fact)).unwrap();
         db.evaluate().unwrap();
         (0..20_000).for_each(|n| assert!(db.remove(&owns, fact(n)).unwrap()));
