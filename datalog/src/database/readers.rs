@@ -47,10 +47,12 @@ impl Slot {
             } else {
                 Root::new(current.completed_from(next, |_| true)?)
             };
-            // `current` outlives the guard, so that no table is freed under the lock.
             let mut guard = self.lock();
             if Root::ptr_eq(&guard, &current) {
-                *guard = merged.clone();
+                // Dropping a root may free or trace tables, for which no other reader must wait.
+                let old = std::mem::replace(&mut *guard, merged.clone());
+                drop(guard);
+                drop(old);
                 return Some(merged);
             }
         }
@@ -103,6 +105,7 @@ impl Database {
         Ok(version)
     }
 
+    /// Runs the host rules that are due, unless another reader has while this one waited its turn.
     fn act_once(&self, run: &mut Evaluation<'_>) -> Result<Root<Version>, Error> {
         let _turn = self.acting.lock().unwrap_or_else(PoisonError::into_inner);
         let mut version = self.version();
@@ -150,6 +153,7 @@ impl Database {
         Ok(())
     }
 
+    /// Lets the twins have what `next` has derived since `base`.
     fn offer(&self, base: &Root<Version>, next: &Root<Version>) {
         if let Some(twins) = self.twins.get() {
             twins.publish(base, next);
