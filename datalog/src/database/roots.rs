@@ -17,8 +17,8 @@ impl Database {
 }
 
 impl Program {
-    /// Reclaims no value of this program's databases from now on. It saves the command's run, which
-    /// ends before that could pay, from looking.
+    /// Reclaims no value of this program's databases from now on. The command's batch run calls
+    /// this, since it ends before collecting could pay.
     #[doc(hidden)]
     pub fn keep_all_values(&self) {
         let _lease = self.0.family.values.lease();
@@ -49,7 +49,8 @@ impl Holder for Version {
     }
 
     /// A new field must be traced here if it holds keys. Indexes, samples and their caches need not
-    /// be: they are only ever patched to match facts that are, and a code has one meaning for ever.
+    /// be: they are read only once patched to match traced facts, and no code is given out twice.
+    /// Nor need preimages, whose keys all occur in the facts of their rule's head and body.
     fn trace(&self, holdings: &mut Holdings) {
         let Self {
             program,

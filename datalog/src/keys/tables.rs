@@ -35,8 +35,8 @@ pub(super) struct Shared {
     /// The symbols that `match` could not use as patterns.
     pub malformed: MalformedPatterns,
     pub counters: Counters,
-    /// The weight of all values that were ever added. Threads may lose each other's updates, which
-    /// only delays a collection.
+    /// The weight of all values that were ever added. It only paces the collector, so threads may
+    /// lose each other's updates.
     pub added: AtomicU64,
 }
 

@@ -391,6 +391,13 @@ fn a_slow_call_keeps_what_it_has_made_while_others_collect() {
         let reader = scope.spawn(|| db.len(&late).unwrap());
         barriers.0.wait();
         churn(&db);
+        // A rule that suspends collecting for a while must not make the collector forget the call.
+        let mut fork = db.clone();
+        fork.add(r#".decl code(n: number) code(ord(cat(x, "?"))) :- made(x)."#)
+            .unwrap();
+        churn(&db);
+        drop(fork);
+        churn(&db);
         barriers.1.wait();
         assert_eq!(reader.join().unwrap(), 3);
     });
@@ -400,6 +407,20 @@ fn a_slow_call_keeps_what_it_has_made_while_others_collect() {
         db.contains(&program.typed::<String>("made").unwrap(), "n1")
             .unwrap()
     );
+}
+
+#[test]
+fn short_lived_databases_complete_a_collection_between_them() {
+    // Tracing these facts takes more steps than the calls on one database pay for.
+    let facts = String::from_iter((0..3000).map(|n| format!(r#"name("stated {n}"). "#)));
+    let program = Program::parse(format!(".decl name(x: symbol) {facts}")).unwrap();
+    let name = program.typed::<String>("name").unwrap();
+    let first = code_of(&Database::new(&program), "stranger");
+    for n in 0..3000 {
+        let mut db = Database::new(&program);
+        db.insert(&name, format!("request {n}")).unwrap();
+    }
+    assert!(first < code_of(&Database::new(&program), "stranger"));
 }
 
 #[test]

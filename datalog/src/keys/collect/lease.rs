@@ -24,7 +24,7 @@ pub(crate) struct Lease(Arc<Terms>);
 struct Terms {
     tables: Arc<ValueTables>,
     epoch: Arc<u64>,
-    /// It comes last, so that the collector finds the epoch given up.
+    /// It is dropped last, so that the collecting that it does need not wait for this lease's epoch.
     _toll: Option<Toll>,
 }
 
@@ -78,6 +78,7 @@ impl Collector {
         self.tables()
     }
 
+    /// The lease that this thread already has, if any.
     fn taken(self: &Arc<Self>) -> Option<Lease> {
         let find = |taken: &RefCell<Vec<(usize, Weak<Terms>)>>| {
             let taken = taken.borrow();
@@ -120,14 +121,15 @@ impl Deref for Lease {
     }
 }
 
-/// The part of a version that keeps its codes safe while it is in no root. Every copy has a lease
-/// until a root takes it in.
+/// The part of a version that keeps its codes safe while it is in no [`Root`](super::Root). Cloning
+/// gives the copy a lease, which it gives up when it becomes a root.
 pub(crate) struct Tenancy {
     lineage: Arc<Lineage>,
     lease: Option<Lease>,
 }
 
-/// What the forks of one new database share. Its end releases their share of the values.
+/// Shared by a new database and all its forks. When the last goes, the values that were added in
+/// their time count as released, divided by the number of lineages that may have added them.
 struct Lineage {
     collector: Arc<Collector>,
     added_before: u64,
@@ -167,7 +169,7 @@ impl Drop for Lineage {
         let lineages = collector.lineages.fetch_sub(1, Relaxed);
         collector.release(added / lineages);
         if lineages == 1 {
-            collector.start_afresh();
+            collector.start_afresh(added);
         }
     }
 }

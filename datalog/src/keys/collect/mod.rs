@@ -51,7 +51,7 @@ pub(crate) struct Collector {
     released: AtomicU64,
     /// The [pressure](Collector::pressure) from which there is work to do.
     due_at: AtomicU64,
-    /// While there are any, nothing is reclaimed.
+    /// The number of holds on all values. While there are any, nothing is reclaimed.
     pins: AtomicUsize,
     /// The databases that were made anew, and of which some fork is alive.
     lineages: AtomicU64,

@@ -17,8 +17,10 @@ pub(super) struct Work {
     /// The pressure when the last cycle began, and the steps that it has taken to mark.
     began_at: u64,
     steps: u64,
-    /// The weight of the values that the last copy left out, and of all before it.
-    reclaimed: u64,
+    /// The weight of the values that the last copy kept, and that of all ever added by then. The
+    /// second count is approximate, and starting anew at each copy keeps its errors from adding up.
+    kept: u64,
+    added_at_copy: u64,
     /// For tests: the steps that every call takes, whatever the pressure.
     eager_steps: Option<u64>,
 }
@@ -40,12 +42,21 @@ struct Marking {
     tracer: Tracer,
 }
 
+impl Marking {
+    /// Whether a call from before the cycle is still running. The cycle must not be abandoned then,
+    /// since the next one would wait only for the calls of this one's epoch.
+    fn is_waiting(&self) -> bool {
+        self.older_epoch.strong_count() > 0
+    }
+}
+
 struct Copying {
     cycle: Arc<Cycle>,
     next: Storage,
     /// For each table, the first row that has not been looked at.
     cursors: Vec<(TableId, usize)>,
-    dropped: u64,
+    /// The weight of the rows that have been copied.
+    kept: u64,
 }
 
 impl Work {
@@ -79,7 +90,7 @@ impl Collector {
                     Some(marking) => Phase::Marking(marking),
                     None => return,
                 },
-                Phase::Marking(marking) if self.pins.load(Relaxed) > 0 => {
+                Phase::Marking(marking) if self.pins.load(Relaxed) > 0 && !marking.is_waiting() => {
                     self.stop_marking(true);
                     self.end(work, marking.cycle.from.clone())
                 }
@@ -113,26 +124,32 @@ impl Collector {
         }
     }
 
-    /// Notes that no database is left. What a cycle has marked or measured then counts for nothing.
-    pub(super) fn start_afresh(&self) {
+    /// Notes that the last database has gone, and has `released` values that a running cycle may have
+    /// marked. Marking starts again only if they alone make a cycle due. Otherwise a series of
+    /// short-lived databases would never let one end.
+    pub(super) fn start_afresh(&self, released: u64) {
         let Ok(work) = &mut self.work.try_lock() else {
             return;
         };
-        work.steps = 0;
+        if released < MIN_GARBAGE.max(self.weight(work) / GARBAGE_SHARE) {
+            return;
+        }
         let tables = match &work.phase {
             Phase::Idle => lock(&self.current).tables.clone(),
-            Phase::Marking(marking) => marking.cycle.from.clone(),
-            Phase::Copying(_) => return,
+            Phase::Marking(marking) if !marking.is_waiting() => marking.cycle.from.clone(),
+            Phase::Marking(_) | Phase::Copying(_) => return,
         };
+        work.steps = 0;
         self.stop_marking(true);
         work.phase = self.end(work, tables);
     }
 
     /// The weight of the values in the tables.
     fn weight(&self, work: &Work) -> u64 {
-        (self.shared.added.load(Relaxed)).saturating_sub(work.reclaimed)
+        work.kept + (self.shared.added.load(Relaxed)).saturating_sub(work.added_at_copy)
     }
 
+    /// Starts a new epoch and its cycle, if one is due and could pay.
     fn begin(&self, work: &mut Work) -> Option<Box<Marking>> {
         let pressure = self.pressure();
         let is_slight = work.eager_steps.is_none() && self.weight(work) < MIN_GARBAGE;
@@ -167,7 +184,8 @@ impl Collector {
         }))
     }
 
-    /// Tells whether all that any root or call holds is marked.
+    /// Marks until the `budget` is spent, or it must wait for an older call. Tells whether all that
+    /// any root or call holds is marked.
     fn mark(&self, marking: &mut Marking, budget: &mut u64) -> bool {
         let epoch = self.marking.load(Relaxed);
         while *budget > 0 {
@@ -178,10 +196,11 @@ impl Collector {
             marking.tracer.waiting.append(&mut lock(&self.shaded));
             if marking.tracer.waiting.len() > 0 {
                 continue;
-            } else if marking.older_epoch.strong_count() > 0 {
+            } else if marking.is_waiting() {
                 return false;
             }
-            // What the calls and the roots did before they went is then visible.
+            // Reading a count is relaxed. This makes visible the roots that the older calls have
+            // made, and the sets that dropped roots have shaded.
             fence(Acquire);
             let roots = (marking.roots).get_or_insert_with(|| lock(&self.roots).all().into_iter());
             match roots.next() {
@@ -193,7 +212,8 @@ impl Collector {
         false
     }
 
-    /// Fails if sets are waiting, unless it `abandons` them.
+    /// Turns off the barrier of roots, and tells whether it did. It declines while shaded sets are
+    /// waiting to be traced, unless it `abandons` the cycle.
     fn stop_marking(&self, abandons: bool) -> bool {
         let mut shaded = lock(&self.shaded);
         let stops = abandons || shaded.len() == 0;
@@ -226,13 +246,14 @@ impl Collector {
             cycle,
             next: Storage::default(),
             cursors: Vec::new(),
-            dropped: 0,
+            kept: 0,
         });
         copying.next.has_gaps = true;
         copying.add_tables();
         Phase::Copying(copying)
     }
 
+    /// Copies the rows that were added meanwhile, and makes the copy the current tables.
     fn hand_over(&self, work: &mut Work, mut copying: Copying) -> Phase {
         let cycle = copying.cycle.clone();
         let stopped = cycle.stop_adding();
@@ -247,13 +268,13 @@ impl Collector {
             checked: Default::default(),
             shared: self.shared.clone(),
         });
+        (work.kept, work.added_at_copy) = (copying.kept, self.shared.added.load(Relaxed));
         cycle.hand_over(next.clone(), stopped);
-        work.reclaimed += copying.dropped;
         work.steps += next.prune_counters();
         self.end(work, next)
     }
 
-    /// Lends out `tables` from now on. The next cycle waits until it has been paid for.
+    /// Ends a cycle: lends out `tables` from now on, and sets the pressure at which the next is due.
     fn end(&self, work: &Work, tables: Arc<ValueTables>) -> Phase {
         let _watched = std::mem::replace(&mut lock(&self.current).tables, tables);
         let allowance = (self.weight(work) / GARBAGE_SHARE).max(work.steps / STEPS_PER_GARBAGE);
@@ -283,17 +304,34 @@ impl Copying {
                 if *budget == 0 {
                     return false;
                 }
-                let weight = table.weight_at(*position);
                 if self.cycle.survives(*id, *position) {
+                    let weight = table.weight_at(*position);
                     table.copy_row(&mut self.next, *id, *position);
                     *budget = budget.saturating_sub(weight);
-                } else {
-                    self.dropped += weight;
+                    self.kept += weight;
                 }
                 *budget = budget.saturating_sub(1);
                 *position += 1;
             }
         }
         true
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn counts_that_racing_threads_lose_do_not_add_up() {
+        let collector = Arc::new(Collector::default());
+        for n in 0..40 * MIN_GARBAGE {
+            let tables = collector.lease();
+            tables.encode_symbol(n.to_string().as_bytes());
+            // Every other symbol goes uncounted.
+            collector.shared.added.fetch_sub(n % 2, Relaxed);
+            let rows = tables.storage.symbols.len() as u64;
+            assert!(rows < 4 * MIN_GARBAGE, "{rows} of {n} symbols are left");
+        }
     }
 }

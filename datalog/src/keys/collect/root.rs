@@ -32,7 +32,7 @@ struct Traced<T> {
     /// The last epoch whose cycle need not trace it: it has, or all its codes were got under a
     /// lease of that epoch.
     stamp: AtomicU64,
-    /// It comes last, so that the collector finds the holder gone.
+    /// It is dropped last, so that the collecting that it does finds the holder gone.
     _departure: Departure,
 }
 
@@ -120,8 +120,8 @@ impl<T: Holder> Root<T> {
         lock(&self.collector().roots).push(weak);
     }
 
-    /// Comes before the collector could lose sight of the holder, whose codes a call may have
-    /// copied to where it will not look.
+    /// Yuasa's deletion barrier, which runs before the holder is changed or dropped. A call may have
+    /// copied its codes into a root that this cycle will not trace, so its sets are queued for tracing.
     #[inline]
     fn barrier(&self) {
         let collector = self.collector();
@@ -205,7 +205,7 @@ impl Registry {
 
     fn prune(&mut self) {
         self.roots.retain(|root| root.strong_count() > 0);
-        // What a root did before it went is then visible.
+        // Reading a count is relaxed. This makes visible the sets that dropped roots have shaded.
         fence(Acquire);
         self.limit = self.roots.len() + self.roots.len() / 4 + 8;
         self.roots.shrink_to(2 * self.limit);
@@ -240,6 +240,7 @@ impl Drop for Facts {
     }
 }
 
+/// Suspends reclaiming until it is dropped.
 struct Pin(Arc<Collector>);
 
 impl Drop for Pin {
