@@ -241,7 +241,7 @@ pub(crate) mod threads {
 
     /// Sorting this many facts, or taking this many steps, takes far longer than waking a thread.
     pub const GRAIN: u64 = 8192;
-    /// Jobs that need no cutting are shared once they have one in so many of those facts or steps.
+    /// A job that needs no cutting is worth a thread at [`GRAIN`] divided by this.
     pub const SMALL_JOBS: u64 = 8;
     /// Work is divided into tasks if it has the steps of at least so many such jobs.
     pub const MIN_TASKS: u64 = 4;

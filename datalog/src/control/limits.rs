@@ -161,6 +161,11 @@ impl Cancel {
         work()
     }
 
+    /// The flag that this thread watches, or else one that stays down, for its helpers to watch too.
+    pub(crate) fn watched() -> Self {
+        WATCHED.with_borrow(Clone::clone).unwrap_or_default()
+    }
+
     /// Lets evaluations run again.
     pub fn reset(&self) {
         self.0.store(false, Ordering::Relaxed);

@@ -56,9 +56,24 @@ impl Monitor<'_> {
         work: impl for<'t> Fn(Monitor<'t>, &'t mut T) -> Result<(), Interrupt> + Sync,
     ) -> Result<(), Interrupt> {
         if !self.can_split() || chained.max(1) >= tasks.len() {
-            return (tasks.iter_mut()).try_for_each(|task| work(self.reborrow(), task));
+            return self.run_in_order(tasks, &work);
         }
-        self.with_crew(|monitor| monitor.share_tasks(tasks, chained, &work))
+        self.with_crew(|mut monitor| match monitor.audience {
+            Audience::Relay(caller, before) => {
+                let derived = before + monitor.accounts.report.derived;
+                monitor.share_tasks(tasks, chained, (caller, derived), &work)
+            }
+            // No crew could start.
+            Audience::Caller(_) => monitor.run_in_order(tasks, &work),
+        })
+    }
+
+    fn run_in_order<T>(
+        &mut self,
+        tasks: &mut [T],
+        work: &impl for<'t> Fn(Monitor<'t>, &'t mut T) -> Result<(), Interrupt>,
+    ) -> Result<(), Interrupt> {
+        (tasks.iter_mut()).try_for_each(|task| work(self.reborrow(), task))
     }
 
     /// Whether [`Monitor::with_crew`] would move to another thread.
@@ -98,20 +113,16 @@ impl Monitor<'_> {
         result.expect("the scope has waited for it")
     }
 
+    /// Runs `tasks` on the crew. They tell `caller` of their progress beyond the facts `derived`.
     fn share_tasks<T: Send>(
         self,
         tasks: &mut [T],
         chained: usize,
+        (caller, derived): (&mpsc::Sender<(String, u64)>, u64),
         work: &(impl for<'t> Fn(Monitor<'t>, &'t mut T) -> Result<(), Interrupt> + Sync),
     ) -> Result<(), Interrupt> {
         let (setting, first_failure) = (self.setting, AtomicUsize::new(usize::MAX));
         let last_progress = self.accounts.last_progress;
-        let relay = match self.audience {
-            Audience::Relay(caller, before) => {
-                Some((caller, before + self.accounts.report.derived))
-            }
-            Audience::Caller(_) => None,
-        };
         let run_chain = |(position, chain): (usize, &mut [T])| {
             let standing = Standing {
                 position,
@@ -121,8 +132,7 @@ impl Monitor<'_> {
             let (mut setting, mut accounts) = (setting, Accounts::default());
             (setting.guard.task, accounts.last_progress) = (Some(&standing), last_progress);
             let outcome = chain.iter_mut().try_for_each(|task| {
-                let audience =
-                    relay.map_or(Audience::Caller(None), |it| Audience::Relay(it.0, it.1));
+                let audience = Audience::Relay(caller, derived);
                 work(Monitor::new(&mut accounts, audience, setting), task)
             });
             if outcome.is_err() {

@@ -12,6 +12,7 @@ use flate2::write::GzEncoder;
 use super::origin::Source;
 use super::write::{Stop, verdict};
 use super::{Database, Inputs};
+use crate::control::Cancel;
 use crate::error::{Diagnostic, Error, ErrorKind};
 #[cfg(feature = "sqlite")]
 use crate::io::sqlite::Transaction;
@@ -373,7 +374,9 @@ fn write_files(
     let (mut alone, mut order) = (db.clone(), Vec::from_iter(0..files.len()));
     alone.set_limits(limits.threads(NonZeroUsize::MIN));
     order.sort_by(|&a, &b| sizes[b].total_cmp(&sizes[a]));
-    let mut outcomes = pool.map(order, |at| (at, files[at].write(&alone, staging)));
+    let cancel = Cancel::watched();
+    let write = |at: usize| (at, cancel.watch(|| files[at].write(&alone, staging)));
+    let mut outcomes = pool.map(order, write);
     outcomes.sort_by_key(|(at, _)| *at);
     outcomes
         .into_iter()

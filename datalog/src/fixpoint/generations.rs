@@ -20,8 +20,9 @@ use crate::program::CompiledRule;
 use crate::store::{Batch, Delta, Table, bulk};
 use crate::tuning::threads::SWEEP_STEPS;
 
-/// For each relation that may have pending facts, the answers that are still to join them.
-type Arrivals<'a> = BTreeMap<RelationId, Vec<(&'a CompiledRule, TupleSet)>>;
+/// For each relation that may have pending facts, the answers that it has yet to admit.
+type Arrivals<'a> = BTreeMap<RelationId, Answers<'a>>;
+type Answers<'a> = Vec<(&'a CompiledRule, TupleSet)>;
 
 enum Job<'b, 'a> {
     Sweep(RelationId, Batch),
@@ -60,7 +61,7 @@ impl<'a> Fixpoint<'a> {
     }
 
     /// Adds answers to their relations. With `hands_over`, one that needs no sweep then gives up its
-    /// pending facts as a batch. Returns those batches, and the relations that still have any.
+    /// pending facts as a batch. Returns those batches, and the relations whose facts still pend.
     fn admit_arrivals(
         &mut self,
         arrivals: Arrivals<'a>,
@@ -78,25 +79,28 @@ impl<'a> Fixpoint<'a> {
             )
         }));
         jobs.sort_by_key(|job| std::cmp::Reverse(job.0));
-        let admit = |(_, id, mut table, answers): (u64, RelationId, Table, Vec<_>)| {
+        let admit = |(_, id, mut table, answers): (u64, RelationId, Table, Answers<'a>)| {
             let credits = Vec::from_iter(answers.into_iter().map(|(rule, facts)| {
                 let (before, pending) = (table.full.len(), &mut table.frontier.pending);
                 bulk::absorb(pool, vec![facts], &mut table.full, pending);
                 (rule, table.full.len() - before)
             }));
-            let batch = match hands_over && program[id].own_readers.is_empty() {
+            // Even an empty batch drops idle indexes, and only one thread brings answers that are
+            // all known. So there must be no empty batch, or the number of threads would show.
+            let has_batch = hands_over && !table.frontier.pending.is_empty();
+            let batch = match has_batch && program[id].own_readers.is_empty() {
                 true => table.take_pending(pool),
                 false => Batch::default(),
             };
             (id, table, credits, batch)
         };
         let mut admitted = pool.map_if_large(jobs.iter().map(|job| job.0).sum(), jobs, admit);
-        // The sizes depend on whether repeats were dropped, and so on the number of threads.
+        // Back to the order of ids: that of sizes depends on whether threads dropped known answers.
         admitted.sort_by_key(|job| job.0);
         let (mut batches, mut due) = (Vec::new(), Vec::new());
         for (id, table, credits, batch) in admitted {
             for (rule, derived) in credits {
-                self.runner.monitor.credit(rule as &CompiledRule, derived);
+                self.runner.monitor.credit(rule, derived);
             }
             due.extend((!table.frontier.pending.is_empty()).then_some(id));
             batches.extend((!batch.is_empty()).then_some((id, batch)));

@@ -1,8 +1,8 @@
 //! Parts of a fixpoint that do not depend on each other, and so may run at once.
 //!
 //! Each task owns the tables that it writes, and reads an O(1) copy of the others. It sees nothing of
-//! what its siblings do, not even their indexes, so one thread gives the same result as many. Tasks
-//! that make new codes, and then also those that look codes up, run one after another.
+//! what its siblings do, not even their indexes, so one thread gives the same result as many. If any
+//! task makes new codes, then all that make codes or look them up form a *chain*, which runs in order.
 
 use std::cmp::Reverse;
 use std::mem;
@@ -63,16 +63,18 @@ impl Fixpoint<'_> {
             return work(self);
         }
         let (program, values) = (self.program, self.runner.value_tables);
-        let tables = &mut *self.runner.tables;
+        let (tables, is_task) = (&mut *self.runner.tables, self.runner.is_task);
         self.runner.monitor.with_crew(|mut monitor| {
             let mut fixpoint = Fixpoint::new(program, values, tables, monitor.reborrow());
+            fixpoint.runner.is_task = is_task;
             work(&mut fixpoint).inspect_err(|_| fixpoint.stop_clock())?;
             fixpoint.finish();
             Ok(())
         })
     }
 
-    /// Runs `work` on the job of each task.
+    /// Runs `work` on the job of each task. A failure loses the tables that the tasks write, so the
+    /// caller must discard the version.
     pub(super) fn run_tasks<T: Send>(
         &mut self,
         tasks: &mut [Task<T>],
@@ -87,7 +89,8 @@ impl Fixpoint<'_> {
             indexed: Vec::new(),
             task,
         }));
-        // The longest tasks start first, so that the threads end together.
+        // The chain starts first and keeps its order. The longest tasks follow, so that the threads
+        // end together.
         running.sort_by_key(|it| (!is_chained(it.task)).then_some(Reverse(it.task.cost)));
         let (values, shared) = (self.runner.value_tables, &*tables);
         self.runner

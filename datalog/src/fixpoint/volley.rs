@@ -54,6 +54,7 @@ struct Group<'b, 'a, 'j> {
     cost: u64,
     /// The index of the delta that they all need, and that the first will build.
     shape: Option<IndexShape>,
+    /// Whether they must run in the chain of tasks that make codes.
     is_chained: bool,
 }
 
@@ -67,8 +68,8 @@ impl<'a> Fixpoint<'a> {
         shots.count() > 1 && self.is_worth_tasks(steps.fold(0, u64::saturating_add))
     }
 
-    /// Runs `shots`, as a volley if `is_wide`, and hands the answers to `take` in order. That must not
-    /// change what a shot reads.
+    /// Runs `shots`, as a volley if `is_wide`, and hands the answers to `take` in order. `take` must
+    /// not change what a shot reads.
     #[inline]
     pub(super) fn fire_all<'j>(
         &mut self,
@@ -127,7 +128,7 @@ impl<'a> Fixpoint<'a> {
         &mut self,
         bundle: &'a mut Bundle<'_, '_, '_>,
     ) -> Result<(), Interrupt> {
-        // With other threads, repeats are best dropped before the answers meet at their head.
+        // One thread admits all answers of a head, so the others spare it those that are known.
         let drops_known = bundle.wanted == Wanted::New && self.runner.monitor.can_split();
         for (delta, shots) in &mut bundle.groups {
             for shot in shots {
@@ -186,6 +187,7 @@ impl<'a> Fixpoint<'a> {
         bundles
     }
 
+    /// Puts together the shots that need the same index of one delta, so that it is built once.
     fn group<'b, 'j>(
         &self,
         shots: Vec<&'b mut Shot<'a, 'j>>,

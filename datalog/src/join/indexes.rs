@@ -91,7 +91,7 @@ impl JoinRunner<'_> {
             }
             return Err(interrupt);
         }
-        self.reindexed(source.relation);
+        self.keep_indexes_private(source.relation);
         let permute = |facts: &TupleSet| permuted(&self.monitor, facts, &shape.order);
         Ok(self.tables[source.relation].try_add_index(&shape.order, permute)?)
     }

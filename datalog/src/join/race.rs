@@ -229,7 +229,8 @@ impl JoinRunner<'_> {
                     && (source.index.as_ref()).is_some_and(|wanted| shape.serves(wanted))
             };
             if !winner.sources.iter().any(reads) {
-                self.reindexed(relation).drop_index(&shape);
+                self.keep_indexes_private(relation);
+                self.tables[relation].drop_index(&shape);
             }
         }
         let steps = match &best {

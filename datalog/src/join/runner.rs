@@ -86,19 +86,18 @@ impl<'a> JoinRunner<'a> {
         }
     }
 
-    /// The table of `relation`, for a change to its indexes.
-    pub(super) fn reindexed(&mut self, relation: RelationId) -> &mut Table {
-        let table = &mut self.tables[relation];
+    /// Hides the next changes to the indexes of `relation` from sibling tasks, which would otherwise
+    /// find them in the table's cache, or not, by their timing. A final evaluation caches none.
+    pub(super) fn keep_indexes_private(&mut self, relation: RelationId) {
         if self.is_task && !self.is_final {
-            table.detach_cache();
+            self.tables[relation].detach_cache();
         }
-        table
     }
 
     /// Takes the indexes that a task has built on its `copy` of a table.
     pub fn adopt_indexes(&mut self, relation: RelationId, copy: Table) {
-        let offers = !self.is_final;
-        self.reindexed(relation).adopt_indexes(copy, offers);
+        self.keep_indexes_private(relation);
+        self.tables[relation].adopt_indexes(copy, !self.is_final);
     }
 
     /// Ends an evaluation that has not failed.

@@ -4,7 +4,7 @@ use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use trielog::build::Builder;
-use trielog::{Database, Error, ErrorKind, Limits, Options, Outputs};
+use trielog::{Cancel, Database, Error, ErrorKind, Limits, Options, Outputs};
 
 use crate::{Pair, assert_fails, database, relation};
 
@@ -85,6 +85,26 @@ fn files_and_steps_are_the_same_on_any_number_of_threads() {
          c(y, \"c\") :- edge(y, z), path(x, z), edge(x, y).
          d(y, \"d\") :- edge(z, y), path(x, z), edge(x, _).
          out(s) :- a(_, s); b(_, s); c(_, s); d(_, s).",
+        // The same for two recursions, before any thread has started.
+        ".decl a, b(x: number, s: symbol) .decl out(s: symbol)
+         a(x, to_string(x)) :- edge(x, _).
+         a(y, s) :- a(x, s), (edge(x, y); edge(y, x)), y % 3 = 0.
+         b(x, to_string(-x)) :- edge(x, _).
+         b(y, s) :- b(x, s), (edge(x, y); edge(y, x)), y % 4 = 0.
+         out(s) :- a(_, s); b(_, s).",
+        // An index of `out` lies idle through a generation whose answers `out` has already.
+        ".decl out(x: number, y: number) .decl a, b, c, d, e, f(x: number)
+         out(x, x * 7 % 500) :- x = range(0, 500).
+         a(0). a(x) :- f(x), x < 0.
+         b(x) :- a(x).
+         b(x + 1) :- b(x), (out(x, y); out(y, x)), x + y >= 0, x < 400.
+         c(x) :- b(x), x = 400.
+         out(x, x * 11 % 500) :- c(_), x = range(500, 4000).
+         d(x) :- c(x).
+         out(0, 0) :- d(_).
+         e(x) :- d(x).
+         f(0) :- e(_).
+         f(x + 1) :- f(x), (out(x, y); out(y, x)), x + y >= 0, x < 400.",
     ];
     for rules in programs {
         let rules = format!("{PATH}\n{rules}");
@@ -154,6 +174,35 @@ fn progress_is_shown_on_the_calling_thread() {
     let mut db = on_graph(&rules, limits(3));
     db.evaluate_finally(&Outputs::default(), options).unwrap();
     assert!(calls > 0);
+}
+
+#[test]
+fn progress_is_shown_on_a_thread_of_the_hosts_pool() {
+    let rules = ".decl a, b(x: number) .output a, b a(x) :- edge(x, _). b(x) :- edge(_, x).";
+    let (mut db, mut calls) = (on_graph(rules, limits(3)), 0);
+    let pool = rayon_core::ThreadPoolBuilder::new().build().unwrap();
+    pool.install(|| db.evaluate_with(Options::new().on_progress(|_| calls += 1)))
+        .unwrap();
+    assert!(calls > 0);
+}
+
+#[test]
+fn a_watched_flag_stops_the_files_that_other_threads_write() {
+    // The calling thread starts with `wide`, which is too short for a look at the limits.
+    let mut db = database(
+        ".decl wide(a: number, b: number, c: number, d: number) .decl long(n: number)
+         .output wide, long
+         wide(n, 0, 0, 0) :- n = range(0, 3000). long(n) :- n = range(0, 11000).",
+    );
+    db.set_limits(limits(2));
+    db.evaluate().unwrap();
+    let (cancel, dir) = (Cancel::new(), tempfile::tempdir().unwrap());
+    let outputs = Outputs::new(&db.program(), Some(dir.path())).unwrap();
+    cancel.cancel();
+    for _ in 0..20 {
+        let outcome = cancel.watch(|| outputs.save(&db));
+        assert_fails(outcome, ErrorKind::Cancelled, "while writing `long`");
+    }
 }
 
 #[test]
