@@ -154,19 +154,19 @@ def test_each_fork_binds_its_own_functors() -> None:
 
 def elsewhere(then: Callable[[Database], object]) -> Database:
     """Return a database whose functor calls `then` when it runs on one of the engine's threads."""
-    caller, has_moved = threading.get_ident(), threading.Event()
+    caller = threading.get_ident()
 
     def f(x: int) -> int:
         if threading.get_ident() != caller:
-            has_moved.set()
             then(db)
-        has_moved.wait(0.0001)
         return x
 
-    program = ".functor f(x: number): number .decl n, m(x: number) .output m m(@f(x)) :- n(x)."
+    # Two large strata that do not read each other both leave the caller's thread.
+    program = """.functor f(x: number): number .decl n, m, k(x: number) .output m, k
+        m(x) :- n(x), @f(x) > 3. k(x) :- n(x), @f(x) > 5."""
     db = Database(program, functors={"f": f})
     db.set_limits(threads=4)
-    db.insert("n", range(0, 6_400_000, 64))
+    db.insert("n", range(0, 2_000_000, 64))
     return db
 
 
