@@ -424,6 +424,21 @@ fn short_lived_databases_complete_a_collection_between_them() {
 }
 
 #[test]
+fn bound_queries_agree_on_the_ord_of_a_derived_symbol() {
+    for qualifier in ["", "magic"] {
+        let text = format!(
+            r#".decl name(x: symbol) name("a"). name("b").
+               .decl made(x: symbol, y: symbol) {qualifier} made(x, cat(x, "!")) :- name(x).
+               .decl id(x: symbol, n: number) {qualifier} id(x, ord(y)) :- made(x, y)."#
+        );
+        let db = Database::new(&eager(&text, u64::MAX));
+        let first = sorted(db.query::<i64>(r#"id("a", n)"#));
+        churn(&db);
+        assert_eq!(sorted(db.query::<i64>(r#"id("a", n)"#)), first, "{text}");
+    }
+}
+
+#[test]
 fn repair_meets_the_numbers_that_ord_and_autoinc_gave_before() {
     for rule in [
         "code(ord(x)) :- name(x).",

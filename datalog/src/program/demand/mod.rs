@@ -90,6 +90,7 @@ impl Compiled {
         let ids = self.family.ids.detached();
         let (query, row) = ((&shape.rule, &shape.parameters[..]), shape.row(ids.fresh()));
         let plan = demand_query(&definitions, query, &row, &|| ids.fresh())
+            .filter(|demanded| self.secure_codes(demanded))
             .map(|demanded| Arc::new(self.link_demanded(demanded, shape, row.id)));
         let entry = Entry {
             shape: id,
@@ -100,6 +101,25 @@ impl Compiled {
         plans.push_front(Arc::new(entry));
         plans.truncate(MAX_SHAPES);
         plan
+    }
+
+    /// Tells whether the parts will give the same `ord`s at each query. A value that only a part
+    /// holds is reclaimed with it, so such relations are derived whole. If the text has asked for
+    /// parts, all values are kept instead.
+    fn secure_codes(&self, demanded: &DemandedQuery) -> bool {
+        let has_code = |ty| matches!(ty, Type::Symbol | Type::Record);
+        let (mut makes_values, mut sees_codes) = (false, false);
+        for rule in &demanded.addition.rules {
+            rule.for_each_call(&mut |call| {
+                makes_values |= has_code(call.ty);
+                sees_codes |= matches!(call.functor, ir::Functor::Cast(from) if has_code(from));
+            });
+        }
+        let is_at_risk = makes_values && sees_codes;
+        if is_at_risk && demanded.is_requested {
+            self.family.values.keep_all();
+        }
+        !is_at_risk || demanded.is_requested
     }
 
     fn link_demanded(&self, demanded: DemandedQuery, shape: &Shape, row: RelationId) -> DemandPlan {
