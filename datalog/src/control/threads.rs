@@ -24,8 +24,17 @@ pub(crate) struct Pool {
 }
 
 thread_local! {
-    /// Whether this thread is waiting for jobs that it has handed out.
-    static IS_WAITING: Cell<bool> = const { Cell::new(false) };
+    static ACTIVITY: Cell<Activity> = const { Cell::new(Activity::Idle) };
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Activity {
+    Idle,
+    /// In the middle of a job. It is offered another only if the host's closure uses rayon, and
+    /// declines, since that job might wait for this one to end.
+    Working,
+    /// Waiting for jobs that it has handed out.
+    Waiting,
 }
 
 impl Default for Pool {
@@ -97,32 +106,35 @@ impl Pool {
         let next = || queue.lock().unwrap_or_else(PoisonError::into_inner).next();
         let finished = Mutex::new(Vec::new());
         let drain = || {
-            let mut state = start();
+            let (mut state, before) = (start(), ACTIVITY.replace(Activity::Working));
             while let Some((job, result)) = next() {
                 *result = Some(work(&mut state, job));
             }
+            ACTIVITY.set(before);
             let rest = finish(state);
             (finished.lock().unwrap_or_else(PoisonError::into_inner)).push(rest);
         };
-        let (working, was_waiting) = (AtomicUsize::new(wanted), IS_WAITING.get());
+        let (working, before) = (AtomicUsize::new(wanted), ACTIVITY.get());
         match (wanted > 0).then(|| self.helpers()).flatten() {
             None => drain(),
             Some(helpers) => helpers.in_place_scope(|scope| {
                 for _ in 0..wanted {
                     scope.spawn(|_| {
-                        drain();
+                        if ACTIVITY.get() != Activity::Working {
+                            drain();
+                        }
                         rayon_core::spawn(await_next_job);
                         working.fetch_sub(1, Ordering::Relaxed);
                     });
                 }
                 drain();
-                IS_WAITING.set(true);
+                ACTIVITY.set(Activity::Waiting);
                 while stay_awake(|| working.load(Ordering::Relaxed) == 0 || run_job())
                     && working.load(Ordering::Relaxed) > 0
                 {}
             }),
         }
-        IS_WAITING.set(was_waiting);
+        ACTIVITY.set(before);
         let finished = finished
             .into_inner()
             .unwrap_or_else(PoisonError::into_inner);
@@ -178,7 +190,7 @@ fn run_job() -> bool {
 
 /// Keeps an idle thread awake for a moment. One that waits for jobs of its own has no time for that.
 fn await_next_job() {
-    if !IS_WAITING.get() {
+    if ACTIVITY.get() == Activity::Idle {
         stay_awake(run_job);
     }
 }

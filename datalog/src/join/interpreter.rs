@@ -549,7 +549,7 @@ impl<'a> JoinInterpreter<'a, '_> {
             Some(tail) if !tail.is_empty() => {
                 self.sink.add_shared(prefix, self.registers, tail);
                 // Without a prefix the set is emitted once, and gathering it has been paid for.
-                // So it has if it lacks members that were put off.
+                // A tail may lack members that were put off, so charging for its size would depend on the threads.
                 let is_paid = prefix.is_empty() || self.job.plan.effect == Effect::Makes;
                 self.charge_set(if is_paid { 0 } else { tail.len() });
                 Continue(())
