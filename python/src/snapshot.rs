@@ -16,10 +16,15 @@ pub fn save_snapshot(
     py: Python<'_>,
     path: PathBuf,
     versions: Vec<(String, Py<Database>)>,
+    may_drop: bool,
 ) -> Result<()> {
     call::run(py, |_| {
         let named = (versions.iter()).map(|(name, db)| (name, db.get().current().db.clone()));
-        Ok(Snapshot::from_iter(named).save(path)?)
+        let snapshot = Snapshot::from_iter(named);
+        match may_drop {
+            true => Ok(snapshot.save(path)?),
+            false => Ok(snapshot.save_sparing(&path)?),
+        }
     })
 }
 

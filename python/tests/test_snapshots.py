@@ -22,6 +22,8 @@ def test_several_versions_share_a_file(db: Database, tmp_path: Path) -> None:
     path, trial = tmp_path / "deps.trielog", db.fork()
     trial.remove("depends", [("app", "http")])
     trielog.save_snapshot(path, {"base": db, "trial": trial})
+    with pytest.raises(trielog.FileError, match="would be lost: `base`, `trial`"):
+        db.save(path)
     opened = trielog.open_snapshot(path)
     assert len(opened["trial"].diff(opened["base"], "needs").removed) == 2
     with pytest.raises(trielog.FileError, match="no version `main`"):

@@ -89,8 +89,9 @@ class Database:
         """Make a file hold this version alone: its rules, and its facts as far as they are derived.
 
         Saving again writes what changed. If the process dies, the file has its old or new state.
+        A file with other versions than `main` raises `FileError`; `save_snapshot` replaces those.
         """
-        _native.save_snapshot(path, [("main", self._native)])
+        _native.save_snapshot(path, [("main", self._native)], may_drop=False)
 
     @classmethod
     def _open_all(cls, path: Path, functors: Functors | None) -> dict[str, "Database"]:

@@ -21,7 +21,9 @@ _Changed: TypeAlias = list[tuple[str, Rows, Rows]]
 
 VERSION: str
 
-def save_snapshot(path: _Path, versions: Sequence[tuple[str, Database]]) -> None: ...
+def save_snapshot(
+    path: _Path, versions: Sequence[tuple[str, Database]], may_drop: bool
+) -> None: ...
 def open_snapshot(path: _Path, functors: _Functors) -> list[tuple[str, Database]]: ...
 
 @final

@@ -8,7 +8,8 @@ from ._database import Database, Functors, Path
 
 def save_snapshot(path: Path, versions: Mapping[str, Database]) -> None:
     """Make a file hold these versions and no others. What they share is stored once."""
-    _native.save_snapshot(path, [(name, db._native) for name, db in versions.items()])
+    named = [(name, db._native) for name, db in versions.items()]
+    _native.save_snapshot(path, named, may_drop=True)
 
 
 def open_snapshot(path: Path, *, functors: Functors | None = None) -> dict[str, Database]:

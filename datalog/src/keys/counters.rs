@@ -4,7 +4,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use ahash::AHashMap;
 
-use super::{ColumnTypes, ValueTables};
+use super::{Census, ColumnTypes, ValueTables};
 use crate::value::{Shape, Type};
 
 /// What tells a match from the others.
@@ -48,10 +48,14 @@ impl ValueTables {
         *next - 1
     }
 
-    /// The matches with their numbers, which ascend, and the number that the next will get.
-    pub(crate) fn listed_matches(&self) -> (Vec<(u64, Keys)>, u64) {
+    /// The matches with their numbers, which ascend, and the number that the next will get. It leaves
+    /// out those that are known to have a value that `held` lacks.
+    pub(crate) fn listed_matches(&self, held: Option<&Census>) -> (Vec<(u64, Keys)>, u64) {
         let counted = self.shared.counters.lock();
         let (matches, next) = (counted.matches.iter(), counted.next as u64);
+        let matches = matches.filter(|(keys, (_, types))| {
+            (held.zip(types.as_ref())).is_none_or(|(held, types)| held.has_all(keys, types))
+        });
         let mut matches = Vec::from_iter(matches.map(|(keys, it)| (it.0 as u64, keys.clone())));
         drop(counted);
         matches.sort_unstable();

@@ -59,7 +59,7 @@ mod validity;
 pub(crate) use cell::{Cell, Parts};
 pub(crate) use codec::Encoding;
 pub(crate) use collect::{
-    Collector, ColumnTypes, Hold, Holder, Holdings, Lease, Role, Root, RootMut, Tenancy,
+    Census, Collector, ColumnTypes, Hold, Holder, Holdings, Lease, Role, Root, RootMut, Tenancy,
 };
 pub use functor::Functor;
 pub(crate) use functor::{BoundFunctor, HostCode};

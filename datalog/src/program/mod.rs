@@ -4,6 +4,7 @@
 //! `order.rs` keeps its strata in order.
 
 mod compiled;
+mod constants;
 mod convert;
 mod demand;
 mod family;

@@ -136,3 +136,21 @@ fn a_snapshot_and_a_table_that_an_output_adds_to_it_spare_each_other() {
     folder.feed("--open s.db --shell", ":save s.db\n").quiet();
     assert_eq!(folder.run("r.dl").quiet(), "n\t1\n");
 }
+
+#[test]
+fn a_save_drops_only_the_versions_of_a_file_that_the_shell_knows() {
+    let folder = saved().with("p.dl", PATHS).with("edge.facts", EDGES);
+    folder
+        .feed("p.dl --shell", ":fork trial\n:save s.db\n")
+        .quiet();
+    let words = ["would be lost", "`trial`"];
+    folder.run("p.dl --save s.db").is(1, "", &words);
+    folder
+        .feed("p.dl --shell", ":save s.db\n")
+        .is(1, "", &words);
+    let script = ":versions\n:switch main\n:drop trial\n:save ./s.db\n:open s.db\n:versions\n";
+    assert_eq!(
+        folder.feed("--open s.db --shell", script).quiet(),
+        "main\ntrial\nmain\n"
+    );
+}

@@ -51,7 +51,7 @@ pub fn run(
     let report = report?;
     if let Some(path) = &args.save {
         let snapshot = Snapshot::from_iter([(Snapshot::MAIN, Database::clone(&db))]);
-        snapshot::save(&snapshot, path, console, signals)?;
+        snapshot::save(&snapshot, path, false, console, signals)?;
     }
 
     // Files come first, so that a reader who closes standard output does not lose them.

@@ -30,14 +30,19 @@ pub fn open_main(path: &Path, args: &mut Args, console: &Console) -> Result<Data
     Ok(db)
 }
 
+/// Without `may_drop`, it refuses a file that has a version whose name `snapshot` lacks.
 pub fn save(
     snapshot: &Snapshot,
     path: &Path,
+    may_drop: bool,
     console: &Console,
     signals: &Signals,
 ) -> Result<(), Failure> {
     console.stage(format_args!("saving {}", path.display()));
-    Ok(signals.writing(|| snapshot.save(path))?)
+    Ok(signals.writing(|| match may_drop {
+        true => snapshot.save(path),
+        false => snapshot.save_sparing(path),
+    })?)
 }
 
 /// Fails if writing `path` would replace the snapshot of `--open` or `--save`.
@@ -53,7 +58,7 @@ pub fn check_spared(path: &Path, args: &Args) -> Result<(), Failure> {
 }
 
 /// The absolute path, without links, of a file that need not exist yet.
-fn resolve(path: &Path) -> Option<PathBuf> {
+pub fn resolve(path: &Path) -> Option<PathBuf> {
     path.canonicalize().ok().or_else(|| {
         let path = std::path::absolute(path).ok()?;
         Some(path.parent()?.canonicalize().ok()?.join(path.file_name()?))

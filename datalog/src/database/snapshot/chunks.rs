@@ -31,6 +31,10 @@ pub(super) fn address_of(bytes: &[u8]) -> Address {
     XxHash3_128::oneshot(bytes)
 }
 
+pub(super) fn is_blob(chunk: &[u8]) -> bool {
+    chunk.first() == Some(&BLOB)
+}
+
 /// Collects the chunks of a snapshot, each once.
 #[derive(Default)]
 pub(super) struct Sink {
@@ -84,9 +88,9 @@ impl Image {
     pub fn split(self) -> (Blobs, Nodes) {
         let (mut blobs, mut nodes) = (Chunks::new(), Nodes::with_capacity(self.chunks.len()));
         for (address, bytes) in self.chunks {
-            match bytes.first() {
-                Some(&BLOB) => _ = blobs.insert(address, bytes),
-                _ => _ = nodes.insert(address, Chunk::new(bytes)),
+            match is_blob(&bytes) {
+                true => _ = blobs.insert(address, bytes),
+                false => _ = nodes.insert(address, Chunk::new(bytes)),
             }
         }
         (Blobs(blobs), nodes)

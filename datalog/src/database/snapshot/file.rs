@@ -12,8 +12,8 @@ use ahash::AHashMap;
 use rusqlite::{Connection, ErrorCode, OpenFlags, TransactionBehavior};
 use trielog_trie::wire::Address;
 
-use super::chunks::{Image, address_of};
-use super::{FORMAT, Fault};
+use super::chunks::{Image, address_of, is_blob};
+use super::{FORMAT, Fault, names};
 
 const APPLICATION_ID: i64 = i32::from_be_bytes(*b"Trlg") as i64;
 
@@ -28,7 +28,8 @@ const PATIENCE: Duration = Duration::from_secs(60);
 
 const NO_SNAPSHOT: &str = "the file is not a snapshot";
 
-pub(super) fn write(path: &Path, image: Image) -> Result<(), Fault> {
+/// With `kept`, it refuses a file that has a version of any other name.
+pub(super) fn write(path: &Path, image: Image, kept: Option<&[&str]>) -> Result<(), Fault> {
     let mut connection = connect(path, OpenFlags::SQLITE_OPEN_CREATE)?;
     if is_blank(&*connection.transaction()?)? {
         // These take effect only before the first table. The second returns freed pages to the system.
@@ -43,6 +44,8 @@ pub(super) fn write(path: &Path, image: Image) -> Result<(), Fault> {
         transaction.pragma_update(None, "application_id", APPLICATION_ID)?;
         transaction.pragma_update(None, "user_version", FORMAT)?;
         transaction.execute_batch(&SCHEMA.join(";"))?;
+    } else if let Some(kept) = kept {
+        check_kept(&transaction, kept)?;
     }
 
     // Comparing bytes, and not addresses, also replaces the chunks that have been damaged.
@@ -73,11 +76,32 @@ pub(super) fn write(path: &Path, image: Image) -> Result<(), Fault> {
 }
 
 /// Fails if [`write()`] would refuse the file.
-pub(super) fn check(path: &Path) -> Result<(), Fault> {
-    match locate(path)?.exists() {
-        true => is_blank(&*connect(path, OpenFlags::empty())?.transaction()?).map(drop),
-        false => Ok(()),
+pub(super) fn check(path: &Path, kept: &[&str]) -> Result<(), Fault> {
+    if !locate(path)?.exists() {
+        return Ok(());
     }
+    let mut connection = connect(path, OpenFlags::empty())?;
+    let transaction = connection.transaction()?;
+    match is_blank(&transaction)? {
+        true => Ok(()),
+        false => check_kept(&transaction, kept),
+    }
+}
+
+fn check_kept(connection: &Connection, kept: &[&str]) -> Result<(), Fault> {
+    let root = |row: &rusqlite::Row<'_>| row.get(0).map(Address::from_le_bytes);
+    let manifest = match connection
+        .query_one("SELECT manifest FROM snapshot", [], root)
+        .map_err(Fault::from)
+    {
+        Err(Fault::Damaged) => return Ok(()),
+        found => found?,
+    };
+    let mut chunks = Vec::new();
+    for_each_chunk(connection, |_, address, bytes| {
+        chunks.extend(is_blob(bytes).then(|| (address, bytes.into())));
+    })?;
+    names::check_kept(Image { manifest, chunks }, kept)
 }
 
 pub(super) fn read(path: &Path) -> Result<Image, Fault> {

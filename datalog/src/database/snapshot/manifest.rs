@@ -15,12 +15,15 @@ use super::sets::{SetWriter, Sets};
 use super::versions::{VersionReader, VersionWriter};
 use super::{Closures, Fault, Snapshot, values};
 use crate::database::{Database, Version};
-use crate::keys::Collector;
+use crate::keys::{Census, Collector, Holdings};
 use crate::program::Compiled;
 
 struct FamilyWriter<'a> {
     programs: ProgramWriter,
     sets: SetWriter,
+    holdings: Holdings,
+    /// Whether no program may rely on values beyond those holdings.
+    is_traceable: bool,
     /// The version that was written last.
     latest: &'a Version,
 }
@@ -39,26 +42,40 @@ pub(super) fn write(snapshot: &Snapshot) -> Result<Image, Fault> {
             families.push(FamilyWriter {
                 programs: ProgramWriter::default(),
                 sets: SetWriter::default(),
+                holdings: Holdings::default(),
+                is_traceable: true,
                 latest: &blank,
             });
         }
         let FamilyWriter {
             programs,
             sets,
+            holdings,
+            is_traceable,
             latest,
         } = &mut families[position];
         states.string(name.as_bytes());
         states.count(position);
         states.count(programs.add(&version.program, &mut sink)?);
+        if !Arc::ptr_eq(&version.program, &latest.program) {
+            *is_traceable &= version.program.trace(holdings);
+        }
         let sink = &mut sink;
-        VersionWriter { sets, sink }.write(version, latest, &mut states);
+        VersionWriter {
+            sets,
+            sink,
+            holdings,
+        }
+        .write(version, latest, &mut states);
         *latest = version;
     }
     let mut manifest = Vec::new();
     sink.blob(snapshot.note.as_bytes(), &mut manifest);
     write_list(&mut manifest, families, |out, family| {
         let program = &family.latest.program;
-        values::write(&program.family.values.leased(), &mut sink, out);
+        let tables = program.family.values.leased();
+        let held = (family.is_traceable).then(|| Census::take(tables.lasting(), family.holdings));
+        values::write(&tables, held.as_ref(), &mut sink, out);
         family.programs.finish(program, out);
         family.sets.finish(out);
     });

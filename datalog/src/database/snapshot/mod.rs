@@ -1,8 +1,8 @@
 //! Snapshots: named versions in one file.
 //!
 //! A snapshot is a set of *chunks*, strings of bytes that are found by their hashes (`chunks.rs`).
-//! Saving encodes all versions, and then changes only the chunks that differ from those in the file,
-//! in one transaction of SQLite (`file.rs`).
+//! Saving encodes all versions and the values that they hold, and then changes only the chunks that
+//! differ from those in the file, in one transaction of SQLite (`file.rs`).
 //!
 //! Opening reads and verifies every chunk, so the file is never needed again and damage shows at
 //! once. It restores the codes of values (`values.rs`) and links the programs (`programs.rs`), but
@@ -14,6 +14,8 @@ mod chunks;
 #[cfg_attr(not(feature = "sqlite"), path = "no_file.rs")]
 mod file;
 mod manifest;
+#[cfg_attr(not(feature = "sqlite"), allow(dead_code))]
+mod names;
 mod programs;
 mod rebind;
 mod sets;
@@ -114,8 +116,20 @@ impl Snapshot {
     /// It writes only what the file lacks. If the process dies, the file holds its old or its new
     /// state. A file that is neither empty nor a snapshot is left as it is, with an error.
     pub fn save(&self, path: impl AsRef<Path>) -> Result<(), Error> {
-        let path = path.as_ref();
-        let saved = manifest::write(self).and_then(|image| file::write(path, image));
+        self.write(path.as_ref(), None)
+    }
+
+    /// Like [`Snapshot::save`], but refuses a file that has a version whose name this one lacks.
+    #[doc(hidden)]
+    pub fn save_sparing(&self, path: &Path) -> Result<(), Error> {
+        self.write(
+            path,
+            Some(&Vec::from_iter(self.iter().map(|(name, _)| name))),
+        )
+    }
+
+    fn write(&self, path: &Path, kept: Option<&[&str]>) -> Result<(), Error> {
+        let saved = manifest::write(self).and_then(|image| file::write(path, image, kept));
         saved.map_err(|fault| fault.into_error("save", path))
     }
 
@@ -139,10 +153,10 @@ impl Snapshot {
         opened.map_err(|fault| fault.into_error("open", path))
     }
 
-    /// Fails if [`Snapshot::save`] would refuse the file. The command asks this before a long run.
+    /// Fails if [`Database::save_snapshot`] would refuse the file. The command asks before a long run.
     #[doc(hidden)]
     pub fn check_target(path: &Path) -> Result<(), Error> {
-        file::check(path).map_err(|fault| fault.into_error("save", path))
+        file::check(path, &[Self::MAIN]).map_err(|fault| fault.into_error("save", path))
     }
 
     /// The version `main` of the snapshot that was read from `path`.
@@ -179,10 +193,10 @@ impl IntoIterator for Snapshot {
 }
 
 impl Database {
-    /// [Saves](Snapshot::save) a snapshot of this version alone, under the name `main`. Any other
-    /// versions in the file are dropped, and so is its note.
+    /// [Saves](Snapshot::save) a snapshot of this version alone, under the name `main`. It drops the
+    /// file's note. A file that has other versions is left as it is, with an error that names them.
     pub fn save_snapshot(&self, path: impl AsRef<Path>) -> Result<(), Error> {
-        Snapshot::from_iter([(Snapshot::MAIN, self.clone())]).save(path)
+        Snapshot::from_iter([(Snapshot::MAIN, self.clone())]).save_sparing(path.as_ref())
     }
 
     /// [Opens](Snapshot::open) a snapshot, and gives its version `main`.

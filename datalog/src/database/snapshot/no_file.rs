@@ -5,11 +5,11 @@ use std::path::Path;
 use super::chunks::Image;
 use super::{FORMAT, Fault};
 
-pub(super) fn write(_: &Path, _: Image) -> Result<(), Fault> {
+pub(super) fn write(_: &Path, _: Image, _: Option<&[&str]>) -> Result<(), Fault> {
     Err(missing())
 }
 
-pub(super) fn check(_: &Path) -> Result<(), Fault> {
+pub(super) fn check(_: &Path, _: &[&str]) -> Result<(), Fault> {
     Err(missing())
 }
 

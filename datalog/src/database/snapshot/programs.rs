@@ -106,14 +106,7 @@ pub(super) fn read<'a>(
     values: Arc<Collector>,
     closures: &mut Closures<'_>,
 ) -> Result<Vec<Arc<Compiled>>, Fault> {
-    let mut read_head = || {
-        Some((
-            read_id(input)?,
-            read_flags(input)?,
-            read_list(input, read_text)?,
-        ))
-    };
-    let (next_id, [is_legacy, honours_plans], merged) = read_head().ok_or(Fault::Damaged)?;
+    let (next_id, [is_legacy, honours_plans], merged) = read_head(input).ok_or(Fault::Damaged)?;
     let steps = read_list(input, |input| input.count().zip(read_step(input, blobs)));
     let steps = steps.ok_or(Fault::Damaged)?;
     let mut host = match steps.first() {
@@ -142,6 +135,20 @@ pub(super) fn read<'a>(
         programs.push(Arc::new(program.map_err(Fault::Program)?));
     }
     Ok(programs)
+}
+
+/// Passes over what [`read`] would link.
+pub(super) fn skip<'a>(input: &mut Reader<'a>, blobs: &'a Blobs) -> Option<()> {
+    read_head(input)?;
+    read_list(input, |input| input.count().zip(read_step(input, blobs))).map(drop)
+}
+
+fn read_head(input: &mut Reader<'_>) -> Option<(RelationId, [bool; 2], Vec<String>)> {
+    Some((
+        read_id(input)?,
+        read_flags(input)?,
+        read_list(input, read_text)?,
+    ))
 }
 
 fn read_step<'a>(input: &mut Reader<'a>, blobs: &'a Blobs) -> Option<(StepSource, Vec<Placement>)> {

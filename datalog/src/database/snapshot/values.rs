@@ -16,13 +16,20 @@
 use trielog_trie::wire::{Reader, Writer};
 
 use super::chunks::{Blobs, Sink, read_list, write_list};
-use crate::keys::{Restored, TableId, ValueTables};
+use crate::keys::{Census, Restored, TableId, ValueTables};
 
 const PAGE: u64 = 1024;
 const GAP: usize = 0;
 
-pub(super) fn write(tables: &ValueTables, sink: &mut Sink, out: &mut Vec<u8>) {
-    let (matches, next) = tables.listed_matches();
+/// Writes the values in `held`, or without it all. The codes of the others become gaps.
+pub(super) fn write(
+    tables: &ValueTables,
+    held: Option<&Census>,
+    sink: &mut Sink,
+    out: &mut Vec<u8>,
+) {
+    let is_held = |id, code| held.is_none_or(|held| held.has(id, code));
+    let (matches, next) = tables.listed_matches(held);
     let matches = matches.iter().map(|(number, keys)| (*number, &keys[..]));
     write_table((matches, next), write_words, sink, out);
     write_list(out, tables.word_tables(), |out, id| {
@@ -30,9 +37,21 @@ pub(super) fn write(tables: &ValueTables, sink: &mut Sink, out: &mut Vec<u8>) {
             TableId::Records(arity) => arity + 1,
             _ => 0,
         });
-        write_table(tables.listed_words(id), write_words, sink, out);
+        let (rows, next) = tables.listed_words(id);
+        let rows = rows.filter(|&(code, _)| is_held(id, code));
+        write_table((rows, next), write_words, sink, out);
     });
-    write_table(tables.listed_symbols(), write_symbol, sink, out);
+    let (symbols, next) = tables.listed_symbols();
+    let symbols = symbols.filter(|&(code, _)| is_held(TableId::Symbols, code));
+    write_table((symbols, next), write_symbol, sink, out);
+}
+
+/// Passes over what [`read`] would restore.
+pub(super) fn skip<'a>(input: &mut Reader<'a>, blobs: &'a Blobs) -> Option<()> {
+    let table = |input: &mut Reader<'a>| read_list(input, |input| blobs.read(input)).map(drop);
+    table(input)?;
+    read_list(input, |input| input.count().and_then(|_| table(input)))?;
+    table(input)
 }
 
 pub(super) fn read<'a>(input: &mut Reader<'a>, blobs: &'a Blobs) -> Option<Restored> {

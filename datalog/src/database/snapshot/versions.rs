@@ -27,12 +27,15 @@ use crate::database::actions::{Action, Actions};
 use crate::database::origin::{Origin, Source};
 use crate::io::Place;
 use crate::ir::RelationId;
+use crate::keys::{Holdings, Role};
 use crate::program::{Compiled, Relation};
 use crate::store::{Lazy, Table};
 
 pub(super) struct VersionWriter<'a> {
     pub sets: &'a mut SetWriter,
     pub sink: &'a mut Sink,
+    /// Gets each set that is written, so that just their values are saved.
+    pub holdings: &'a mut Holdings,
 }
 
 impl VersionWriter<'_> {
@@ -57,7 +60,7 @@ impl VersionWriter<'_> {
         write_list(out, tables.unshared(&before.tables), |out, id| {
             write_id(out, id);
             match program.get(id) {
-                Some(_) => self.table(id, &tables[id], out),
+                Some(node) => self.table(&node.relation, &tables[id], out),
                 None => write_flags(out, [false]),
             }
         });
@@ -70,6 +73,8 @@ impl VersionWriter<'_> {
             write_source(&action.body, self.sink, out);
             write_flags(out, [actions.woken.contains(id.0)]);
             self.set(id, &action.seen, out);
+            self.holdings
+                .add(action.view.column_types(), [(Role::Seen, &action.seen)]);
         });
         if has_origins {
             write_list(out, origins.by_relation.iter(), |out, (&id, origin)| {
@@ -77,6 +82,10 @@ impl VersionWriter<'_> {
                 out.count(origin.followed);
                 self.set(id, &origin.read, out);
                 self.set(id, &origin.pinned, out);
+                if let Some(node) = program.get(id) {
+                    let sets = [(Role::Read, &origin.read), (Role::Pinned, &origin.pinned)];
+                    self.holdings.add(node.relation.column_types(), sets);
+                }
             });
         }
         if has_sources {
@@ -87,7 +96,18 @@ impl VersionWriter<'_> {
     }
 
     /// Indexes and preimages are left out, since they are made again when they pay.
-    fn table(&mut self, id: RelationId, table: &Table, out: &mut Vec<u8>) {
+    fn table(&mut self, relation: &Relation, table: &Table, out: &mut Vec<u8>) {
+        let all = match table.is_symmetric {
+            true => Role::Equivalence,
+            false => Role::All,
+        };
+        let sets = [
+            (Role::Given, &table.given),
+            (all, &table.full),
+            (Role::GivenBefore, &table.last_run.given),
+        ];
+        self.holdings.add(relation.column_types(), sets);
+        let id = relation.id();
         write_flags(out, [true, table.last_run.is_done, table.is_symmetric]);
         self.set(id, &table.given, out);
         self.set(id, &table.last_run.given, out);
@@ -106,11 +126,46 @@ impl VersionWriter<'_> {
         out.count(source.columns);
         write_flags(out, [source.has_unread_column, source.has_header]);
         self.set(source.relation.id(), &source.facts, out);
+        self.holdings.add(
+            source.relation.column_types(),
+            [(Role::File, &*source.facts)],
+        );
     }
 
     fn set(&mut self, relation: RelationId, set: &TupleSet, out: &mut Vec<u8>) {
         out.count(self.sets.add(relation, set, true, self.sink));
     }
+}
+
+/// Passes over a version, for which [`VersionReader::read`] would need its program.
+pub(super) fn skip<'a>(input: &mut Reader<'a>, blobs: &'a Blobs) -> Option<()> {
+    let numbers =
+        |input: &mut Reader<'a>, count| (0..count).try_for_each(|_| input.number().map(drop));
+    let [_, has_origins, has_sources] = read_flags(input)?;
+    read_list(input, |input| {
+        let (_, [exists]) = (read_id(input)?, read_flags(input)?);
+        numbers(input, if exists { 5 } else { 0 })
+    })?;
+    let _pending = (read_list(input, read_id)?, read_list(input, read_id)?);
+    read_list(input, |input| {
+        let _rule = (read_id(input)?, blobs.read(input)?, input.byte()?);
+        numbers(input, 1)
+    })?;
+    if has_origins {
+        read_list(input, |input| numbers(input, 4))?;
+    }
+    if has_sources {
+        read_list(input, |input| {
+            let _place = (
+                read_id(input)?,
+                read_path(input)?,
+                read_list(input, read_text)?,
+            );
+            let _form = (input.count()?, input.byte()?);
+            numbers(input, 1)
+        })?;
+    }
+    Some(())
 }
 
 pub(super) struct VersionReader<'a> {

@@ -13,6 +13,7 @@
 //! - Anywhere, for as long as the [`Lease`] lasts under which it was made or read from a root.
 //! - Beside the tables of [`Lease::lasting`], for decoding only.
 
+mod census;
 mod cycle;
 mod lease;
 mod phases;
@@ -22,6 +23,7 @@ mod trace;
 use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
+pub(crate) use census::Census;
 pub(super) use cycle::Cycle;
 pub(crate) use lease::{Lease, Tenancy};
 pub(crate) use root::{Hold, Holder, Root, RootMut};

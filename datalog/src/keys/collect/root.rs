@@ -215,7 +215,24 @@ impl Registry {
 /// Keeps codes from being reclaimed, for a part of a program.
 #[derive(Clone)]
 pub(crate) struct Hold {
-    _kept: Arc<dyn Send + Sync>,
+    kept: Kept,
+}
+
+#[derive(Clone)]
+enum Kept {
+    Facts(Arc<Root<Facts>>),
+    All { _pin: Arc<Pin> },
+}
+
+impl Hold {
+    /// Adds what it keeps. Returns false if that is every value.
+    pub fn trace(&self, holdings: &mut Holdings) -> bool {
+        match &self.kept {
+            Kept::Facts(facts) => facts.trace(holdings),
+            Kept::All { .. } => return false,
+        }
+        true
+    }
 }
 
 struct Facts {
@@ -257,15 +274,17 @@ impl Collector {
             types,
             facts,
         };
-        let _kept = Arc::new(Root::under(lease, holder));
-        Hold { _kept }
+        let kept = Kept::Facts(Arc::new(Root::under(lease, holder)));
+        Hold { kept }
     }
 
     /// A hold on every value, present and future.
     pub fn hold_all(self: &Arc<Self>) -> Hold {
         self.keep_all();
-        let _kept = Arc::new(Pin(self.clone()));
-        Hold { _kept }
+        let _pin = Arc::new(Pin(self.clone()));
+        Hold {
+            kept: Kept::All { _pin },
+        }
     }
 }
 

@@ -5,7 +5,7 @@
 mod faults;
 
 use std::fs;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use tempfile::TempDir;
 use trielog::build::Builder;
@@ -218,7 +218,9 @@ fn a_hundred_versions_take_little_more_than_one() {
     });
     assert!(found == expected && !found.is_empty());
 
-    database(CLOSURE).save_snapshot(&file).unwrap();
+    Snapshot::from_iter([("main", database(CLOSURE))])
+        .save(&file)
+        .unwrap();
     assert!(size() * 4 < one, "{} against {one}", size());
 }
 
@@ -349,4 +351,72 @@ fn a_save_leaves_no_trace_of_the_versions_that_it_drops() {
     assert!(has_trace());
     Snapshot::new().save(&file).unwrap();
     assert!(!has_trace());
+}
+
+fn has_bytes(file: &Path, text: &str) -> bool {
+    let bytes = fs::read(file).unwrap();
+    bytes.windows(text.len()).any(|it| it == text.as_bytes())
+}
+
+#[test]
+fn a_file_lacks_the_values_that_its_versions_do_not_hold() {
+    let (_folder, file) = scratch();
+    let mut db = database(
+        r#".type Inner = [text: symbol] .type Outer = [inner: Inner]
+           .decl note(text: symbol) .decl boxed(it: Outer, id: number) .output boxed
+           boxed([[cat("<", text)]], autoinc()) :- note(text)."#,
+    );
+    // Symbols omit the prefix that they share, so the search is for their ends.
+    for text in ["a public", "b retracted", "c withdrawn"] {
+        db.insert(&relation::<String>(&db, "note"), text).unwrap();
+    }
+    db.evaluate().unwrap();
+    db.save_snapshot(&file).unwrap();
+    for (text, secret) in [("b retracted", "retracted"), ("c withdrawn", "withdrawn")] {
+        assert!(has_bytes(&file, secret));
+        let (note, mut fork) = (relation::<String>(&db, "note"), db.clone());
+        fork.insert(&note, "d unsaved").unwrap();
+        drop(db.query::<String>(r#"x = cat("e ", "looked up")"#).unwrap());
+        assert!(db.remove(&note, text).unwrap());
+        db.evaluate().unwrap();
+        db.save_snapshot(&file).unwrap();
+        for absent in [secret, "unsaved", "looked up"] {
+            assert!(!has_bytes(&file, absent), "{absent}");
+        }
+        // The second round starts from relations that are still encoded.
+        db = reopened(&Database::open(&file).unwrap());
+    }
+    assert_eq!(sorted(db.query::<String>("boxed([[x]], _)")), ["<a public"]);
+}
+
+#[test]
+fn codes_that_only_a_rule_relies_on_are_saved() {
+    for term in [r#"ord("constant")"#, r#"ord(cat("made", to_string(x)))"#] {
+        let mut db = database(&format!(
+            ".decl n(x: number) .decl code(x: number, c: number) .output code code(x, {term}) :- n(x)."
+        ));
+        db.insert(&relation::<i64>(&db, "n"), 1).unwrap();
+        let codes = |db: &Database| sorted(db.query::<Pair>("code(x, c)"));
+        let (before, mut opened) = (codes(&db), reopened(&db));
+        opened.forget(&relation::<Pair>(&opened, "code")).unwrap();
+        assert_eq!(codes(&opened), before, "{term}");
+    }
+}
+
+#[test]
+fn a_save_of_one_version_spares_the_others() {
+    let ((_folder, file), snapshot) = (scratch(), sample().unwrap());
+    snapshot.save(&file).unwrap();
+    let mut names = Vec::from_iter(snapshot.iter().map(|(name, _)| name));
+    names.retain(|&name| name != Snapshot::MAIN);
+    let (before, words) = (
+        fs::read(&file).unwrap(),
+        format!("lost: `{}`;", names.join("`, `")),
+    );
+    assert_fails(
+        database(CLOSURE).save_snapshot(&file),
+        ErrorKind::Io,
+        &words,
+    );
+    assert!(fs::read(&file).unwrap() == before);
 }

@@ -158,7 +158,10 @@ impl<'a> Session<'a> {
             }
             Command::Save(file) => {
                 check_unused(file, &program, &args)?;
-                return snapshot::save(&self.versions.snapshot(), file, console, signals);
+                let may_drop = self.versions.knows_file(file);
+                snapshot::save(&self.versions.snapshot(), file, may_drop, console, signals)?;
+                self.versions.note_file(file);
+                return Ok(());
             }
             Command::Open(file) => {
                 let mut args = Args::clone(&args);

@@ -1,8 +1,8 @@
 //! The named versions, with a journal from which a command is rolled back or undone.
 
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::mem;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
 use trielog::{Database, Snapshot};
@@ -13,6 +13,7 @@ use super::snapshots;
 use super::version::Version;
 use crate::args::Args;
 use crate::failure::Failure;
+use crate::snapshot::resolve;
 
 const FIRST_NAME: &str = "main";
 
@@ -25,6 +26,8 @@ pub struct Versions {
     /// The flags, with the pragmas of the program file as it was last read.
     args: Rc<Args>,
     ancestry: Ancestry,
+    /// The snapshots that were opened or saved, whose versions a save may therefore drop.
+    files: BTreeSet<PathBuf>,
     /// What the running command has replaced.
     journal: Vec<Replaced>,
     /// The latest changes, oldest first.
@@ -52,6 +55,7 @@ impl Versions {
             current: FIRST_NAME.to_owned(),
             args: Rc::new(args),
             ancestry,
+            files: BTreeSet::new(),
             journal: Vec::new(),
             changes: VecDeque::new(),
         }
@@ -149,6 +153,14 @@ impl Versions {
         snapshots::pack(&self.named, &self.current, &self.ancestry)
     }
 
+    pub fn knows_file(&self, path: &Path) -> bool {
+        resolve(path).is_some_and(|file| self.files.contains(&file))
+    }
+
+    pub fn note_file(&mut self, path: &Path) {
+        self.files.extend(resolve(path));
+    }
+
     /// Replaces all versions by those of the snapshot that was read from `path`.
     pub fn open(&mut self, snapshot: Snapshot, path: &Path) -> Result<(), Failure> {
         let opened = snapshots::unpack(snapshot, &mut self.ancestry);
@@ -160,6 +172,7 @@ impl Versions {
             self.insert(&name, version);
         }
         self.move_to(&current);
+        self.note_file(path);
         Ok(())
     }
 
