@@ -10,6 +10,7 @@ use trielog::build::{Builder, Signature};
 
 use crate::call::note_exception;
 use crate::errors::{Failure, Result};
+use crate::failures::Failures;
 use crate::values;
 
 /// The functions of one version, by name.
@@ -72,7 +73,7 @@ fn link(
     });
     move |arguments| {
         let function = function.as_ref().ok_or_else(|| unbound(signature.name()))?;
-        Python::attach(|py| {
+        let outcome = Python::attach(|py| {
             let result = values::tuple(py, &arguments)
                 .and_then(|arguments| {
                     let was_calling = IS_CALLING.replace(true);
@@ -85,6 +86,7 @@ fn link(
                 Ok(value) => Ok(signature.convert(value)),
                 Err(found) => Err(format!("the function returned {found}")),
             }
-        })
+        });
+        Failures::settle((function.as_ptr().addr(), arguments), outcome)
     }
 }

@@ -7,6 +7,7 @@ mod call;
 mod commit;
 mod database;
 mod errors;
+mod failures;
 mod feed;
 mod functors;
 mod interrupt;

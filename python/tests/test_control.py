@@ -181,3 +181,19 @@ def test_an_exception_on_another_thread_is_not_lost() -> None:
 def test_a_functor_on_another_thread_does_not_wait_for_its_own_writer() -> None:
     with pytest.raises(trielog.EvaluationError, match="cannot be changed from inside"):
         elsewhere(lambda db: db.insert("n", [-1])).evaluate()
+
+
+def test_a_functor_that_fails_only_once_loses_no_row() -> None:
+    faults = [TimeoutError()]
+
+    def f(x: int) -> int:
+        if faults:
+            raise faults.pop()
+        return x
+
+    program = ".functor f(x: number): number .decl n, m(x: number) n(1). n(2). m(@f(x)) :- n(x)."
+    db = Database(program, functors={"f": f})
+    with pytest.raises(trielog.EvaluationError) as caught:
+        db["m"]
+    assert isinstance(caught.value.__cause__, TimeoutError)
+    assert sorted(db["m"]) == [(1,), (2,)]
