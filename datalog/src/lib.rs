@@ -45,6 +45,8 @@ mod tuning;
 use trielog_language::{builtin, check, error, ir, source, transform, value};
 
 #[doc(hidden)]
+pub use control::Alarm;
+#[doc(hidden)]
 pub use control::Observer;
 pub use control::{Cancel, Limits, Options, Progress, Report, RuleReport};
 pub use database::{Change, Database, Diff, Edit, Inputs, Outputs, Rows, Snapshot};

@@ -5,8 +5,8 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use pyo3::prelude::*;
-use trielog::Value;
 use trielog::build::{Builder, Signature};
+use trielog::{Alarm, Type, Value};
 
 use crate::call::note_exception;
 use crate::errors::{Failure, Result};
@@ -73,7 +73,11 @@ fn link(
     });
     move |arguments| {
         let function = function.as_ref().ok_or_else(|| unbound(signature.name()))?;
-        let outcome = Python::attach(|py| {
+        Python::attach(|py| {
+            // This is no failure on these arguments, which other calls may pass too.
+            if Alarm::rings() {
+                return Err("the call was stopped".to_owned());
+            }
             let result = values::tuple(py, &arguments)
                 .and_then(|arguments| {
                     let was_calling = IS_CALLING.replace(true);
@@ -82,11 +86,16 @@ fn link(
                     Ok(result?)
                 })
                 .and_then(|result| Ok(values::from_python(&result)?));
-            match result.map_err(|failure| note_exception(py, failure.into()))? {
-                Ok(value) => Ok(signature.convert(value)),
-                Err(found) => Err(format!("the function returned {found}")),
-            }
-        });
-        Failures::settle((function.as_ptr().addr(), arguments), outcome)
+            let outcome = match result {
+                Ok(Ok(Value::Nil)) if signature.result() != Type::Record => Err(format!(
+                    "the function returned `None`, not a `{}`",
+                    signature.result()
+                )),
+                Ok(Ok(value)) => Ok(signature.convert(value)),
+                Ok(Err(found)) => Err(format!("the function returned {found}")),
+                Err(failure) => Err(note_exception(py, failure.into())),
+            };
+            Failures::settle((function.as_ptr().addr(), arguments), outcome)
+        })
     }
 }

@@ -155,7 +155,15 @@ impl Versions {
                 cancel: cancel.clone(),
                 is_writing,
             });
-            let result = guarded(work);
+            let alarm = self.current().db.alarm();
+            let result = match (alarm.watch(|| guarded(work)), alarm.error()) {
+                (Err(Failure::Engine(error)), Some(stop)) if error.kind() == stop.kind() => {
+                    Err(error.into())
+                }
+                // To the engine, a functor that was stopped has failed, and `why_not` would say so.
+                (result, Some(stop)) if result.is_err() || !is_writing => Err(stop.into()),
+                (result, _) => result,
+            };
             let mut running = lock(&self.running);
             let own = running.iter().rposition(|call| call.thread == thread);
             running.remove(own.expect("the call was added above"));

@@ -4,6 +4,7 @@ import os
 import signal
 import sys
 import threading
+import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
@@ -135,7 +136,7 @@ def test_the_exception_of_a_functor_is_the_cause() -> None:
         db.query("n(x), y = @f(x)")
     assert isinstance(caught.value.__cause__, ZeroDivisionError)
     assert list(db.query("n(x), y = @f(x), x != 0")) == []
-    for result, words in [("1", "not a `number`"), (True, "returned a boolean")]:
+    for result, words in [("1", "not a `number`"), (True, "returned a boolean"), (None, "`None`")]:
         wrong = Database(program, functors={"f": lambda _, result=result: result})
         with pytest.raises(trielog.EvaluationError, match=words):
             wrong.query("n(x), y = @f(x)")
@@ -197,3 +198,44 @@ def test_a_functor_that_fails_only_once_loses_no_row() -> None:
         db["m"]
     assert isinstance(caught.value.__cause__, TimeoutError)
     assert sorted(db["m"]) == [(1,), (2,)]
+
+
+@pytest.mark.parametrize(
+    ("seconds", "stop", "error"),
+    [
+        (0.2, lambda _: time.sleep(0.2), trielog.LimitError),
+        (None, Database.cancel, trielog.CancelledError),
+        (None, press_ctrl_c, KeyboardInterrupt),
+    ],
+)
+def test_no_functor_is_called_after_a_stop(seconds: Any, stop: Any, error: Any) -> None:
+    calls: list[int] = []
+
+    def f(x: int) -> int:
+        calls.append(x)
+        if len(calls) == 1:
+            stop(db)
+        return x
+
+    program = ".functor f(x: number): number .decl n, m(x: number) m(@f(x)) :- n(x)."
+    db = Database(program, functors={"f": f})
+    db.insert("n", range(250))
+    db.set_limits(seconds=seconds)
+    with pytest.raises(error):
+        db["m"]
+    assert len(calls) <= 1
+    calls.append(0)
+    db.set_limits()
+    assert len(db["m"]) == 250
+
+
+def test_no_functor_is_called_on_another_thread_after_a_cancel() -> None:
+    threads = []
+
+    def cancel(db: Database) -> None:
+        db.cancel()
+        threads.append(threading.get_ident())
+
+    with pytest.raises(trielog.CancelledError):
+        elsewhere(cancel).evaluate()
+    assert len(threads) == len(set(threads))

@@ -264,3 +264,65 @@ def test_records_past_the_limits_are_refused() -> None:
     for read in (list, Rows.to_polars):
         with pytest.raises(trielog.Error, match="64 MiB"):
             read(db.query("t(99, t)"))
+
+
+def test_the_index_of_pandas_is_read_from_parquet_only_by_name(tmp_path: Path) -> None:
+    db, path = (
+        Database(".decl one(a: number) .decl two(a: number, b: number)"),
+        tmp_path / "f.parquet",
+    )
+    frame = pd.DataFrame({"v": [10, 20, 30]}, index=[3, 0, 1])
+    for unnamed in (frame, frame.rename_axis("k")):
+        unnamed.to_parquet(path)
+        with pytest.raises(FactError, match="no column `a`"):
+            db.load("two", path)
+        db.load("one", path)
+    assert db["one"] == {(10,), (20,), (30,)}
+    frame.rename_axis("a").rename(columns={"v": "b"}).to_parquet(path)
+    db.load("two", path)
+    assert db["two"] == {(3, 10), (0, 20), (1, 30)}
+
+
+@pytest.mark.parametrize(
+    ("write", "words"),
+    [
+        (pd.DataFrame({"n": 1, "x": [pd.Timedelta(1)]}).to_parquet, "a duration"),
+        (pd.DataFrame({"n": 1, "x": [pd.Period("2020-01")]}).to_parquet, "pandas.period"),
+        (pl.DataFrame({"n": 1, "x": [datetime.timedelta(1)]}).write_parquet, "a duration"),
+    ],
+)
+def test_a_time_in_parquet_is_no_integer(write: Any, words: str, tmp_path: Path) -> None:
+    db, path = Database(".decl r(x: number) .decl s(n: number)"), tmp_path / "f.parquet"
+    write(path)
+    with pytest.raises(FactError, match=f"column `x` .* {words}"):
+        db.load("r", path)
+    db.load("s", path)
+    assert list(db["s"]) == [(1,)]
+
+
+def test_a_bignum_of_duckdb_is_no_symbol() -> None:
+    frame: Any = duckdb.sql("select 5::bignum x")
+    with pytest.raises(FactError, match="Arrow's type"):
+        Database(".decl r(x: symbol)").insert("r", frame)
+
+
+def test_the_types_that_only_polars_has_are_read() -> None:
+    db, wide = Database(".decl r(x: number)"), pl.Series([2], dtype=pl.Int128)
+    assert db.insert("r", pl.DataFrame({"x": []})) == 0
+    db.insert("r", pl.DataFrame({"nothing": [None], "wide": wide, "x": [1]}))
+    db.insert("r", pl.DataFrame({"x": wide}))
+    with pytest.raises(FactError, match="row 0 of the frame has a null"):
+        db.insert("r", pl.DataFrame({"x": [None]}))
+    assert db["r"] == {(1,), (2,)}
+
+
+def test_rows_are_equal_as_sets() -> None:
+    db = Database(".decl a, b, c, d(x: number) a(1). b(1). c(2). d(1). d(2).")
+    assert [db["a"] == db[name] for name in db] == [True, True, False, False]
+    assert db["a"] != {(2,)}
+
+
+def test_advice_on_commas_needs_no_directive(tmp_path: Path) -> None:
+    (tmp_path / "r.csv").write_text("1,a\n")
+    with pytest.raises(FactError, match=r"give `r` an `\.input` with the option `rfc4180=true`"):
+        Database(PAIRS).load("r", tmp_path / "r.csv")

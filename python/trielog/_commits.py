@@ -93,7 +93,7 @@ class Feed:
         return None
 
     def close(self) -> None:
-        """End the feed, also for a thread that is waiting on it."""
+        """End the feed, also for a thread that waits on it, and discard the updates not taken."""
         self._is_closed = True
         self._native.close()
 

@@ -6,6 +6,7 @@ from itertools import islice
 from typing import TYPE_CHECKING, Any
 
 from . import _html, _native
+from ._errors import FactError
 from ._values import Row, as_row
 
 if TYPE_CHECKING:
@@ -45,6 +46,21 @@ class Rows:
 
     def __contains__(self, row: object) -> bool:
         return self._native.contains(as_row(row))
+
+    def __eq__(self, other: object) -> bool:
+        """Compare as sets, with other rows of the same types or with a set of tuples."""
+        if isinstance(other, set | frozenset):
+            return len(self) == len(other) and all(row in other for row in self)
+        if not isinstance(other, Rows):
+            return NotImplemented
+        if (self.types, len(self)) != (other.types, len(other)):
+            return False
+        try:
+            return all(row in other for row in self)
+        except FactError:  # The records are of different types.
+            return False
+
+    __hash__ = None  # type: ignore[assignment]
 
     def __arrow_c_stream__(self, requested_schema: object = None) -> object:
         """Return a capsule with a copy of the rows. Records and branches are text in it."""

@@ -11,6 +11,7 @@ from ._values import as_row
 
 if TYPE_CHECKING:
     import pandas as pd
+    import polars as pl
 
 
 class ArrowStream(Protocol):
@@ -29,9 +30,8 @@ def prepare(db: _native.Database, relation: str, data: Any) -> object:
         return _from_pandas(db, relation, data)
     if _is_instance(data, "polars", "LazyFrame"):
         data = data.collect()
-    # Polars would give Arrow the addresses of its objects.
-    if _is_instance(data, "polars", "DataFrame") and sys.modules["polars"].Object in data.dtypes:
-        return _from_mapping(db, relation, data.to_dict(), "the frame")
+    if _is_instance(data, "polars", "DataFrame"):
+        return _from_polars(db, relation, data)
     if _is_instance(data, "numpy", "ndarray") and data.dtype.names:
         return _from_mapping(db, relation, {it: data[it] for it in data.dtype.names}, "the array")
     is_series = any(_is_instance(data, library, "Series") for library in ("pandas", "polars"))
@@ -82,6 +82,16 @@ def _from_pandas(db: _native.Database, relation: str, frame: "pd.DataFrame") -> 
         except (ImportError, AttributeError, TypeError, ValueError, NotImplementedError):
             pass  # pandas needs pyarrow for this. Going by value also names the row at fault.
     return "the frame", len(frame), [_plain(column) for _, column in frame.items()]
+
+
+def _from_polars(db: _native.Database, relation: str, frame: "pl.DataFrame") -> object:
+    columns = [frame.to_series(at) for at in db.match_columns(relation, frame.columns, "the frame")]
+    # Polars would give Arrow the addresses of its objects, and the others in forms of its own.
+    by_value = {"Object", "Null", "Int128", "UInt128"}
+    if not columns or any(str(column.dtype) in by_value for column in columns):
+        return "the frame", len(frame), [column.to_list() for column in columns]
+    names = [name for name, _ in db.columns(relation)]
+    return type(frame)(dict(zip(names, columns, strict=True))).__arrow_c_stream__()
 
 
 def _from_mapping(

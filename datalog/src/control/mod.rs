@@ -1,5 +1,6 @@
 //! What surrounds an evaluation: its limits, its count of steps, its report and its threads.
 
+mod alarm;
 mod audience;
 mod limits;
 mod monitor;
@@ -9,6 +10,7 @@ mod report;
 mod tasks;
 mod threads;
 
+pub use alarm::Alarm;
 pub(crate) use limits::LimitChecker;
 pub use limits::{Cancel, Limits};
 pub(crate) use monitor::{Evaluation, Interrupt, Monitor, PieceSteps, RunningRule, StepSource};

@@ -8,6 +8,7 @@ use std::time::Instant;
 
 use rayon_core::{ThreadPool, ThreadPoolBuilder, Yield};
 
+use super::Alarm;
 use crate::tuning::threads::{IDLE_SPIN, MAX_THREADS, PIECES_PER_THREAD, SMALL_JOBS, STACK_BYTES};
 
 /// The calling thread and its helpers, which start with the first job that is worth sharing.
@@ -178,7 +179,10 @@ impl Pool {
 
 /// A thread of the host's pool starts none, since it would run the host's jobs while it waits.
 fn start(threads: usize) -> Option<ThreadPool> {
-    let builder = ThreadPoolBuilder::new().num_threads(threads);
+    let inherit = Alarm::bequest();
+    let builder = ThreadPoolBuilder::new()
+        .num_threads(threads)
+        .start_handler(move |_| inherit());
     (rayon_core::current_thread_index().is_none())
         .then(|| builder.stack_size(STACK_BYTES).build().ok())?
 }

@@ -39,7 +39,7 @@ pub(crate) use version::Version;
 use self::demand::Demand;
 use self::readers::Slot;
 use self::version::answers_on;
-use crate::control::{Evaluation, Limits, Options, Report};
+use crate::control::{Alarm, Evaluation, Limits, Options, Report};
 use crate::error::{Diagnostic, Error};
 use crate::join::JoinOptions;
 use crate::keys::Root;
@@ -114,6 +114,12 @@ impl Database {
     /// Bounds each later evaluation of this version and of its future forks.
     pub fn set_limits(&mut self, limits: Limits) {
         self.version_mut().limits = limits;
+    }
+
+    /// An alarm for a call that starts now.
+    #[doc(hidden)]
+    pub fn alarm(&self) -> Alarm {
+        Alarm::new(&self.version().limits)
     }
 
     /// Repairs all that has been derived, and derives what `.output` and `.printsize` name.

@@ -84,7 +84,8 @@ impl Line<'_> {
             _ => format!("delimiter=\"{}\"", mark.escape_ascii()),
         };
         Some(format!(
-            "the columns seem to be separated by {name}; give the `.input` the option `{option}`"
+            "the columns seem to be separated by {name}; give `{}` an `.input` with the option `{option}`",
+            self.relation.name
         ))
     }
 

@@ -2,6 +2,7 @@
 
 mod column;
 mod guard;
+mod hints;
 mod read;
 mod write;
 

@@ -4,11 +4,12 @@ use std::fs::File;
 use std::path::Path;
 
 use parquet::errors::ParquetError;
+use parquet::file::metadata::FileMetaData;
 use parquet::file::reader::{FileReader, SerializedFileReader};
-use parquet::schema::types::SchemaDescriptor;
 
 use super::column::{Decoder, Meaning};
 use super::guard::{damaged, guarded};
+use super::hints;
 use crate::error::{Error, ErrorKind};
 use crate::io::{ColumnSink, Input};
 
@@ -33,8 +34,12 @@ pub(in crate::io) fn read(
         Error::plain(ErrorKind::Fact, message)
     };
     let reader = guarded(|| SerializedFileReader::new(file)).map_err(invalid)?;
-    let schema = reader.metadata().file_metadata().schema_descr();
-    let (fields, width) = choose(&input, schema)?;
+    let footer = reader.metadata().file_metadata();
+    let schema = footer.schema_descr();
+    let (fields, width) = choose(&input, footer)?;
+    let disguised =
+        |&field: &usize| hints::disguised(footer, schema.root_schema().get_fields()[field].name());
+    let disguises = Vec::from_iter(fields.iter().map(disguised));
     let mut sink = ColumnSink {
         relation,
         source,
@@ -55,7 +60,8 @@ pub(in crate::io) fn read(
             let mut leaves = 0..schema.num_columns();
             let leaf = leaves.find(|&leaf| schema.get_column_root_idx(leaf) == field);
             let leaf = leaf.ok_or_else(|| sink.misfit(column, 0, "a nested value"))?;
-            let meaning = Meaning::of(&schema.column(leaf));
+            let meaning =
+                (disguises[column].clone()).map_or_else(|| Meaning::of(&schema.column(leaf)), Err);
             let meaning = meaning.map_err(|found| sink.misfit(column, 0, &found))?;
             decoders.push(guarded(|| Decoder::new(&*group, leaf, meaning)).map_err(invalid)?);
         }
@@ -73,7 +79,7 @@ pub(in crate::io) fn read(
             return Err(invalid(damaged()));
         }
     }
-    let total = reader.metadata().file_metadata().num_rows();
+    let total = footer.num_rows();
     match u64::try_from(total) == Ok(sink.next_row - 1) {
         true => Ok(width),
         false => Err(invalid(damaged())),
@@ -81,13 +87,26 @@ pub(in crate::io) fn read(
 }
 
 /// The file's column for each of the relation's, and how many the file has.
-fn choose(input: &Input<'_>, schema: &SchemaDescriptor) -> Result<(Vec<usize>, usize), Error> {
+fn choose(input: &Input<'_>, footer: &FileMetaData) -> Result<(Vec<usize>, usize), Error> {
     let (relation, file) = (input.relation, input.file);
-    let fields = schema.root_schema().get_fields();
+    let fields = footer.schema().get_fields();
     let names: Vec<&str> = fields.iter().map(|field| field.name()).collect();
     let (found, needed) = (names.len(), input.options.width(relation.declaration()));
     match &input.options.columns {
-        None => Ok((relation.match_columns(&names, file)?, found)),
+        None => {
+            // As in a frame, a level of pandas' index counts only if it has a column's name.
+            let index = hints::index_columns(footer);
+            let counts = |name: &str| {
+                !index.iter().any(|level| level == name)
+                    || relation
+                        .columns()
+                        .any(|(own, _)| own.eq_ignore_ascii_case(name))
+            };
+            let kept = Vec::from_iter((0..found).filter(|&at| counts(names[at])));
+            let names = Vec::from_iter(kept.iter().map(|&at| names[at]));
+            let places = relation.match_columns(&names, file)?;
+            Ok((places.iter().map(|&at| kept[at]).collect(), kept.len()))
+        }
         Some(columns) if needed <= found => Ok((columns.clone(), found)),
         Some(_) => {
             let name = relation.name();
