@@ -24,7 +24,7 @@ use crate::value::Value;
 /// use trielog::{Change, Commit, Database, Program};
 ///
 /// let program = Program::parse(
-///     r#".decl stock(item: symbol, count: number) stock("nails", 3).
+///     r#".decl stock(item: symbol, left: number) stock("nails", 3).
 ///        .decl sold_out(item: symbol) sold_out(item) :- stock(item, 0)."#,
 /// )?;
 /// let stock = program.typed::<(String, i64)>("stock")?;

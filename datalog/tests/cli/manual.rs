@@ -80,7 +80,8 @@ fn assert_synopsis(synopsis: &str) {
 
 #[test]
 fn the_readme() {
-    let [run, shown, test, install, complete] = blocks("README.md");
+    // Python's own tests run its block.
+    let [run, shown, test, _python, install, complete] = blocks("README.md");
     let run = run.replace("cargo run --release --", "trielog");
     assert_eq!(sh(repository(), &run).quiet(), shown);
     assert_eq!(test, "cargo test\n");
