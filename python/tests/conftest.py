@@ -1,8 +1,13 @@
 """What the tests share."""
 
+import signal
+
 import pytest
 
 import trielog
+
+# A shell starts a background job with SIGINT ignored, and some tests press Ctrl-C.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 NEEDS = """.decl depends, needs(package: symbol, on: symbol)
 .output needs
