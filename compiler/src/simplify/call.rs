@@ -189,7 +189,9 @@ impl Simplifier<'_> {
         let callee = self
             .constant(&point.env, callee)
             .map_or_else(|| self.operand(&point.env, callee), Operand::Const);
-        let (at, args, env) = (point.at, self.operands(&point.env, args), point.env.clone());
+        let (at, given) = (point.at, args);
+        let (args, env) = (self.operands(&point.env, args), point.env.clone());
+        let mut is_return = true;
         let is_exit = |target: Target| matches!(target, Target::Written(to) if !to.is_local());
         let scope = if next.targets.into_iter().any(is_exit) {
             point.scope
@@ -200,37 +202,42 @@ impl Simplifier<'_> {
             (next.targets[0], next.results),
             (next.targets[1], &[(Kind::VALUE, None)]),
         ]
-        .map(|(target, params)| match target {
-            Target::Written(to) if is_exit(target) => to,
-            _ => {
-                let mut env = env.clone();
-                let args: Vec<Value> = params
-                    .iter()
-                    .map(|&(kind, _)| Value {
-                        id: env.declare(),
-                        kind,
-                    })
-                    .collect();
-                let params = args
-                    .iter()
-                    .zip(params)
-                    .map(|(arg, (kind, name))| self.name(arg.id, *kind, name.clone()))
-                    .collect();
-                let at = self.out.function.add(Cont::new(params));
-                self.arrive(
-                    target,
-                    Arrival {
-                        point: Point {
-                            at,
-                            env,
-                            scope: scope.clone(),
+        .map(
+            |(target, params)| match (target, std::mem::take(&mut is_return)) {
+                (Target::Written(to), _) if is_exit(target) => to,
+                (_, is_return) => {
+                    let mut env = env.clone();
+                    let args: Vec<Value> = params
+                        .iter()
+                        .map(|&(kind, _)| Value {
+                            id: env.declare(),
+                            kind,
+                        })
+                        .collect();
+                    if let (true, [result]) = (is_return, &args[..]) {
+                        self.describe_allocation(&mut env, &callee, given, *result);
+                    }
+                    let params = args
+                        .iter()
+                        .zip(params)
+                        .map(|(arg, (kind, name))| self.name(arg.id, *kind, name.clone()))
+                        .collect();
+                    let at = self.out.function.add(Cont::new(params));
+                    self.arrive(
+                        target,
+                        Arrival {
+                            point: Point {
+                                at,
+                                env,
+                                scope: scope.clone(),
+                            },
+                            args,
                         },
-                        args,
-                    },
-                );
-                at
-            }
-        });
+                    );
+                    at
+                }
+            },
+        );
         self.out.function[at].exit = Exit::Call {
             callee,
             args,

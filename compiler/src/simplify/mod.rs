@@ -30,6 +30,7 @@
 //! The walk only goes forward, so it cannot tell what is dead: `clean` removes that afterwards. One
 //! walk of the whole program is a *round*.
 
+mod allocation;
 mod binding;
 mod branch;
 mod call;
