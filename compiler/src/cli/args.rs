@@ -136,7 +136,7 @@ fn seconds(text: &str) -> Result<Duration, &'static str> {
 
 #[derive(Args)]
 pub struct Compile {
-    /// One .bril, .json, .ir or .ir.json file, `-` for stdin, or .ml files in link order
+    /// One .bril, .json, .ir or .ir.json file, `-` for stdin, or OCaml files and folders in link order
     #[arg(required = true, value_name = "FILE")]
     pub files: Vec<PathBuf>,
     /// The form of the input, if its name does not tell

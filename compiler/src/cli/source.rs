@@ -79,9 +79,10 @@ impl Source {
 pub fn form_by_name(file: &Path) -> Result<Option<Form>, Error> {
     let extension = |file: &Path| Some(file.extension()?.to_str()?.to_ascii_lowercase());
     match extension(file).as_deref() {
+        _ if file.is_dir() => Ok(Some(Form::Ocaml)),
         Some("bril") => Ok(Some(Form::Bril)),
         Some("ir") => Ok(Some(Form::Ir)),
-        Some("ml" | "mli") => Ok(Some(Form::Ocaml)),
+        Some("ml" | "mli" | "mll" | "mly") => Ok(Some(Form::Ocaml)),
         Some("json") if extension(&file.with_extension("")).is_some_and(|inner| inner == "ir") => {
             Ok(Some(Form::IrJson))
         }

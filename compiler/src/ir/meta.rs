@@ -49,6 +49,8 @@ impl Meta {
     pub const FREE: &str = "free";
     /// Marks a binding that may trap in general, but cannot where it stands. It may be dropped.
     pub const SAFE: &str = "safe";
+    /// Marks a binding whose result is an integer and no pointer, or a store of such a value.
+    pub const INTEGER: &str = "int";
 
     /// Marks a call that is not to be replaced by a copy of its callee.
     pub const NOINLINE: &str = "noinline";

@@ -5,6 +5,7 @@
 //! chain of `let`s. Only functions nest, and a local function may use any variable in scope.
 
 mod accesses;
+pub(crate) mod comparison;
 mod constant;
 mod dialect;
 mod effect;

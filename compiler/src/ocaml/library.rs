@@ -1,41 +1,21 @@
 //! The units of the standard library, dumped from their installed sources and cached.
 
-use std::hash::{DefaultHasher, Hash, Hasher};
 use std::io::{self, ErrorKind, Write};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::{fs, thread};
 
 use ahash::AHashMap;
 
 use super::lambda::Unit;
-use super::ocamlc::{self, File};
+use super::ocamlc::Compiler;
 use super::read_dump;
+use super::tools::File;
 use crate::Error;
 use crate::ir::Name;
 
-pub(super) struct Library {
-    sources: PathBuf,
-    cache: Option<PathBuf>,
-}
+pub(super) struct Library<'a>(pub &'a Compiler);
 
-impl Library {
-    pub fn find() -> Result<Self, Error> {
-        let sources = ocamlc::find_library()?;
-        // Another installation, or a new build of this one, gets a cache of its own.
-        let archive = fs::metadata(sources.join("stdlib.cma")).ok();
-        let mut hasher = DefaultHasher::new();
-        (
-            &sources,
-            archive.map(|archive| (archive.len(), archive.modified().ok())),
-        )
-            .hash(&mut hasher);
-        let name = format!("ocaml-{}-{:016x}", ocamlc::VERSION, hasher.finish());
-        Ok(Self {
-            sources,
-            cache: dirs::cache_dir().map(|root| root.join("trielog").join(name)),
-        })
-    }
-
+impl Library<'_> {
     /// The units with these names and all that they need, each after those that it uses.
     pub fn load(&self, roots: &[Name]) -> Result<Vec<Unit>, Error> {
         let (mut units, mut wanted) = (AHashMap::new(), roots.to_vec());
@@ -81,7 +61,7 @@ impl Library {
 
     /// A damaged entry counts as missing.
     fn cached(&self, name: &str) -> Option<Unit> {
-        let dump = fs::read_to_string(self.cache.as_ref()?.join(name)).ok()?;
+        let dump = fs::read_to_string(self.0.cache.as_ref()?.join(name)).ok()?;
         read_dump(&dump)
             .ok()?
             .pop()
@@ -93,7 +73,7 @@ impl Library {
             .dump(name)
             .map_err(|error| error.after(&format!("cannot link the module {name}")))?;
         let unit = read_dump(&dump)?.pop();
-        if let Some(cache) = &self.cache {
+        if let Some(cache) = &self.0.cache {
             // A cache that cannot be written costs only time.
             let _ = store(cache, name, &dump);
         }
@@ -103,7 +83,7 @@ impl Library {
     fn dump(&self, name: &str) -> Result<String, Error> {
         let stem = uncapitalize(name.strip_prefix("Stdlib__").unwrap_or(name));
         let source = format!("{stem}.ml");
-        let path = self.sources.join(&source);
+        let path = self.0.library.join(&source);
         let mut text = fs::read(&path).map_err(|cause| match cause.kind() {
             ErrorKind::NotFound
                 if name.starts_with("Stdlib") || name.starts_with("Camlinternal") =>
@@ -144,7 +124,7 @@ impl Library {
                 text: Vec::new(),
             });
         }
-        ocamlc::dump(&files, &args)
+        self.0.dump(&files, &args)
     }
 }
 

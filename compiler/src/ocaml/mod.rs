@@ -3,10 +3,12 @@
 //! The installed `ocamlc` checks the sources and dumps them in its Lambda language. They are
 //! translated, with what they use of the standard library, to a program that needs no OCaml to run.
 
+mod annotator;
 mod lambda;
 mod library;
 mod ocamlc;
 mod sources;
+mod tools;
 mod translate;
 
 use std::path::PathBuf;
@@ -15,19 +17,21 @@ use crate::Error;
 use crate::ir::{Name, Program};
 use lambda::Unit;
 use library::Library;
-use ocamlc::File;
+use ocamlc::Compiler;
+use tools::File;
 
 /// The unit that runs last, and flushes the output.
 const EXIT: &str = "Std_exit";
 
-/// Compiles `.ml` and `.mli` files, given in link order, to a whole program.
+/// Compiles `.ml`, `.mli`, `.mll` and `.mly` files, given in link order, to a whole program. A folder
+/// stands for the files in it, in dependency order.
 ///
-/// It needs `ocamlc` 4.13.1 on the `PATH`, and keeps dumps of the library in the user's cache folder.
+/// It needs `ocamlc` 4.13, 4.14 or 5.3 on the `PATH`, and keeps dumps of the library in the user's cache folder.
 pub fn compile(files: &[PathBuf]) -> Result<Program, Error> {
+    let compiler = Compiler::find()?;
     let files = sources::gather(files)?;
-    let library = Library::find()?;
     let args: Vec<String> = files.iter().map(File::argument).collect();
-    let own = read_dump(&ocamlc::dump(&files, &args)?)?;
+    let own = read_dump(&compiler.dump(&files, &args)?)?;
     let mut needed: Vec<Name> = vec!["Stdlib".into()];
     for (place, unit) in own.iter().enumerate() {
         for import in unit
@@ -49,7 +53,7 @@ pub fn compile(files: &[PathBuf]) -> Result<Program, Error> {
         }
     }
     needed.push(EXIT.into());
-    let mut units = library.load(&needed)?;
+    let mut units = Library(&compiler).load(&needed)?;
     let places = units.len() - 1..units.len() - 1 + own.len();
     units.splice(places.start..places.start, own);
     translate::link(&units, |index| !places.contains(&index))

@@ -21,7 +21,7 @@ fn a_missing_compiler_is_named() {
         .output()
         .unwrap();
     expect![[r#"
-        error: OCaml programs need `ocamlc` 4.13.1, and there is none on the PATH
+        error: OCaml programs need `ocamlc`, and there is none on the PATH
     "#]]
     .assert_eq(&complaint(&output));
 }
@@ -38,7 +38,7 @@ fn another_version_is_refused() {
         .output()
         .unwrap();
     expect![[r#"
-        error: OCaml programs need `ocamlc` 4.13.1, and the one on the PATH is 5.1.0
+        error: OCaml programs need `ocamlc` 4.13, 4.14 or 5.3, and the one on the PATH is 5.1.0
     "#]]
     .assert_eq(&complaint(&output));
 }

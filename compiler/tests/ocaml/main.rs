@@ -1,8 +1,10 @@
 //! OCaml programs through `trielogc`, judged by OCaml's own bytecode.
 //!
-//! A test that needs `ocamlc` 4.13.1 says so and passes if there is none, except in CI.
+//! A test that needs `ocamlc` says so and passes if there is none, except in CI.
 
 mod errors;
+mod folders;
+mod knowledge;
 mod sandbox;
 mod translation;
 
@@ -27,18 +29,6 @@ fn programs_behave_as_in_bytecode() {
         sandbox.write(&name, fs::read(program.path()).unwrap());
         sandbox.compare(&[&name], &["-O0", "-O2", "--passes=O2,lower,normalize"]);
     }
-}
-
-#[test]
-fn generated_lexers_and_parsers_behave_as_in_bytecode() {
-    let Some(sandbox) = Sandbox::with_ocaml() else {
-        return;
-    };
-    sandbox.write("parser.mly", include_str!("calculator/parser.mly"));
-    sandbox.write("lexer.mll", include_str!("calculator/lexer.mll"));
-    sandbox.tool("ocamlyacc", &["parser.mly"]);
-    sandbox.tool("ocamllex", &["lexer.mll"]);
-    sandbox.compare(&["parser.mli", "parser.ml", "lexer.ml"], &["-O0"]);
 }
 
 #[test]
@@ -152,6 +142,13 @@ fn the_cache_survives_races_and_damage() {
         .unwrap()
         .unwrap()
         .path();
+    // The first run falls back on `ocamlc`, and the second builds the annotator again.
+    let annotator = folder.join("annotator.exe");
+    if annotator.exists() {
+        fs::write(&annotator, "").unwrap();
+        (0..2).for_each(|_| run("cache"));
+        assert!(fs::metadata(&annotator).unwrap().len() > 0);
+    }
     let entry = folder.join("Stdlib");
     let whole = fs::read(&entry).unwrap();
     for damaged in [

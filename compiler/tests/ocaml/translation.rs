@@ -59,7 +59,7 @@ fn translation_adds_no_waste() {
             let %24 = ult.i63(i, %23)
             switch %24 { 0 -> exn([0: [248: b"Invalid_argument", -4], b"index out of bounds"]), 1 -> k2 }
           k2:
-            let %25 = get(a, i)
+            let %25 = get(a, i) [int]
             let %26 = add.i63(%22, %25)
             let %27 = lt.i63(i, 9)
             switch %27 { 0 -> k4(%26), 1 -> k3 }

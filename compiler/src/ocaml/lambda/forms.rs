@@ -2,7 +2,7 @@
 
 use super::cursor::{Read, identifier};
 use super::reader::Reader;
-use super::{Expr, Id, Local, Operation, Switch};
+use super::{Expr, Id, Local, Switch};
 use crate::ir::{Op, Prim};
 
 impl Reader<'_> {
@@ -69,17 +69,13 @@ impl Reader<'_> {
         while !self.cursor.eat(")") {
             let (word, sign) = (self.cursor.word(), self.cursor.word());
             let value = self.expr()?;
-            // `ocamlc` feels free to move an alias, so one that loads a field loads an immutable one.
-            if sign.starts_with("=a")
-                && let Expr::Operation(
-                    Operation {
-                        prim: Prim::Field { mutable, .. },
-                        ..
-                    },
-                    _,
-                ) = &mut self.unit.exprs[value.0 as usize]
-            {
-                *mutable = false;
+            if let Expr::Operation(operation, _) = &mut self.unit.exprs[value.0 as usize] {
+                // `ocamlc` feels free to move an alias, so one that loads a field loads an immutable one.
+                if let Prim::Field { mutable, .. } = &mut operation.prim {
+                    *mutable &= !sign.starts_with("=a");
+                }
+                operation.is_integer |= sign.ends_with("[int]")
+                    && matches!(operation.prim, Prim::Field { .. } | Prim::Op(Op::Get));
             }
             bindings.push((self.bind(word)?, sign.starts_with("=mut"), value));
         }
@@ -155,29 +151,19 @@ impl Reader<'_> {
     /// A method takes its object first. The object's own are found by index, and others by hash.
     fn send(&mut self, is_self: bool) -> Read<Id> {
         let (object, method, mut args) = (self.expr()?, self.expr()?, self.exprs()?);
-        let mut bindings = Vec::new();
         args.insert(0, object);
-        for arg in &mut args {
-            let local = self.fresh();
-            bindings.push((local, std::mem::replace(arg, self.add(Expr::Local(local)))));
-        }
-        let callee = if is_self {
-            let table = self.field(0, args[0]);
-            self.operation(Prim::Op(Op::Get), vec![table, method])
-        } else {
-            self.add(Expr::External {
-                name: "caml_get_public_method".into(),
-                args: vec![args[0], method],
-            })
-        };
-        let call = self.add(Expr::Apply { callee, args });
-        Ok(bindings.into_iter().fold(call, |body, (local, value)| {
-            self.add(Expr::Let {
-                local,
-                is_mutable: false,
-                value,
-                body,
-            })
+        Ok(self.with_variables(&args, |this, args| {
+            let callee = if is_self {
+                let table = this.field(0, args[0]);
+                this.operation(Prim::Op(Op::Get), vec![table, method])
+            } else {
+                this.add(Expr::External {
+                    name: "caml_get_public_method".into(),
+                    args: vec![args[0], method],
+                })
+            };
+            let args = args.to_vec();
+            this.add(Expr::Apply { callee, args })
         }))
     }
 

@@ -1,5 +1,6 @@
 //! OCaml's Lambda language, read from the dumps of `ocamlc` and reduced to a small core.
 
+mod atomics;
 mod constants;
 mod cursor;
 mod forms;
@@ -8,6 +9,8 @@ mod primitives;
 mod reader;
 
 use std::ops::Index;
+
+use ahash::AHashMap;
 
 use crate::ir::{Boxed, Const, Kind, Name, Prim};
 pub(super) use reader::read;
@@ -25,11 +28,20 @@ pub(super) struct Unit {
     pub body: Id,
     /// The name of each [`Local`], unless `ocamlc` made it up.
     pub names: Vec<Option<Name>>,
+    /// The operands that the annotator shows to be numbers.
+    pub numbers: AHashMap<Id, Number>,
     exprs: Vec<Expr>,
 }
 
+/// A type that has comparisons of its own.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Number {
+    Integer,
+    Float,
+}
+
 /// An expression of a unit.
-#[derive(Clone, Copy, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
 pub(super) struct Id(u32);
 
 /// A variable of a unit. Unlike a stamp in a dump, it is bound only once.
@@ -147,6 +159,8 @@ pub(super) struct Operation {
     pub wide_operand: Boxed,
     /// The same for the result.
     pub wide_result: Boxed,
+    /// Whether the types show that what it loads or stores is an integer.
+    pub is_integer: bool,
 }
 
 /// What OCaml tests before an operation.
@@ -168,11 +182,16 @@ impl Operation {
             check: Check::Nothing,
             wide_operand: Boxed::Int64,
             wide_result: Boxed::Int64,
+            is_integer: false,
         }
     }
 
     fn checked(self, check: Check) -> Self {
         Self { check, ..self }
+    }
+
+    fn integer_if(self, is_integer: bool) -> Self {
+        Self { is_integer, ..self }
     }
 
     fn on(self, wide: Boxed) -> Self {

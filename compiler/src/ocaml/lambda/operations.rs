@@ -39,7 +39,9 @@ fn plain(name: &str) -> Option<Operation> {
         "bswap16" => Op::Swap16,
         "opaque" => Op::Opaque,
         "field_computed" => Op::Get,
-        _ if name.starts_with("setfield_") && name.ends_with("_computed") => Op::Set,
+        _ if name.starts_with("setfield_") && name.ends_with("_computed") => {
+            return Some(op(Op::Set).integer_if(name.starts_with("setfield_imm")));
+        }
         _ if name.starts_with("duparray") => Op::Duplicate,
         _ => return None,
     }))
@@ -98,11 +100,13 @@ fn access(name: &str) -> Option<Operation> {
         ("bytes", "set64") => (Op::Set64, Check::Bytes(8)),
         _ => return None,
     };
-    Some(op(access).checked(if action == whole {
+    let check = if action == whole {
         check
     } else {
         Check::Nothing
-    }))
+    };
+    let is_integer = action.ends_with("et[int]");
+    Some(op(access).checked(check).integer_if(is_integer))
 }
 
 /// The box of the type or module called `name`.

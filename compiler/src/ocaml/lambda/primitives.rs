@@ -3,17 +3,20 @@
 use super::cursor::Read;
 use super::operations::{self, integer_box, op};
 use super::reader::Reader;
-use super::{Expr, Id, Operation};
+use super::{Expr, Id, Number, Operation};
 use crate::ir::tag;
 use crate::ir::{Const, Data, IntOp, Kind, Op, Prim, Width};
 
 impl Reader<'_> {
     pub(super) fn primitive(&mut self, head: &str) -> Read<Id> {
         let operation = match head {
-            "field" => Operation::new(Prim::Field {
-                index: self.cursor.number()?,
-                mutable: true,
-            }),
+            "field" | "field_mut" | "field_int" | "field_imm" | "field_imm_int" => {
+                let load = Prim::Field {
+                    index: self.cursor.number()?,
+                    mutable: !head.starts_with("field_imm"),
+                };
+                Operation::new(load).integer_if(head.ends_with("_int"))
+            }
             "makeblock" | "makemutable" => {
                 let tag = self.cursor.number()?;
                 self.skip_shape();
@@ -30,6 +33,7 @@ impl Reader<'_> {
             _ if head.starts_with("setfloatfield") => return self.float_field(Op::SetFloat),
             _ if head.starts_with("setfield_") && !head.ends_with("_computed") => {
                 Operation::new(Prim::SetField(self.cursor.number()?))
+                    .integer_if(head.starts_with("setfield_imm"))
             }
             _ => {
                 let args = self.exprs()?;
@@ -112,7 +116,9 @@ impl Reader<'_> {
         let expr = match (name, &args[..]) {
             ("raise" | "reraise" | "raise_notrace", &[exception]) => Expr::Raise(exception),
             ("bytes_to_string" | "bytes_of_string", &[text]) => return Ok(text),
-            ("ignore", &[value]) => Expr::Seq(value, self.int(0)),
+            ("as_int", &[value]) => return Ok(self.number(value, Number::Integer)),
+            ("as_float", &[value]) => return Ok(self.number(value, Number::Float)),
+            ("ignore" | "poll", &[value]) => Expr::Seq(value, self.int(0)),
             ("&&", &[test, yes]) => Expr::If {
                 test,
                 yes,
@@ -142,9 +148,10 @@ impl Reader<'_> {
                 return Ok(self.with_constant(IntOp::Add, value, n));
             }
             (_, &[cell]) if let Some(Ok(n)) = name.strip_prefix("+:=").map(str::parse) => {
-                self.add_to_cell(cell, n)
+                return Ok(self.add_to_cell(cell, n));
             }
             (_, &[unit]) if let Some(n) = system_constant(name) => Expr::Seq(unit, self.int(n)),
+            _ if let Some(id) = self.atomic(name, &args) => return Ok(id),
             _ if name.starts_with("makearray") => return Ok(self.array(name, args)),
             _ => Expr::External {
                 name: external_name(name, args.len()).into(),
@@ -152,6 +159,11 @@ impl Reader<'_> {
             },
         };
         Ok(self.add(expr))
+    }
+
+    fn number(&mut self, value: Id, number: Number) -> Id {
+        self.unit.numbers.insert(value, number);
+        value
     }
 
     /// An `int` as an operand of `operation`, which takes boxed integers.
@@ -170,18 +182,13 @@ impl Reader<'_> {
         self.add(Expr::Operation(op(convert).on(boxed), vec![value]))
     }
 
-    fn add_to_cell(&mut self, value: Id, n: i64) -> Expr {
-        let local = self.fresh();
-        let cell = self.add(Expr::Local(local));
-        let old = self.field(0, cell);
-        let new = self.with_constant(IntOp::Add, old, n);
-        let body = self.operation(Prim::SetField(0), vec![cell, new]);
-        Expr::Let {
-            local,
-            is_mutable: false,
-            value,
-            body,
-        }
+    fn add_to_cell(&mut self, cell: Id, n: i64) -> Id {
+        self.with_variables(&[cell], |this, cell| {
+            let old = this.field(0, cell[0]);
+            let new = this.with_constant(IntOp::Add, old, n);
+            let store = Operation::new(Prim::SetField(0)).integer_if(true);
+            this.add(Expr::Operation(store, vec![cell[0], new]))
+        })
     }
 
     fn array(&mut self, name: &str, items: Vec<Id>) -> Id {
@@ -227,7 +234,26 @@ fn external_name(name: &str, count: usize) -> String {
     }
     match name.strip_prefix("bigarray.array1.") {
         Some(access) => format!("caml_ba_uint8_{}", access.trim_start_matches("unsafe_")),
-        None if name == "int_as_pointer" => "caml_int_as_pointer".into(),
-        None => name.into(),
+        None => match name {
+            "int_as_pointer" | "dls_get" | "perform" | "reperform" | "resume" | "runstack" => {
+                format!("caml_{name}")
+            }
+            _ => older_name(name).into(),
+        },
+    }
+}
+
+/// The name by which OCaml 4 calls the same function, so that passes and runtimes need to know only one.
+fn older_name(name: &str) -> &str {
+    match name {
+        "caml_array_make" | "caml_floatarray_make" => "caml_make_vect",
+        "caml_array_create_float" => "caml_make_float_vect",
+        "caml_array_of_uniform_array" => "caml_make_array",
+        "caml_floatarray_append" => "caml_array_append",
+        "caml_floatarray_fill" => "caml_array_fill",
+        "caml_floatarray_sub" => "caml_array_sub",
+        "caml_sys_time_include_children" => "caml_sys_time",
+        "caml_md5_bytes" => "caml_md5_string",
+        _ => name,
     }
 }

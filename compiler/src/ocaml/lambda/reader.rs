@@ -126,6 +126,27 @@ impl Reader<'_> {
         Local(self.unit.names.len() as u32 - 1)
     }
 
+    /// Evaluates `values` from right to left, and then what `body` makes of variables that hold them.
+    pub fn with_variables(
+        &mut self,
+        values: &[Id],
+        body: impl FnOnce(&mut Self, &[Id]) -> Id,
+    ) -> Id {
+        let locals: Vec<_> = values.iter().map(|_| self.fresh()).collect();
+        let variables: Vec<Id> = (locals.iter())
+            .map(|&local| self.add(Expr::Local(local)))
+            .collect();
+        let body = body(self, &variables);
+        (locals.into_iter().zip(values)).fold(body, |body, (local, &value)| {
+            self.add(Expr::Let {
+                local,
+                is_mutable: false,
+                value,
+                body,
+            })
+        })
+    }
+
     /// Reads the use of a variable.
     pub fn variable(&mut self) -> Read<Local> {
         let Some((_, stamp)) = identifier(self.cursor.word()) else {

@@ -11,7 +11,9 @@ use ahash::AHashMap;
 use super::builder::{Builder, Label};
 use super::{Binding, Destination, Translator, UNIT, Value};
 use crate::Error;
-use crate::ir::{ContId, Dialect, Function, Let, Name, Operand, Prim, Program, Stmt, Var, Vars};
+use crate::ir::{
+    ContId, Dialect, Function, Let, Meta, Name, Operand, Prim, Program, Stmt, Var, Vars,
+};
 use crate::ocaml::lambda::{Expr, Id, Unit};
 
 const MODULE: Prim = Prim::MakeBlock {
@@ -57,6 +59,8 @@ pub(in crate::ocaml) fn link(
         builder: Builder::new(main, Vars::default()),
         nesting: 0,
         linker: Linker::default(),
+        integer: Meta::default().with(Meta::INTEGER),
+        selectors: AHashMap::new(),
         error: None,
     };
     if (0..units.len()).all(|index| translator.run_unit(index, is_library(index)).is_some()) {
@@ -134,6 +138,9 @@ impl Translator<'_> {
     }
 
     pub(super) fn closures(&mut self, group: Vec<(Var, Id)>) {
+        for &(var, id) in &group {
+            self.note_selector(var, id);
+        }
         if self.postpones() {
             let vars: Vec<Var> = group.iter().map(|&(var, _)| var).collect();
             self.postpone(

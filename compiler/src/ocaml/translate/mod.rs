@@ -7,6 +7,7 @@ mod control;
 mod linking;
 mod operations;
 mod recursion;
+mod selectors;
 
 use std::mem::{replace, take};
 
@@ -15,10 +16,11 @@ use ahash::AHashMap;
 use super::lambda::{Expr, Id, Local, Unit};
 use super::with_stack;
 use crate::Error;
-use crate::ir::{Boxed, Const, ContId, Function, Kind, Op, Operand, Prim, Stmt, Var};
+use crate::ir::{Boxed, Const, ContId, Function, Kind, Meta, Op, Operand, Prim, Stmt, Var};
 use builder::{Builder, Label};
 use linking::Linker;
 pub(super) use linking::link;
+use selectors::Selector;
 
 const UNIT: Operand = Operand::Const(Const::Int(0));
 
@@ -56,6 +58,10 @@ struct Translator<'a> {
     /// The number of functions around the one that is being built.
     nesting: usize,
     linker: Linker,
+    /// The one [`Meta::INTEGER`], which all marked bindings share.
+    integer: Meta,
+    /// The functions such as `max`, by their variables.
+    selectors: AHashMap<Var, Selector>,
     error: Option<Error>,
 }
 
@@ -171,12 +177,15 @@ impl<'a> Translator<'a> {
                 var.into()
             }
             Expr::Apply { callee, args } => {
-                let (args, mut callee) = (self.values(args)?, self.value(*callee)?);
+                let (values, mut callee) = (self.values(args)?, self.value(*callee)?);
+                if let Some((selector, number)) = self.selector(&callee, args) {
+                    return self.select(selector, number, &values).map(Value::Plain);
+                }
                 // Only code that cannot run calls a bool.
                 if self.builder.vars.kind_of(&callee) == Kind::BOOL {
                     callee = UNIT;
                 }
-                self.builder.call(callee, args)
+                self.builder.call(callee, values)
             }
             Expr::External { name, args } => {
                 let args = self.values(args)?;

@@ -30,10 +30,14 @@ impl Translator<'_> {
                 },
                 _,
             ) if self.postpones() => self.module(args),
-            (prim, Some(kind)) => self.builder.bind(kind, prim, args),
-            (prim, None) => {
-                self.builder.push(Stmt::Let(Let::new(None, prim, args)));
-                UNIT
+            (prim, kind) => {
+                let var = kind.map(|kind| self.builder.vars.fresh(kind, None));
+                let mut binding = Let::new(var, prim, args);
+                if operation.is_integer {
+                    binding.meta = self.integer.clone();
+                }
+                self.builder.push(Stmt::Let(binding));
+                var.map_or(UNIT, Operand::Var)
             }
         };
         Some(match operation.result_box() {

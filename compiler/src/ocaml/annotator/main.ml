@@ -1,0 +1,97 @@
+(* Stands in for [ocamlc -dlambda -c]. It makes no bytecode, and its dump says more of what the type
+   checker knew. A load [field_imm] is immutable, [field_int] an integer, and [field_imm_int] both.
+   Where a function is applied to two numbers of one type, each is inside [as_int] or [as_float]. *)
+
+open Lambda
+open Typedtree
+
+type fact =
+  | Load of { is_immutable : bool; is_integer : bool }
+  | Numbers of string
+
+let is_integer e = Typeopt.maybe_pointer e = Immediate
+let is_float e = Typeopt.value_kind e.exp_env e.exp_type = Pfloatval
+
+let fact_of e =
+  match e.exp_desc with
+  | _ when e.exp_loc.loc_ghost -> None
+  | Texp_field (_, _, { lbl_repres = Record_unboxed _ | Record_float; _ }) -> None
+  | Texp_field (_, _, label) ->
+    Some (Load { is_immutable = label.lbl_mut = Immutable; is_integer = is_integer e })
+  | Texp_ident (Pdot _, _, { val_kind = Val_reg; _ }) ->
+    Some (Load { is_immutable = true; is_integer = false })
+  | Texp_apply ({ exp_desc = Texp_ident (_, _, { val_kind; _ }); _ }, args) -> (
+    match (val_kind, args) with
+    | Val_prim { prim_name = "%field0"; _ }, [ _ ] ->
+      Some (Load { is_immutable = false; is_integer = is_integer e })
+    | Val_reg, [ (Nolabel, Some a); (Nolabel, Some b) ] ->
+      if is_integer a && is_integer b then Some (Numbers "as_int")
+      else if is_float a && is_float b then Some (Numbers "as_float")
+      else None
+    | _ -> None)
+  | _ -> None
+
+(* Lambda keeps the locations of expressions, so those find the facts again after the translation. *)
+let facts_by_location structure =
+  let facts = Hashtbl.create 256 in
+  let expr iterator e =
+    Option.iter (Hashtbl.add facts e.exp_loc) (fact_of e);
+    Tast_iterator.default_iterator.expr iterator e
+  in
+  let iterator = { Tast_iterator.default_iterator with expr } in
+  iterator.structure iterator structure;
+  fun loc -> Hashtbl.find_all facts (Debuginfo.Scoped_location.to_location loc)
+
+(* The printer writes the name of an external as it is. *)
+let printed_as name = Pccall (Primitive.simple ~name ~arity:1 ~alloc:false)
+
+let mark is_immutable is_integer primitive =
+  match Version.load primitive with
+  | None -> primitive
+  | Some (index, shows_immutable, shows_integer) ->
+    Printf.ksprintf printed_as "field%s%s %d"
+      (if is_immutable || shows_immutable then "_imm" else "")
+      (if is_integer || shows_integer then "_int" else "")
+      index
+
+(* A pattern binds an immutable field as an alias. [Simplif] then substitutes most aliases. *)
+let mark_alias = function
+  | Llet (Alias, kind, id, Lprim (primitive, args, (Loc_known _ as loc)), body) ->
+    Llet (Alias, kind, id, Lprim (mark true (kind = Pintval) primitive, args, loc), body)
+  | other -> other
+
+(* This must follow [Simplif], which looks for the loads of a [ref] that it can make a variable. *)
+let mark_typed facts = function
+  | Lprim (primitive, args, loc) when Version.load primitive <> None -> (
+    match facts loc with
+    | [ Load { is_immutable; is_integer } ] -> Lprim (mark is_immutable is_integer primitive, args, loc)
+    | _ -> Lprim (mark false false primitive, args, loc))
+  | Lapply ({ ap_args = [ _; _ ] as args; ap_loc; _ } as call) -> (
+    match facts ap_loc with
+    | [ Numbers name ] ->
+      Lapply { call with ap_args = List.map (fun arg -> Lprim (printed_as name, [ arg ], ap_loc)) args }
+    | _ -> Lapply call)
+  | other -> other
+
+let implementation ~start_from:_ ~source_file ~output_prefix =
+  let backend info { structure; coercion; _ } =
+    let facts = facts_by_location structure in
+    (Translmod.transl_implementation (Version.unit_name info) (structure, coercion)).code
+    |> Lambda.map mark_alias
+    |> Simplif.simplify_lambda
+    |> Lambda.map (mark_typed facts)
+    |> Format.eprintf "%a@." Printlambda.lambda
+  in
+  Version.with_info ~source_file ~output_prefix (Compile_common.implementation ~backend)
+
+module Options = Main_args.Make_bytecomp_options (Main_args.Default.Main)
+
+(* A failure needs no message, since [ocamlc] is then asked for its own. *)
+let () =
+  Gc.set { (Gc.get ()) with minor_heap_size = 1 lsl 20; space_overhead = 400 };
+  let errors = Format.err_formatter in
+  Format.pp_set_formatter_out_functions errors
+    { (Format.pp_get_formatter_out_functions errors ()) with out_indent = ignore };
+  Clflags.add_arguments __LOC__ Options.list;
+  Compenv.parse_arguments (ref Sys.argv) Compenv.anonymous "ocamlc";
+  Compenv.process_deferred_actions (errors, implementation, Compile.interface, ".cmo", ".cma")

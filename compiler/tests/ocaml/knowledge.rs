@@ -1,0 +1,38 @@
+//! What the types of a program tell the passes.
+//!
+//! Each `cases/NAME.ml` defines a function `NAME`, whose callers are hidden. `NAME.out` has it at `-O2`.
+
+use std::fs;
+use std::path::Path;
+
+use trielog_compiler::ir::Program;
+
+use crate::sandbox::{Sandbox, stderr, stdout};
+
+#[test]
+fn functions_are_optimised_as_expected() {
+    let Some(sandbox) = Sandbox::with_ocaml() else {
+        return;
+    };
+    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/ocaml/cases");
+    let mut files: Vec<_> = (folder.read_dir().unwrap().map(|it| it.unwrap().path())).collect();
+    files.retain(|file| file.extension().is_some_and(|it| it == "ml"));
+    assert!(!files.is_empty());
+    for file in files {
+        let name = file.file_stem().unwrap().to_str().unwrap();
+        let source = fs::read_to_string(&file).unwrap();
+        sandbox.write(
+            "a.ml",
+            format!("{source}let _ = Sys.opaque_identity {name}"),
+        );
+        let output = sandbox.trielogc(&["opt", "--verify-each", "a.ml"]);
+        assert!(output.status.success(), "{}", stderr(&output));
+        let mut program = Program::from_text(name, &stdout(&output)).unwrap();
+        let mut found = Vec::new();
+        program.functions[0].for_each_function(&mut |_, function| {
+            found.extend((&*function.name == name).then(|| function.clone()))
+        });
+        program.functions = found;
+        expect_test::expect_file![file.with_extension("out")].assert_eq(&program.to_text());
+    }
+}
