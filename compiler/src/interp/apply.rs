@@ -1,9 +1,10 @@
 //! Partial application and over-application.
 
-use super::code::{RESUME, UNCURRIED};
-use super::heap::{Shape, address};
+use trielog_runtime::heap::Shape;
+use trielog_runtime::ocaml::Exception;
+
+use super::code::{RESUME, UNCURRIED, routine_of};
 use super::machine::{Frame, MAX_FRAMES, MISTYPED_CALL, Machine};
-use super::ocaml::Exception;
 use super::{Step, trap};
 
 impl Machine<'_> {
@@ -12,8 +13,7 @@ impl Machine<'_> {
         let (base, heap) = (self.current.base as usize, &mut self.runtime.heap);
         let headroom = self.code.headroom as usize;
         while heap.is(self.closure, Shape::Partial) {
-            let size = heap.first(self.closure, Shape::Partial)?;
-            let held = &heap.words[address(self.closure) + 2..][..size as usize];
+            let held = heap.words(self.closure);
             let room = base + held.len() + count + headroom;
             if self.stack.len() < room {
                 self.stack.resize(room, 0);
@@ -29,7 +29,7 @@ impl Machine<'_> {
         let Ok(routine) = heap.first(self.closure, Shape::Closure) else {
             return trap("the callee is not a function");
         };
-        let routine = self.code.routines[routine as usize];
+        let routine = self.code.routines[routine_of(routine)];
         if routine.signature >= UNCURRIED {
             return trap(MISTYPED_CALL);
         }
@@ -38,10 +38,10 @@ impl Machine<'_> {
             self.stack[base + count] = self.closure;
             let held = &mut self.stack[base..=base + count];
             held.rotate_right(1);
-            self.stack[base] = heap.counted(Shape::Partial, held.iter().copied());
+            self.stack[base] = heap.shaped(Shape::Partial, held.iter().copied());
             if heap.is_full() {
                 self.collect(Some(base));
-                self.check_heap()?;
+                self.runtime.require_memory()?;
             }
             self.current = self.frames.pop().unwrap_or(self.current);
             return Ok(());

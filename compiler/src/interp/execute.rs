@@ -1,12 +1,14 @@
 //! The loop over instructions.
 
-use super::code::{Code, Group, Instr, List, UNCURRIED};
-use super::heap::{Heap, Shape, address, block_header, index, is_object, misshapen, object_at};
+use trielog_runtime::heap::{Header, Heap, Shape, index, is_object};
+use trielog_runtime::misshapen;
+use trielog_runtime::scalar::{DIVISION_BY_ZERO, UNSET_READ};
+
+use super::code::{Code, Group, Instr, List, UNCURRIED, closure_word, routine_of};
 use super::machine::{Frame, MAX_FRAMES, MISTYPED_CALL, Machine, Request, unwind};
 use super::{Step, Stop, slow_prims, trap};
 use crate::ir::{IntOp, Width};
-use crate::prims::UNSET_READ;
-use crate::prims::word::{self, DIVISION_BY_ZERO, integers, of_bool, of_int};
+use crate::prims::word::{self, integers, of_bool, of_int};
 
 impl Machine<'_> {
     /// Runs until something needs the whole machine. The hot state is held in locals meanwhile.
@@ -133,26 +135,29 @@ impl Machine<'_> {
                 Instr::IsInt { to, a } => set!(to, of_bool(!is_object(get!(a)))),
                 Instr::GetTag { to, a } => set!(to, of_int(check!(heap.tag(get!(a))).into())),
                 Instr::Field { to, a, index } => {
-                    set!(to, *check!(heap.field(get!(a), index as usize)))
+                    set!(to, check!(heap.field(get!(a), index as usize)))
                 }
                 Instr::SetField { a, index, b } => {
-                    *check!(heap.field(get!(a), index as usize)) = get!(b)
+                    check!(heap.set_field(get!(a), index as usize, get!(b)))
                 }
                 Instr::Length { to, a } => set!(to, of_int(check!(heap.size(get!(a))) as i64)),
-                Instr::Get { to, a, b } => set!(to, *check!(heap.field(get!(a), index(get!(b))))),
-                Instr::Set { a, b, c } => *check!(heap.field(get!(a), index(get!(b)))) = get!(c),
+                Instr::Get { to, a, b } => set!(to, check!(heap.field(get!(a), index(get!(b))))),
+                Instr::Set { a, b, c } => check!(heap.set_field(get!(a), index(get!(b)), get!(c))),
                 Instr::GetAny { to, a, b } => {
                     allocated!(to, check!(heap.get_any(get!(a), index(get!(b)))))
                 }
                 Instr::SetAny { a, b, c } => check!(heap.set_any(get!(a), index(get!(b)), get!(c))),
                 Instr::GetFloat { to, a, b } => {
-                    set!(to, *check!(heap.float(get!(a), index(get!(b)))))
+                    set!(
+                        to,
+                        check!(heap.word(get!(a), Shape::Floats, index(get!(b))))
+                    )
                 }
                 Instr::SetFloat { a, b, c } => {
-                    *check!(heap.float(get!(a), index(get!(b)))) = get!(c)
+                    check!(heap.set_word(get!(a), Shape::Floats, index(get!(b)), get!(c)))
                 }
                 Instr::BytesLength { to, a } => {
-                    set!(to, of_int(check!(heap.first(get!(a), Shape::Bytes)) as i64))
+                    set!(to, of_int(check!(heap.bytes(get!(a))).len() as i64))
                 }
                 Instr::GetByte { to, a, b } => {
                     match check!(heap.bytes(get!(a))).get(index(get!(b))) {
@@ -166,15 +171,12 @@ impl Machine<'_> {
                         None => break misshapen(),
                     }
                 }
-                Instr::Box { boxed, to, a } => allocated!(to, heap.boxed(boxed, get!(a))),
-                Instr::Unbox { boxed, to, a } => {
-                    set!(to, check!(heap.first(get!(a), Shape::Boxed(boxed))))
+                Instr::Box { shape, to, a } => allocated!(to, heap.boxed(shape, get!(a))),
+                Instr::Unbox { shape, to, a } => {
+                    set!(to, check!(heap.first(get!(a), shape)))
                 }
                 Instr::Pair { tag, to, a, b } => {
-                    let pair = heap.begin(3);
-                    heap.words
-                        .extend_from_slice(&[block_header(tag, 2), get!(a), get!(b)]);
-                    allocated!(to, pair);
+                    allocated!(to, heap.block(tag, [get!(a), get!(b)]));
                 }
                 Instr::Block { tag, to, args } => {
                     allocated!(
@@ -191,26 +193,14 @@ impl Machine<'_> {
                 Instr::Unpack { to, count } => {
                     set!(to, self.closure);
                     for offset in 1..=count {
-                        set!(
-                            to + offset,
-                            heap.words[address(self.closure) + 1 + offset as usize]
-                        );
+                        set!(to + offset, heap.words(self.closure)[offset as usize]);
                     }
                 }
                 Instr::Slow { to, index, args } => {
                     let (prim, kinds) = &code.slow_prims[index as usize];
                     copy(code, stack, base, args, to);
                     let args = &stack[(base + to) as usize..][..kinds.len()];
-                    allocated!(
-                        to,
-                        check!(slow_prims::apply(
-                            *prim,
-                            kinds,
-                            args,
-                            &mut self.cells,
-                            runtime
-                        ))
-                    );
+                    allocated!(to, check!(slow_prims::apply(*prim, kinds, args, runtime)));
                 }
                 Instr::CheckSet { a } => {
                     if get!(a) == 0 {
@@ -310,8 +300,8 @@ impl Machine<'_> {
                     copy(code, stack, base, args, top);
                     base += top;
                     let is_closure = heap.is(self.closure, Shape::Closure);
-                    let routine = is_closure
-                        .then(|| &code.routines[heap.words[address(self.closure) + 1] as usize]);
+                    let routine =
+                        is_closure.then(|| &code.routines[routine_of(heap.words(self.closure)[0])]);
                     match routine {
                         Some(routine) if routine.signature == signature => pc = routine.entry,
                         _ if signature < UNCURRIED => break Ok(Request::Curry(signature)),
@@ -369,18 +359,16 @@ fn copy(code: &Code, stack: &mut [u64], base: u32, args: List, to: u32) {
 
 /// Makes a group of closures. Their slots are set first, so that they can capture each other.
 fn close(code: &Code, group: &Group, heap: &mut Heap, stack: &mut [u64], base: u32, to: u32) {
-    let mut next = address(heap.begin(group.words as usize));
-    for (slot, &(_, captured)) in stack[(base + to) as usize..].iter_mut().zip(&group.members) {
-        *slot = object_at(next);
-        next += 2 + code.list(captured).len();
+    heap.count(group.words as usize);
+    let first = (base + to) as usize;
+    for (slot, &(_, captured)) in stack[first..].iter_mut().zip(&group.members) {
+        *slot = heap.blank(Header::new(Shape::Closure, 1 + code.list(captured).len()));
     }
-    for &(routine, captured) in &group.members {
-        heap.words
-            .extend_from_slice(&[Shape::Closure.header(), routine.into()]);
-        heap.words.extend(
-            code.list(captured)
-                .iter()
-                .map(|slot| stack[slot.index(base)]),
-        );
+    for (&closure, &(routine, captured)) in stack[first..].iter().zip(&group.members) {
+        let words = heap.words_mut(closure);
+        words[0] = closure_word(routine, code.routines[routine as usize].traced);
+        for (word, slot) in words[1..].iter_mut().zip(code.list(captured)) {
+            *word = stack[slot.index(base)];
+        }
     }
 }

@@ -2,13 +2,17 @@
 
 use std::io::Write;
 
-use super::cells::Cells;
+use trielog_runtime::heap::{Heap, Statistics};
+use trielog_runtime::ocaml::Exception;
+use trielog_runtime::{Process, Runtime};
+
 use super::code::{Code, HALT, NONE};
-use super::heap::{Heap, MAX_WORDS, MIN_ROOM};
-use super::ocaml::{Exception, Runtime};
 use super::{Counters, Ending, Outcome, RunOptions, Step, Stop, trap};
 use crate::Error;
-use crate::ir::{Const, Dialect};
+use crate::ir::Dialect;
+
+/// What a program takes for its own name.
+const NAME: &str = "trielogc";
 
 /// The most calls that may be under way. That is more than fit on `ocamlrun`'s stack.
 pub(super) const MAX_FRAMES: usize = 1 << 20;
@@ -43,9 +47,6 @@ pub(super) struct Machine<'a> {
     /// The closure that was called last.
     pub closure: u64,
     pub runtime: Runtime<'a>,
-    pub cells: Cells,
-    /// The collector's second vector.
-    pub spare: Vec<u64>,
     pub fuel: i64,
     /// The fuel that would be left if no instruction had counted.
     pub full_tank: i64,
@@ -55,7 +56,7 @@ pub(super) struct Machine<'a> {
 impl<'a> Machine<'a> {
     pub fn new(
         code: &'a Code,
-        heap: Heap,
+        mut heap: Heap,
         options: &'a RunOptions,
         out: &'a mut dyn Write,
     ) -> Self {
@@ -63,10 +64,13 @@ impl<'a> Machine<'a> {
             .fuel
             .and_then(|fuel| fuel.try_into().ok())
             .unwrap_or(i64::MAX);
-        let heap = Heap {
-            limit: heap.words.len() + MIN_ROOM,
-            words: heap.words,
-            ..Heap::default()
+        heap.statistics = Statistics::default();
+        let process = Process {
+            name: NAME.into(),
+            executable: NAME.into(),
+            args: &options.args,
+            out,
+            writes_to_stdout: options.writes_to_stdout,
         };
         Self {
             code,
@@ -74,25 +78,21 @@ impl<'a> Machine<'a> {
             frames: Vec::new(),
             current: Frame { pc: 0, base: 0 },
             closure: 0,
-            runtime: Runtime::new(heap, &code.statics, options, out),
-            cells: Cells::default(),
-            spare: Vec::new(),
+            runtime: Runtime::new(heap, &code.statics, process),
             fuel,
             full_tank: fuel,
             branches: 0,
         }
     }
 
-    pub fn run(mut self, args: &[Const]) -> Outcome {
-        let args: Vec<_> = args
-            .iter()
-            .map(|arg| self.runtime.heap.encode(arg))
-            .collect();
-        self.start(&args);
+    pub fn run(mut self, args: &[u64]) -> Outcome {
+        self.start(args);
         self.current.pc = self.code.routines[self.code.main as usize].entry;
         let ending = match self.finish().map_err(|stop| *stop) {
-            Ok(()) if self.cells.is_empty() => Ending::Exit(0),
-            Ok(()) => Ending::Trap(Error::new(None, "some memory has not been freed at exit")),
+            Ok(()) => match self.runtime.cells.require_all_freed().map_err(|stop| *stop) {
+                Err(Stop::Trap(cause)) => Ending::Trap(Error::new(None, cause)),
+                _ => Ending::Exit(0),
+            },
             Err(Stop::Exit(status)) => Ending::Exit(status),
             Err(Stop::OutOfFuel) => Ending::OutOfFuel,
             Err(Stop::Raise(exception)) => self.uncaught(exception),
@@ -112,8 +112,8 @@ impl<'a> Machine<'a> {
         let counters = Counters {
             instructions: self.full_tank.abs_diff(self.fuel),
             branches: self.branches,
-            allocations: self.runtime.heap.allocations,
-            allocated_words: self.runtime.heap.allocated_words,
+            allocations: self.runtime.heap.statistics.allocations,
+            allocated_words: self.runtime.heap.statistics.allocated_words,
         };
         Outcome { ending, counters }
     }
@@ -150,7 +150,7 @@ impl<'a> Machine<'a> {
     /// Calls a function on a fresh stack, after `main` has ended.
     fn call_last(&mut self, function: u64, args: &[u64]) -> Step<()> {
         // In control-flow form it is a block, whose code takes it last.
-        let code = self.runtime.heap.field(function, 0).ok().copied();
+        let code = self.runtime.heap.field(function, 0).ok();
         let args: Vec<u64> = args.iter().copied().chain(code.map(|_| function)).collect();
         self.start(&args);
         self.closure = code.unwrap_or(function);
@@ -165,7 +165,7 @@ impl<'a> Machine<'a> {
                     self.frames.push(self.current);
                     self.collect(result);
                     self.frames.pop();
-                    self.check_heap()
+                    self.runtime.require_memory()
                 }
                 Ok(Request::Grow) => self.grow(),
                 Ok(Request::Curry(count)) => self.curry(count as usize),
@@ -186,15 +186,6 @@ impl<'a> Machine<'a> {
                 }
             }
         }
-    }
-
-    pub fn check_heap(&self) -> Step<()> {
-        if self.runtime.heap.words.len() > MAX_WORDS {
-            return trap(format!(
-                "out of memory: the limit is {MAX_WORDS} live words"
-            ));
-        }
-        Ok(())
     }
 
     fn grow(&mut self) -> Step<()> {

@@ -1,24 +1,27 @@
 //! The reference interpreter.
 //!
-//! A program is translated to a register code on untyped words, and run on a stack and a collected
-//! heap of the interpreter's own. So no program's recursion uses Rust's stack.
+//! A program is translated to a register code on untyped words, and run on a stack of the interpreter's
+//! own, with the heap and the externals of `trielog-runtime`. So no program's recursion uses Rust's stack.
 
 mod apply;
-mod cells;
 mod code;
 mod collect;
 mod execute;
-mod heap;
 mod machine;
-mod ocaml;
 mod slow_prims;
 mod translate;
 
 use std::ffi::OsString;
 use std::io::{BufWriter, Write};
 
+use trielog_runtime::heap::Heap;
+use trielog_runtime::{Step, Stop, trap};
+
 use crate::Error;
-use crate::ir::{Const, Dialect, Integer, Kind, Program};
+use crate::ir::{Dialect, Program};
+
+/// The most words that may be live.
+const MAX_LIVE_WORDS: usize = 1 << 28;
 
 /// The settings of a run.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -80,23 +83,6 @@ pub struct Counters {
     pub allocated_words: u64,
 }
 
-/// Why the normal course of a run is left.
-#[derive(Debug)]
-enum Stop {
-    Raise(u64),
-    Trap(String),
-    Exit(i32),
-    OutOfFuel,
-}
-
-/// Boxed, so that a result is returned in registers.
-type Step<T = u64> = Result<T, Box<Stop>>;
-
-#[cold]
-fn trap<T>(cause: impl Into<String>) -> Step<T> {
-    Err(Box::new(Stop::Trap(cause.into())))
-}
-
 /// Runs a program that has been verified. Its standard output goes to `out`.
 ///
 /// OCaml's runtime also reaches the process's other streams, its environment and its files.
@@ -115,41 +101,22 @@ pub fn run(program: &Program, options: &RunOptions, out: &mut dyn Write) -> Outc
 /// Whether the runtime has the external `name`. A run that calls any other traps.
 #[cfg(feature = "cli")]
 pub(crate) fn has_external(name: &str) -> bool {
-    ocaml::external(name).is_some()
+    trielog_runtime::ocaml::external(name).is_some()
 }
 
 fn start(program: &Program, options: &RunOptions, out: &mut dyn Write) -> Result<Outcome, Error> {
-    let main = program.function(Program::MAIN);
-    let first = program.functions.first().and_then(|it| it.meta.location());
-    let main = main.ok_or_else(|| Error::new(first, "there is no function `main`"))?;
-    let fail = |cause: String| Error::new(main.meta.location(), cause);
-    let (code, heap) = translate::program(program);
-    let (wanted, given) = (main.params().len(), options.args.len());
-    if wanted != given && (wanted > 0 || code.dialect == Dialect::Bril) {
-        let plural = if wanted == 1 { "" } else { "s" };
-        return Err(fail(format!(
-            "`main` takes {wanted} argument{plural}, found {given}"
-        )));
-    }
-    let mut args = Vec::new();
-    for (&param, text) in main.params().iter().zip(&options.args) {
-        let kind = program.vars.kind(param);
-        let arg = text.to_str().and_then(|text| parse_argument(kind, text));
-        args.push(
-            arg.ok_or_else(|| fail(format!("the argument `{}` is no {kind}", text.display())))?,
-        );
-    }
-    Ok(machine::Machine::new(&code, heap, options, out).run(&args))
-}
-
-fn parse_argument(kind: Kind, text: &str) -> Option<Const> {
-    Some(match kind {
-        Kind::BOOL => Const::Bool(text.parse().ok()?),
-        Kind::CHAR => Const::Char(text.parse().ok()?),
-        Kind::F64 => Const::f64(text.parse().ok()?),
-        Kind::F32 => Const::F32(text.parse::<f32>().ok()?.to_bits()),
-        Kind::BIG => Const::Big(Integer::from_decimal(text)?),
-        Kind::STR => Const::Str(text.into()),
-        _ => Const::integer(kind, text.parse().ok()?)?,
-    })
+    let main = program.main()?;
+    // SAFETY: in a verified program only values are taken for objects, and the machine reports every root.
+    #[allow(unsafe_code)]
+    let heap = unsafe { Heap::new(MAX_LIVE_WORDS) };
+    let heap = heap.map_err(|cause| Error::new(None, format!("cannot reserve a heap: {cause}")))?;
+    let (code, heap) = translate::program(program, heap);
+    let mut machine = machine::Machine::new(&code, heap, options, out);
+    let kinds: Vec<_> = (main.params().iter())
+        .map(|&param| program.vars.kind(param))
+        .collect();
+    let args = machine
+        .runtime
+        .arguments(&kinds, code.dialect != Dialect::Bril);
+    Ok(machine.run(&args.map_err(|cause| Error::new(main.meta.location(), cause))?))
 }

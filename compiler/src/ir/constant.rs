@@ -2,6 +2,9 @@
 
 use std::sync::Arc;
 
+use trielog_runtime::heap::{Header, Shape};
+use trielog_runtime::scalar::Scalar;
+
 use super::{Boxed, Integer, Kind, Name, tag};
 
 /// A value that is known before the run. Floats are held, and so compared, by their bits.
@@ -83,6 +86,36 @@ impl Const {
         }
     }
 
+    /// Its value, if it is a number, a bool, a char or a string.
+    pub(crate) fn scalar(&self) -> Option<Scalar> {
+        Some(match *self {
+            Self::Int(n) => Scalar::Int(n),
+            Self::Bool(b) => Scalar::Bool(b),
+            Self::Char(c) => Scalar::Char(c),
+            Self::I64(n) => Scalar::I64(n),
+            Self::I32(n) => Scalar::I32(n),
+            Self::Big(ref n) => Scalar::Big(n.0.clone()),
+            Self::F64(bits) => Scalar::F64(bits),
+            Self::F32(bits) => Scalar::F32(bits),
+            Self::Str(ref text) => Scalar::Str(text.clone()),
+            Self::Data(_) | Self::Function(_) | Self::External(_) | Self::Undef(_) => return None,
+        })
+    }
+
+    pub(crate) fn of_scalar(scalar: Scalar) -> Self {
+        match scalar {
+            Scalar::Int(n) => Self::Int(n),
+            Scalar::Bool(b) => Self::Bool(b),
+            Scalar::Char(c) => Self::Char(c),
+            Scalar::I64(n) => Self::I64(n),
+            Scalar::I32(n) => Self::I32(n),
+            Scalar::Big(n) => Self::Big(Integer(n)),
+            Scalar::F64(bits) => Self::F64(bits),
+            Scalar::F32(bits) => Self::F32(bits),
+            Scalar::Str(text) => Self::Str(text),
+        }
+    }
+
     /// Its kind.
     pub fn kind(&self) -> Kind {
         match self {
@@ -112,6 +145,25 @@ impl Data {
 
     /// The tag of a function, and of the block that stands for one in control-flow form.
     pub const CLOSURE_TAG: u8 = tag::CLOSURE;
+
+    /// The header and the words of its object, given the word of each constant in it.
+    pub(crate) fn laid_out(&self, mut word: impl FnMut(&Const) -> u64) -> (Header, Vec<u64>) {
+        match self {
+            Self::Block(tag, fields) => (
+                Header::block(*tag, fields.len()),
+                fields.iter().map(word).collect(),
+            ),
+            Self::Bytes(bytes) => {
+                let (whole, rest) = bytes.as_chunks();
+                let mut last = [0; 8];
+                last[..rest.len()].copy_from_slice(rest);
+                let words = whole.iter().copied().chain([last]).map(u64::from_ne_bytes);
+                (Header::bytes(bytes.len()), words.collect())
+            }
+            Self::Boxed(boxed, number) => (Header::new(boxed.shape(), 1), vec![word(number)]),
+            Self::Floats(floats) => (Header::new(Shape::Floats, floats.len()), floats.clone()),
+        }
+    }
 
     /// Its tag, as OCaml numbers them.
     pub(crate) fn tag(&self) -> u8 {

@@ -1,5 +1,7 @@
 //! OCaml's predefined exceptions, which are static data.
 
+use trielog_runtime::ocaml::Exception;
+
 use super::{Const, Data, tag};
 
 /// Their ids count down from -1.
@@ -28,6 +30,12 @@ pub fn predefined(name: &str) -> Option<Const> {
 /// The same, for a name in our own code.
 pub fn named(name: &'static str) -> Const {
     predefined(name).expect("it is one of the names")
+}
+
+/// What the runtime must be given first: the exceptions that it raises, and the empty array.
+pub fn runtime_constants() -> impl Iterator<Item = Const> {
+    let exceptions = Exception::ALL.into_iter().map(|it| named(it.name()));
+    exceptions.chain([Data::Block(0, Vec::new()).into()])
 }
 
 fn string(text: &str) -> Const {

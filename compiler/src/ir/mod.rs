@@ -8,14 +8,10 @@ mod accesses;
 pub(crate) mod comparison;
 mod constant;
 mod dialect;
-mod effect;
 pub(crate) mod exception;
 mod integer;
-mod kind;
 mod meta;
-mod op;
 mod prim;
-pub(crate) mod tag;
 mod walk;
 
 use std::fmt;
@@ -25,13 +21,14 @@ use std::sync::Arc;
 pub(crate) use accesses::Accesses;
 pub use constant::{Const, Data};
 pub use dialect::Dialect;
-pub use effect::Effect;
 pub use integer::Integer;
-pub use kind::Kind;
 pub use meta::{Location, Meta};
-pub use op::Op;
 pub use prim::{Boxed, IntOp, Prim, Width};
+pub(crate) use trielog_runtime::tag;
+pub use trielog_runtime::{Effect, Kind, Op};
 pub(crate) use walk::{lets, lets_mut};
+
+use crate::Error;
 
 /// The name of a function, a variable or an attribute.
 pub type Name = Arc<str>;
@@ -57,6 +54,12 @@ impl Program {
         self.functions
             .iter()
             .find(|function| &*function.name == name)
+    }
+
+    pub(crate) fn main(&self) -> Result<&Function, Error> {
+        let first = self.functions.first().and_then(|it| it.meta.location());
+        let main = self.function(Self::MAIN);
+        main.ok_or_else(|| Error::new(first, "there is no function `main`"))
     }
 
     /// The number of bindings and exits.

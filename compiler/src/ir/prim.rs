@@ -1,6 +1,8 @@
 //! Primitives, and what each may do.
 
-use super::{Effect, Kind, Op, tag};
+use trielog_runtime::heap::{Header, Shape};
+
+use super::{Effect, Kind, Op};
 
 /// An operation that calls nothing and raises nothing. It may trap, which ends the run.
 ///
@@ -285,12 +287,17 @@ impl Boxed {
         }
     }
 
+    pub(crate) fn shape(self) -> Shape {
+        match self {
+            Self::Float => Shape::Float,
+            Self::Int64 => Shape::Int64,
+            Self::Int32 => Shape::Int32,
+            Self::Native => Shape::Native,
+        }
+    }
+
     /// The tag of the box, as OCaml numbers them.
     pub(crate) fn tag(self) -> u8 {
-        if self == Self::Float {
-            tag::FLOAT
-        } else {
-            tag::CUSTOM
-        }
+        Header::new(self.shape(), 1).tag()
     }
 }

@@ -1,7 +1,9 @@
 //! The instructions and their operands.
 
-use crate::interp::ocaml::External;
-use crate::ir::{Boxed, IntOp, Width};
+use trielog_runtime::heap::Shape;
+use trielog_runtime::ocaml::External;
+
+use crate::ir::{IntOp, Width};
 
 /// Where an operand is. The mask keeps or drops the frame's base, so reading it takes no branch.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -159,12 +161,12 @@ pub(crate) enum Instr {
         c: Slot,
     },
     Box {
-        boxed: Boxed,
+        shape: Shape,
         to: u32,
         a: Slot,
     },
     Unbox {
-        boxed: Boxed,
+        shape: Shape,
         to: u32,
         a: Slot,
     },

@@ -53,7 +53,17 @@ pub(super) struct Routine {
     pub entry: u32,
     pub signature: u32,
     pub traced: u32,
-    pub captured: u32,
+}
+
+/// The first word of a closure.
+pub(super) fn closure_word(routine: u32, traced: u32) -> u64 {
+    u64::from(routine) << 32 | u64::from(traced)
+}
+
+/// The index of the routine in such a word.
+#[inline(always)]
+pub(super) fn routine_of(word: u64) -> usize {
+    (word >> 32) as usize
 }
 
 /// Closures that are made together, in consecutive slots, and may hold each other.
@@ -122,9 +132,4 @@ impl Code {
     pub fn list(&self, list: List) -> &[Slot] {
         &self.operands[list.start as usize..list.end as usize]
     }
-}
-
-/// Whether a word of this kind is an object when it is odd.
-pub(super) fn is_traced(kind: Kind) -> bool {
-    matches!(kind, Kind::VALUE | Kind::BOOL | Kind::BIG | Kind::STR)
 }

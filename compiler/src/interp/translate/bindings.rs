@@ -4,7 +4,7 @@ use ahash::{AHashMap, AHashSet};
 
 use super::Place;
 use super::function::Emitter;
-use crate::interp::code::{Group, Instr, Slot, is_traced};
+use crate::interp::code::{Group, Instr, Slot};
 use crate::ir::{Const, Data, Function, IntOp, Let, Op, Operand, Prim, Var, Width};
 use crate::prims::word;
 
@@ -74,8 +74,16 @@ impl<'a> Emitter<'_, 'a> {
             (Prim::GetTag, &[a]) => Instr::GetTag { to, a },
             (Prim::Field { index, .. }, &[a]) => Instr::Field { to, a, index },
             (Prim::SetField(index), &[a, b]) => Instr::SetField { a, index, b },
-            (Prim::Box(boxed), &[a]) => Instr::Box { boxed, to, a },
-            (Prim::Unbox(boxed), &[a]) => Instr::Unbox { boxed, to, a },
+            (Prim::Box(boxed), &[a]) => Instr::Box {
+                shape: boxed.shape(),
+                to,
+                a,
+            },
+            (Prim::Unbox(boxed), &[a]) => Instr::Unbox {
+                shape: boxed.shape(),
+                to,
+                a,
+            },
             (Prim::MakeBlock { tag, .. }, &[a, b]) => Instr::Pair { tag, to, a, b },
             (Prim::MakeBlock { tag, .. }, _) => Instr::Block {
                 tag,
@@ -133,7 +141,7 @@ impl<'a> Emitter<'_, 'a> {
         for (var, function) in &open {
             let mut captured = self.program.survey.free[var].clone();
             captured.retain(|free| self.program.places[free.index()].slot.is_local());
-            captured.sort_by_key(|&free| !is_traced(vars.kind(free)));
+            captured.sort_by_key(|&free| !vars.kind(free).is_traced());
             let slots: Vec<_> = captured.iter().map(|&free| self.variable(free)).collect();
             shared.extend(
                 slots

@@ -3,20 +3,19 @@
 use std::sync::Arc;
 
 use ahash::AHashMap;
+use trielog_runtime::heap::{Header, Shape};
 
 use super::Translator;
-use crate::interp::code::{Slot, is_traced};
-use crate::interp::heap::{Shape, address, object_at};
+use crate::interp::code::{Slot, closure_word};
 use crate::ir::{Const, Data, Kind};
-use crate::prims::word;
 
 #[derive(Default)]
 pub(super) struct Known {
     /// By their word, and whether that is an object.
     slots: AHashMap<(u64, bool), Slot>,
     globals: AHashMap<(u32, bool), Slot>,
-    /// Objects by their words. Their fields are unique already, so equal data is found at once.
-    objects: AHashMap<Vec<u64>, u64>,
+    /// Objects by their headers and words. Their fields are unique already, so equal data is found at once.
+    objects: AHashMap<(u64, Vec<u64>), u64>,
     /// Each is kept alive, so that no other takes its address.
     visited: AHashMap<*const Data, (Arc<Data>, u64)>,
 }
@@ -30,7 +29,7 @@ impl Translator<'_> {
     }
 
     pub(super) fn global(&mut self, index: u32, kind: Kind) -> Slot {
-        let key = (index, is_traced(kind));
+        let key = (index, kind.is_traced());
         if !self.constants.globals.contains_key(&key) {
             let slot = self.new_static(0, key.1);
             self.constants.globals.insert(key, slot);
@@ -43,7 +42,7 @@ impl Translator<'_> {
             self.load(data);
         }
         let word = self.word(constant);
-        self.word_slot(word, word & 1 == 1 && is_traced(constant.kind()))
+        self.word_slot(word, word & 1 == 1 && constant.kind().is_traced())
     }
 
     pub(super) fn word_slot(&mut self, word: u64, is_object: bool) -> Slot {
@@ -57,11 +56,10 @@ impl Translator<'_> {
 
     /// The one closure of a routine that captures nothing.
     pub(super) fn static_closure(&mut self, routine: u32) -> u64 {
-        let start = self.heap.words.len();
-        self.heap
-            .words
-            .extend([Shape::Closure.header(), routine.into()]);
-        self.unique(object_at(start))
+        self.unique(
+            Header::new(Shape::Closure, 1),
+            vec![closure_word(routine, 0)],
+        )
     }
 
     /// Data must have been loaded.
@@ -72,7 +70,7 @@ impl Translator<'_> {
                 Some(&routine) => self.static_closure(routine),
                 None => 0,
             },
-            _ => self.heap.encode(constant),
+            _ => constant.scalar().map_or(0, |it| self.heap.encode(&it)),
         }
     }
 
@@ -83,39 +81,25 @@ impl Translator<'_> {
             if self.constants.visited.contains_key(&Arc::as_ptr(data)) {
                 continue;
             }
-            let object = match &**data {
-                Data::Block(_, fields) if !has_fields => {
-                    todo.push((data, true));
-                    todo.extend(fields.iter().filter_map(|field| match field {
-                        Const::Data(inner) => Some((inner, false)),
-                        _ => None,
-                    }));
-                    continue;
-                }
-                Data::Block(tag, fields) => {
-                    let fields: Vec<_> = fields.iter().map(|field| self.word(field)).collect();
-                    self.heap.block_of(*tag, fields.into_iter())
-                }
-                Data::Bytes(bytes) => self.heap.string(bytes),
-                Data::Boxed(boxed, number) => {
-                    self.heap.boxed(*boxed, word::encode(number).unwrap_or(0))
-                }
-                Data::Floats(floats) => self.heap.counted(Shape::Floats, floats.iter().copied()),
-            };
-            let object = self.unique(object);
+            if let (Data::Block(_, fields), false) = (&**data, has_fields) {
+                todo.push((data, true));
+                todo.extend(fields.iter().filter_map(|field| match field {
+                    Const::Data(inner) => Some((inner, false)),
+                    _ => None,
+                }));
+                continue;
+            }
+            let (header, words) = data.laid_out(|field| self.word(field));
+            let object = self.unique(header, words);
             self.constants
                 .visited
                 .insert(Arc::as_ptr(data), (data.clone(), object));
         }
     }
 
-    /// Trades the newest object for an equal one, if there is one.
-    fn unique(&mut self, newest: u64) -> u64 {
-        let words = self.heap.words[address(newest)..].to_vec();
-        let object = *self.constants.objects.entry(words).or_insert(newest);
-        if object != newest {
-            self.heap.words.truncate(address(newest));
-        }
-        object
+    /// The one object with this header and these words.
+    fn unique(&mut self, header: Header, words: Vec<u64>) -> u64 {
+        let known = self.constants.objects.entry((header.0, words));
+        *known.or_insert_with_key(|(_, words)| self.heap.object(header, words.iter().copied()))
     }
 }

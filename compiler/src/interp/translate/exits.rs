@@ -1,8 +1,9 @@
 //! Jumps, switches and calls.
 
+use trielog_runtime::ocaml;
+
 use super::function::{Emitter, Landing};
 use crate::interp::code::{Instr, List, NONE, Slot, Table, Target, Ways, curried_signature};
-use crate::interp::ocaml;
 use crate::ir::{
     Const, Cont, ContId, Edge, Exit, IntOp, Kind, Let, Meta, Operand, Prim, Stmt, Width,
 };

@@ -4,7 +4,7 @@ use ahash::{AHashMap, AHashSet};
 
 use super::{Pending, Place, Translator};
 use crate::analysis::{Cfg, Unset};
-use crate::interp::code::{Instr, List, NONE, Root, Site, Slot, Target, is_traced};
+use crate::interp::code::{Instr, List, NONE, Root, Site, Slot, Target};
 use crate::ir::{Const, ContId, Dialect, Function, Meta, Operand, Program, Var};
 
 /// The variables in scope.
@@ -169,7 +169,7 @@ impl Emitter<'_, '_> {
             slot: Slot::local(self.scope.top),
             root: NONE,
         };
-        if is_traced(self.program.vars.kind(var)) {
+        if self.program.vars.kind(var).is_traced() {
             let roots = &mut self.program.code.roots;
             roots.push(Root {
                 offset: self.scope.top,
@@ -194,7 +194,7 @@ impl Emitter<'_, '_> {
         if self.is_run_once() && is_local && self.program.survey.is_captured[var.index()] {
             let slot = self
                 .program
-                .new_static(0, is_traced(self.program.vars.kind(var)));
+                .new_static(0, self.program.vars.kind(var).is_traced());
             let a = self.variable(var);
             self.emit(Instr::SetStatic {
                 index: slot.offset,

@@ -7,13 +7,10 @@ mod function;
 mod survey;
 
 use ahash::AHashMap;
+use trielog_runtime::heap::Heap;
 
-use super::code::{
-    Code, Instr, NONE, Routine, Site, Slot, UNCURRIED, curried_signature, is_traced,
-};
-use super::heap::Heap;
-use super::ocaml::Exception;
-use crate::ir::{Const, Data, Function, Kind, Meta, Name, Program, Var, Vars};
+use super::code::{Code, Instr, NONE, Routine, Site, Slot, UNCURRIED, curried_signature};
+use crate::ir::{Function, Kind, Meta, Name, Program, Var, Vars, exception};
 use survey::Survey;
 
 /// Where a variable is, in the function that is being translated.
@@ -54,7 +51,7 @@ struct Translator<'a> {
 }
 
 /// The code of a program, and the heap that holds its static data.
-pub(super) fn program(program: &Program) -> (Code, Heap) {
+pub(super) fn program(program: &Program, heap: Heap) -> (Code, Heap) {
     let survey = Survey::new(program);
     let mut translator = Translator {
         vars: &program.vars,
@@ -63,7 +60,7 @@ pub(super) fn program(program: &Program) -> (Code, Heap) {
             ..Code::default()
         },
         survey,
-        heap: Heap::default(),
+        heap,
         constants: constants::Known::default(),
         places: vec![Place::fixed(Slot::fixed(0)); program.vars.count()],
         local_routines: AHashMap::new(),
@@ -71,10 +68,9 @@ pub(super) fn program(program: &Program) -> (Code, Heap) {
         signatures: AHashMap::new(),
         pending: Vec::new(),
     };
-    for exception in Exception::ALL {
-        translator.constant(&exception.constant());
+    for constant in exception::runtime_constants() {
+        translator.constant(&constant);
     }
-    translator.constant(&Const::from(Data::Block(0, Vec::new())));
     // The site before each return address is read, so there is one before the first.
     for instr in [Instr::Halt, Instr::Halt, Instr::Resume] {
         translator.code.instrs.push(instr);
@@ -107,10 +103,8 @@ impl<'a> Translator<'a> {
             entry: 0,
             signature: self.signature(self.kinds(function.params()), function.results.clone()),
             traced: captured
-                .clone()
-                .filter(|&&var| is_traced(self.vars.kind(var)))
+                .filter(|&&var| self.vars.kind(var).is_traced())
                 .count() as u32,
-            captured: captured.count() as u32,
         };
         self.code.routines.push(routine);
         let routine = self.code.routines.len() as u32 - 1;

@@ -1,0 +1,32 @@
+//! What a program needs while it runs, whether `trielog-compiler` interprets it or builds an executable.
+//!
+//! This crate is a part of that one, which pins its version. It has no stable interface of its own.
+
+// Only `trielog-compiler` calls in, and it documents the items that it passes on.
+#![allow(missing_docs)]
+
+mod cells;
+mod effect;
+#[doc(hidden)]
+pub mod heap;
+mod kind;
+#[doc(hidden)]
+pub mod ocaml;
+mod op;
+mod prims;
+#[doc(hidden)]
+pub mod scalar;
+mod state;
+mod stop;
+#[doc(hidden)]
+pub mod tag;
+#[doc(hidden)]
+pub mod word;
+
+pub use effect::Effect;
+pub use kind::Kind;
+pub use op::Op;
+#[doc(hidden)]
+pub use state::{Process, Runtime};
+#[doc(hidden)]
+pub use stop::{Step, Stop, misshapen, trap};

@@ -1,0 +1,113 @@
+//! The kinds of the items of a bigarray, and their bytes, which are little-endian.
+
+use crate::heap::{Heap, Shape};
+use crate::ocaml::external::{Convert, Value};
+use crate::{Step, misshapen, word};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Element {
+    /// An `int` of so many bytes.
+    Signed(usize),
+    Unsigned(usize),
+    /// The box of an integer.
+    Boxed(Shape),
+    Float(usize),
+    /// Two floats of so many bytes each.
+    Complex(usize),
+}
+
+/// An item, or half of a complex one.
+#[derive(Clone, Copy)]
+pub(in crate::ocaml) enum Number {
+    Integer(i64),
+    Float(f64),
+}
+
+impl Element {
+    /// By the number of its constructor in `Bigarray.kind`.
+    pub(super) fn numbered(kind: i64) -> Step<Self> {
+        Ok(match kind {
+            0 => Self::Float(4),
+            1 => Self::Float(8),
+            2 => Self::Signed(1),
+            3 | 12 => Self::Unsigned(1),
+            4 => Self::Signed(2),
+            5 => Self::Unsigned(2),
+            6 => Self::Boxed(Shape::Int32),
+            7 => Self::Boxed(Shape::Int64),
+            8 => Self::Signed(8),
+            9 => Self::Boxed(Shape::Native),
+            10 => Self::Complex(4),
+            11 => Self::Complex(8),
+            _ => return misshapen(),
+        })
+    }
+
+    /// In bytes.
+    pub fn size(self) -> usize {
+        self.number_size() << u8::from(matches!(self, Self::Complex(_)))
+    }
+
+    pub(in crate::ocaml) fn number_size(self) -> usize {
+        match self {
+            Self::Signed(size) | Self::Unsigned(size) | Self::Float(size) | Self::Complex(size) => {
+                size
+            }
+            Self::Boxed(Shape::Int32) => 4,
+            Self::Boxed(_) => 8,
+        }
+    }
+
+    /// The numbers in whole items.
+    pub(in crate::ocaml) fn numbers(self, bytes: &[u8]) -> impl Iterator<Item = Number> {
+        bytes.chunks_exact(self.number_size()).map(move |bytes| {
+            let bits = bytes
+                .iter()
+                .rev()
+                .fold(0, |n, &byte| n << 8 | u64::from(byte));
+            let unused = 64 - 8 * bytes.len();
+            match self {
+                Self::Float(4) | Self::Complex(4) => {
+                    Number::Float(f32::from_bits(bits as u32).into())
+                }
+                Self::Float(_) | Self::Complex(_) => Number::Float(f64::from_bits(bits)),
+                Self::Unsigned(_) => Number::Integer(bits as i64),
+                Self::Signed(_) | Self::Boxed(_) => {
+                    Number::Integer((bits << unused) as i64 >> unused)
+                }
+            }
+        })
+    }
+
+    pub(super) fn decode(self, heap: &mut Heap, bytes: &[u8]) -> Value {
+        let mut words = self.numbers(bytes).map(|number| match number {
+            Number::Integer(n) => n as u64,
+            Number::Float(x) => x.to_bits(),
+        });
+        let [first, second] = [(); 2].map(|()| words.next().unwrap_or(0));
+        match self {
+            Self::Signed(_) | Self::Unsigned(_) => word::of_int(first as i64),
+            Self::Boxed(shape) => heap.boxed(shape, first),
+            Self::Float(_) => heap.boxed(Shape::Float, first),
+            Self::Complex(_) => heap.shaped(Shape::Floats, [first, second].into_iter()),
+        }
+    }
+
+    /// The item is the first [`Element::size`] of the bytes.
+    pub(super) fn encode(self, heap: &Heap, item: Value) -> Step<[u8; 16]> {
+        let float = |bits: u64| match self.number_size() {
+            4 => u128::from((f64::from_bits(bits) as f32).to_bits()),
+            _ => bits.into(),
+        };
+        let bits = match self {
+            Self::Signed(_) | Self::Unsigned(_) => i64::from_value(heap, item)? as u128,
+            Self::Boxed(shape) => heap.first(item, shape)?.into(),
+            Self::Float(_) => float(heap.first(item, Shape::Float)?),
+            Self::Complex(size) => {
+                let part = |index| heap.word(item, Shape::Floats, index).map(float);
+                part(0)? | part(1)? << (8 * size)
+            }
+        };
+        Ok(bits.to_le_bytes())
+    }
+}
