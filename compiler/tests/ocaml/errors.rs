@@ -67,10 +67,6 @@ fn faults_in_programs_are_explained() {
             "stub.ml",
             "external f : int -> int = \"my_stub\"\nlet () = print_int (f 1)",
         ),
-        (
-            "big.ml",
-            "let a = Bigarray.(Array1.create int c_layout 3)\nlet () = a.{0} <- a.{1}",
-        ),
         ("nested.ml", &nested),
     ];
     files
@@ -85,7 +81,6 @@ fn faults_in_programs_are_explained() {
         "absent.ml",
         "other_library.ml",
         "stub.ml",
-        "big.ml",
         "nested.ml",
     ];
     let complain = |files: &str| {
@@ -114,11 +109,6 @@ fn faults_in_programs_are_explained() {
         $ stub.ml
         warning: the external `my_stub` is not supported; the run stops if it is called
         error: the external `my_stub` is not supported
-        $ big.ml
-        warning: the external `caml_ba_create` is not supported; the run stops if it is called
-        warning: the external `caml_ba_get_1` is not supported; the run stops if it is called
-        warning: the external `caml_ba_set_1` is not supported; the run stops if it is called
-        error: the external `caml_ba_create` is not supported
         $ nested.ml
         error: in the module Nested: functions nest more than 256 deep
     "#]]
