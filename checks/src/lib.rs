@@ -25,6 +25,10 @@ struct Types;
 struct Typing;
 
 #[cfg(doctest)]
+#[doc = include_str!("../../docs/typing/rules.md")]
+struct TypingRules;
+
+#[cfg(doctest)]
 #[doc = include_str!("../../docs/internals/trie.md")]
 struct Trie;
 

@@ -1,7 +1,7 @@
 //! Names and constants, and the 64-bit codes that stand for them in tables.
 
 use std::fmt;
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::atomic::{AtomicU32, AtomicU64, Ordering};
 use std::sync::{PoisonError, RwLock};
 
 use ahash::AHashMap;
@@ -26,48 +26,64 @@ pub struct Id(Kind);
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
 enum Kind {
-    Const(Const),
-    Name(Code),
+    Int(i64),
+    Opaque(u64),
+    Name(Code, SchemaId),
+}
+
+/// Tells schemas apart, so that each can refuse the tables and names of another.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub(crate) struct SchemaId(u32);
+
+impl Default for SchemaId {
+    fn default() -> Self {
+        static NEXT: AtomicU32 = AtomicU32::new(0);
+        Self(NEXT.fetch_add(1, Ordering::Relaxed))
+    }
 }
 
 impl Id {
     /// An integer constant.
     pub const fn int(n: i64) -> Self {
-        Self(Kind::Const(Const::Int(n)))
+        Self(Kind::Int(n))
     }
 
     /// A [constant of the client's own](Const::Opaque).
     pub const fn opaque(n: u64) -> Self {
-        Self(Kind::Const(Const::Opaque(n)))
+        Self(Kind::Opaque(n))
     }
 
     /// The constant, if this is one. [`Env::constant`](crate::Env::constant) also follows aliases.
     pub fn as_const(self) -> Option<Const> {
         match self.0 {
-            Kind::Const(constant) => Some(constant),
-            Kind::Name(_) => None,
+            Kind::Int(n) => Some(Const::Int(n)),
+            Kind::Opaque(n) => Some(Const::Opaque(n)),
+            Kind::Name(..) => None,
         }
     }
 
     /// Whether this names a value that exists, but that the client has not declared.
     pub fn is_hidden(self) -> bool {
-        matches!(self.0, Kind::Name(code) if is_hidden(code))
+        matches!(self.0, Kind::Name(code, _) if is_hidden(code))
     }
 }
 
 impl From<Const> for Id {
     fn from(constant: Const) -> Self {
-        Self(Kind::Const(constant))
+        match constant {
+            Const::Int(n) => Self::int(n),
+            Const::Opaque(n) => Self::opaque(n),
+        }
     }
 }
 
 impl fmt::Display for Id {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self.0 {
-            Kind::Const(Const::Int(n)) => write!(f, "{n}"),
-            Kind::Const(Const::Opaque(n)) => write!(f, "#{n}"),
-            Kind::Name(code) if is_hidden(code) => write!(f, "?{}", serial_of(code - HIDDEN)),
-            Kind::Name(code) => write!(f, "x{}", serial_of(code - DECLARED)),
+            Kind::Int(n) => write!(f, "{n}"),
+            Kind::Opaque(n) => write!(f, "#{n}"),
+            Kind::Name(code, _) if is_hidden(code) => write!(f, "?{}", serial_of(code % SCOPE)),
+            Kind::Name(code, _) => write!(f, "x{}", serial_of(code % SCOPE)),
         }
     }
 }
@@ -101,6 +117,10 @@ const OPAQUE: Code = 1 << 60;
 const LARGE: Code = 2 << 60;
 const DECLARED: Code = 4 << 60;
 const HIDDEN: Code = 8 << 60;
+/// A name's code has the depth of its [scope](crate::Env::begin_scope) in the digit of a trie that
+/// starts here, and its serial number below.
+const SCOPE: Code = 1 << 54;
+pub(crate) const MAX_SCOPE: u8 = 63;
 
 pub(crate) fn is_constant(code: Code) -> bool {
     code < DECLARED
@@ -113,27 +133,37 @@ pub(crate) fn is_hidden(code: Code) -> bool {
 /// The codes of one schema, which all its environments share.
 #[derive(Default)]
 pub(crate) struct Names {
+    pub schema: SchemaId,
     next: AtomicU64,
     /// The constants that are too large to be their own codes.
     large: RwLock<(Vec<Const>, AHashMap<Const, Code>)>,
 }
 
 impl Names {
-    pub fn declared(&self) -> Code {
-        DECLARED + serial_key(self.next.fetch_add(1, Ordering::Relaxed))
+    pub fn declared(&self, scope: u8) -> Code {
+        DECLARED + SCOPE * Code::from(scope) + self.serial()
     }
 
-    pub fn hidden(&self) -> Code {
-        HIDDEN + serial_key(self.next.fetch_add(1, Ordering::Relaxed))
+    pub fn hidden(&self, scope: u8) -> Code {
+        HIDDEN + SCOPE * Code::from(scope) + self.serial()
+    }
+
+    /// A key that is greater than all earlier ones.
+    pub fn serial(&self) -> u64 {
+        serial_key(self.next.fetch_add(1, Ordering::Relaxed))
     }
 
     #[inline]
     pub fn code(&self, id: Id) -> Code {
         match id.0 {
-            Kind::Name(code) => code,
-            Kind::Const(Const::Int(n)) if n.unsigned_abs() < ZERO => ZERO.wrapping_add_signed(n),
-            Kind::Const(Const::Opaque(n)) if n < LARGE - OPAQUE => OPAQUE + n,
-            Kind::Const(constant) => self.intern(constant),
+            Kind::Name(code, schema) => {
+                assert!(schema == self.schema, "this name is of another schema");
+                code
+            }
+            Kind::Int(n) if n.unsigned_abs() < ZERO => ZERO.wrapping_add_signed(n),
+            Kind::Opaque(n) if n < LARGE - OPAQUE => OPAQUE + n,
+            Kind::Int(n) => self.intern(Const::Int(n)),
+            Kind::Opaque(n) => self.intern(Const::Opaque(n)),
         }
     }
 
@@ -145,7 +175,7 @@ impl Names {
             LARGE..DECLARED => self.large.read().unwrap_or_else(PoisonError::into_inner).0
                 [(code - LARGE) as usize]
                 .into(),
-            DECLARED.. => Id(Kind::Name(code)),
+            DECLARED.. => Id(Kind::Name(code, self.schema)),
         }
     }
 

@@ -39,17 +39,20 @@ mod ints;
 mod join;
 mod limits;
 mod pattern;
+#[doc(hidden)]
+pub mod rules;
 mod schema;
 mod stats;
 mod table;
 
 pub use domain::{Bits, Domain, Interval, Order, Tags};
-pub use env::{Env, Guard, Query, Violation};
+pub use env::{Env, Form, Guard, Query, Violation};
 pub use id::{Const, Id};
 pub use ints::Ints;
 pub use join::{Joined, Witnesses};
 pub use limits::Limits;
 pub use pattern::{Pattern, Term};
+pub use rules::RuleError;
 pub use schema::Schema;
-pub use stats::{Stats, TableStats, TriggerStats};
+pub use stats::{RuleStats, Stats, TableStats, TriggerStats};
 pub use table::{Function, Key, Lattice};

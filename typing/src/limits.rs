@@ -15,6 +15,8 @@ pub struct Limits {
     pub splits: usize,
     /// The widenings after which a loop's parameters are left unconstrained. The default is 10.
     pub loop_rounds: u32,
+    /// The rows that one [extraction](crate::Env::cheapest) may read. The default is 256.
+    pub extraction: usize,
 }
 
 impl Default for Limits {
@@ -25,6 +27,7 @@ impl Default for Limits {
             join_steps: 10_000_000,
             splits: 256,
             loop_rounds: 10,
+            extraction: 256,
         }
     }
 }

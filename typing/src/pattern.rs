@@ -2,7 +2,8 @@
 
 use trielog::raw::{self, Slot};
 
-use crate::id::Id;
+use crate::id::{Id, SchemaId};
+use crate::schema::Shared;
 use crate::table::{Function, Key, Lattice};
 
 /// What a [`Pattern`] asks of one column.
@@ -47,7 +48,8 @@ pub struct Pattern {
     atoms: Vec<(raw::Table, Vec<Term>)>,
     /// The terms that must be constants.
     constants: Vec<Term>,
-    distinct: Vec<[usize; 2]>,
+    /// The schema of each atom's table.
+    schemas: Vec<SchemaId>,
 }
 
 impl Pattern {
@@ -64,6 +66,7 @@ impl Pattern {
         key: impl Key<N, Term>,
         result: impl Into<Term>,
     ) -> Self {
+        self.schemas.push(table.1);
         self.atoms
             .push((table.0, [key.as_ref(), &[result.into()]].concat()));
         self
@@ -76,6 +79,7 @@ impl Pattern {
         table: Lattice<D, N>,
         key: impl Key<N, Term>,
     ) -> Self {
+        self.schemas.push(table.1);
         self.atoms
             .push((table.0.table(), [key.as_ref(), &[Term::Any]].concat()));
         self
@@ -85,12 +89,6 @@ impl Pattern {
     #[must_use]
     pub fn constant(mut self, variable: Term) -> Self {
         self.constants.push(variable);
-        self
-    }
-
-    /// Asks that two variables not be known as aliases.
-    pub(crate) fn distinct(mut self, variables: [usize; 2]) -> Self {
-        self.distinct.push(variables);
         self
     }
 
@@ -115,13 +113,14 @@ impl Pattern {
 
     /// Translates this to the engine's pattern. Its variables are renumbered from `first_variable`
     /// on, and each of [`Pattern::ids`] becomes a variable from `first_id` on, which the caller
-    /// must bind. `constants` is the table from a root to the constant in its class.
+    /// must bind.
     pub(crate) fn lower(
         &self,
-        constants: raw::Table,
+        shared: &Shared,
         first_variable: usize,
         first_id: usize,
     ) -> raw::Pattern {
+        self.schemas.iter().for_each(|&it| shared.check_table(it));
         let ids = self.ids();
         let slot = |term: &Term| match term {
             Term::Var(number) => Slot::Var(first_variable + number),
@@ -131,11 +130,8 @@ impl Pattern {
         let rows = (self.atoms.iter()).fold(raw::Pattern::new(), |all, (table, terms)| {
             all.atom(*table, terms.iter().map(slot))
         });
-        let rows = (self.distinct.iter()).fold(rows, |all, pair| {
-            all.distinct(pair.map(|number| first_variable + number))
-        });
         self.constants.iter().fold(rows, |all, term| {
-            all.atom(constants, [slot(term), Slot::Any])
+            all.atom(shared.constants, [slot(term), Slot::Any])
         })
     }
 

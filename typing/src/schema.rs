@@ -8,15 +8,17 @@ use trielog::raw::{self, Slot, Store};
 use crate::count::{Count, Totals};
 use crate::domain::{Domain, Tags};
 use crate::env::{Env, Values, Watchers};
-use crate::id::{Id, Names};
+use crate::id::{Id, Names, SchemaId};
+use crate::ints::Ints;
 use crate::limits::Limits;
 use crate::pattern::{Pattern, Term};
+use crate::rules::{Installed, Seed};
 use crate::table::{Function, Lattice};
 
 /// Collects tables and triggers, and [builds](Schema::build) the environment that knows nothing.
 ///
-/// Tables and names belong to one schema. Using them with another panics or gives nonsense.
-pub struct Schema(Shared);
+/// Tables and names belong to one schema. Any call that is given those of another panics.
+pub struct Schema(pub(crate) Shared);
 
 /// A built schema. All environments that descend from it point to this.
 pub(crate) struct Shared {
@@ -24,10 +26,16 @@ pub(crate) struct Shared {
     pub empty: Store,
     pub names: Names,
     pub limits: Limits,
-    pub measures_time: bool,
+    pub times_joins: bool,
+    pub times_triggers: bool,
     /// By their index in the store.
     pub tables: Vec<TableInfo>,
     pub triggers: Vec<TriggerInfo>,
+    /// The rules that were given as text, once for each width.
+    pub rules: Vec<Installed>,
+    /// For each table, the plans of `rules` that its rows start. It is filled in last.
+    pub seeds: Vec<Vec<Seed>>,
+    pub ints: Vec<Ints>,
     /// Each column that holds ids, as a table and a position.
     pub columns: Vec<(raw::Table, usize)>,
     /// The lattices of one key, which say what a value may be.
@@ -55,17 +63,25 @@ pub(crate) struct TableInfo {
     pub is_joined: bool,
     /// False after [`Schema::disable`].
     pub is_enabled: bool,
+    /// Whether each row is stored in both orders of its key.
+    pub is_commutative: bool,
     pub rewrites: Count,
     pub kept: Count,
 }
 
-type Action = dyn Fn(&mut Env, &[Id]) + Send + Sync;
+type Closure = dyn Fn(&mut Env, &[Id]) + Send + Sync;
+
+pub(crate) enum Action {
+    Call(Box<Closure>),
+    /// Runs the rules that read this table.
+    Rules(raw::Table),
+}
 
 pub(crate) struct TriggerInfo {
     pub name: String,
     pub trigger: raw::Trigger,
     pub variables: usize,
-    pub action: Box<Action>,
+    pub action: Action,
     pub nanoseconds: Count,
 }
 
@@ -78,9 +94,13 @@ impl Schema {
             empty,
             names: Names::default(),
             limits: Limits::default(),
-            measures_time: false,
+            times_joins: false,
+            times_triggers: false,
             tables: Vec::new(),
             triggers: Vec::new(),
+            rules: Vec::new(),
+            seeds: Vec::new(),
+            ints: Vec::new(),
             columns: Vec::new(),
             unary: Vec::new(),
             constants,
@@ -98,19 +118,27 @@ impl Schema {
 
     /// Adds a function of `N` keys. Statistics and dumps call it `name`.
     pub fn function<const N: usize>(&mut self, name: &str) -> Function<N> {
-        Function(self.function_of_arity(name, N).0)
+        Function(self.function_of_arity(name, N).0, self.0.names.schema)
+    }
+
+    /// Adds a function for which `f(x, y) = f(y, x)`. Each row is stored in both orders, so lookups,
+    /// patterns and joins find either, and triggers see both.
+    pub fn commutative(&mut self, name: &str) -> Function<2> {
+        let table = self.function(name);
+        self.0.tables[table.0.index()].is_commutative = true;
+        table
     }
 
     /// Adds a function whose arity is known only at run time. It is at most 255.
     pub fn function_of_arity(&mut self, name: &str, arity: usize) -> Function {
         let table = self.0.empty.add_table(arity);
         self.register(name, table, None, arity + 1);
-        Function(table)
+        Function(table, self.0.names.schema)
     }
 
     /// Adds a lattice of `N` keys. "The type of `x`" is a lattice of one.
     pub fn lattice<D: Domain, const N: usize>(&mut self, name: &str) -> Lattice<D, N> {
-        Lattice(self.lattice_of_arity(name, N).0)
+        Lattice(self.lattice_of_arity(name, N).0, self.0.names.schema)
     }
 
     /// Adds a lattice whose arity is known only at run time. It is at most 255.
@@ -118,7 +146,7 @@ impl Schema {
         let valued = self.0.empty.add_valued(arity);
         self.register(name, valued.table(), Some(Box::new(valued)), arity);
         self.0.unary.extend((arity == 1).then_some(valued.table()));
-        Lattice(valued)
+        Lattice(valued, self.0.names.schema)
     }
 
     /// The table `tags`, added on first use. When a value loses a tag there, an earlier join is
@@ -139,12 +167,19 @@ impl Schema {
         self.edit_tables(name, |table| table.is_enabled = false)
     }
 
+    /// Turns off the rule whose [text](crate::RuleStats::text) this is. Tells whether there is one.
+    pub fn disable_rule(&mut self, text: &str) -> bool {
+        let named = self.0.rules.iter_mut().filter(|it| it.rule.text == text);
+        named.map(|it| it.is_enabled = false).count() > 0
+    }
+
     /// Calls `action` with the key and the result of each new or rewritten row of a function.
     pub fn on<const N: usize>(
         &mut self,
         table: Function<N>,
         action: impl Fn(&mut Env, [Id; N], Id) + Send + Sync + 'static,
     ) {
+        self.0.check_table(table.1);
         let pattern = Pattern::new().row(
             table,
             std::array::from_fn::<_, N, _>(Term::Var),
@@ -166,6 +201,7 @@ impl Schema {
         table: Lattice<D, N>,
         action: impl Fn(&mut Env, [Id; N], D) + Send + Sync + 'static,
     ) {
+        self.0.check_table(table.1);
         let pattern = Pattern::new().value(table, std::array::from_fn::<_, N, _>(Term::Var));
         self.rule(
             &self.trigger_name(table.0.table()),
@@ -196,7 +232,7 @@ impl Schema {
         action: impl Fn(&mut Env, &[Id]) + Send + Sync + 'static,
     ) {
         let (variables, constants) = (pattern.variables(), self.0.constants);
-        let mut lowered = pattern.lower(constants, 0, variables);
+        let mut lowered = pattern.lower(&self.0, 0, variables);
         for (place, id) in pattern.ids().into_iter().enumerate() {
             assert!(
                 id.as_const().is_some(),
@@ -214,7 +250,7 @@ impl Schema {
             name: name.to_owned(),
             trigger: self.0.empty.add_trigger(priority, &lowered),
             variables,
-            action: Box::new(action),
+            action: Action::Call(Box::new(action)),
             nanoseconds: Count::default(),
         });
     }
@@ -226,11 +262,33 @@ impl Schema {
 
     /// Makes [`Env::stats`] tell the time spent in joins and in each trigger.
     pub fn measure_time(&mut self) {
-        self.0.measures_time = true;
+        (self.0.times_joins, self.0.times_triggers) = (true, true);
+    }
+
+    /// The same for joins alone, which does not slow each trigger by reading the clock.
+    pub fn measure_join_time(&mut self) {
+        self.0.times_joins = true;
     }
 
     /// The environment that knows nothing. Clone it for as many as you need.
-    pub fn build(self) -> Env {
+    pub fn build(mut self) -> Env {
+        self.0.seeds = self.0.seeds();
+        for index in (0..self.0.tables.len()).filter(|&it| !self.0.seeds[it].is_empty()) {
+            let info = &self.0.tables[index];
+            let (table, variables) = (
+                info.table,
+                info.table.keys() + usize::from(info.values.is_none()),
+            );
+            let slots = (0..variables).map(Slot::Var).chain([Slot::Any]);
+            let pattern = raw::Pattern::new().atom(table, slots.take(table.keys() + 1));
+            self.0.triggers.push(TriggerInfo {
+                name: format!("rules on {}", info.name),
+                trigger: self.0.empty.add_trigger(0, &pattern),
+                variables,
+                action: Action::Rules(table),
+                nanoseconds: Count::default(),
+            });
+        }
         Env::new(Arc::new(self.0))
     }
 
@@ -249,6 +307,7 @@ impl Schema {
             is_visible: true,
             is_joined: true,
             is_enabled: true,
+            is_commutative: false,
             rewrites: Count::default(),
             kept: Count::default(),
         });
@@ -269,6 +328,15 @@ impl Schema {
 }
 
 impl Shared {
+    #[inline]
+    #[track_caller]
+    pub fn check_table(&self, owner: SchemaId) {
+        assert!(
+            owner == self.names.schema,
+            "this table is of another schema"
+        );
+    }
+
     #[inline]
     pub fn info(&self, table: raw::Table) -> &TableInfo {
         &self.tables[table.index()]

@@ -3,11 +3,13 @@
 use std::fmt;
 use std::time::Duration;
 
+use ahash::AHashMap;
+
 use crate::env::Env;
 use crate::schema::{TableInfo, TriggerInfo};
 
 /// Statistics. Rows and pending work are those of one environment. All else is summed over every
-/// environment of its schema, and may be low if threads share that. It displays as two tables and
+/// environment of its schema, and may be low if threads share that. It displays as three tables and
 /// the totals.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
@@ -16,6 +18,8 @@ pub struct Stats {
     pub tables: Vec<TableStats>,
     /// In the order in which they were added.
     pub triggers: Vec<TriggerStats>,
+    /// The rules that were given as text, in the order in which they were added.
+    pub rules: Vec<RuleStats>,
     /// Classes merged.
     pub unions: u64,
     /// Joins and widenings, with those made again for a split.
@@ -74,6 +78,16 @@ pub struct TriggerStats {
     pub time: Duration,
 }
 
+/// The statistics of one [rule](crate::Schema::add_rules), over all its widths.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct RuleStats {
+    /// Its source, with one space for each run of blanks and comments.
+    pub text: String,
+    /// The matches that changed what was known.
+    pub firings: u64,
+}
+
 impl Env {
     /// The work done for each table and trigger, and the limits that were reached.
     pub fn stats(&self) -> Stats {
@@ -98,6 +112,18 @@ impl Env {
                 time,
             }
         };
+        let (mut rules, mut places) = (Vec::new(), AHashMap::new());
+        for installed in &self.shared.rules {
+            let text = &installed.rule.text;
+            let place = *places.entry(text).or_insert_with(|| {
+                rules.push(RuleStats {
+                    text: text.clone(),
+                    firings: 0,
+                });
+                rules.len() - 1
+            });
+            rules[place].firings += installed.firings.get();
+        }
         let totals = &self.shared.totals;
         Stats {
             tables: self
@@ -108,6 +134,7 @@ impl Env {
                 .map(table)
                 .collect(),
             triggers: self.shared.triggers.iter().map(trigger).collect(),
+            rules,
             unions: totals.unions.get(),
             joins: totals.joins.get(),
             join_steps: totals.join_steps.get(),
@@ -157,6 +184,10 @@ impl fmt::Display for Stats {
                 "{wakes:9} {matches:9} {:9.3}  {name}",
                 time.as_secs_f64()
             )?;
+        }
+        writeln!(f, "  firings  rule")?;
+        for RuleStats { text, firings } in &self.rules {
+            writeln!(f, "{firings:9}  {text}")?;
         }
         let Self {
             unions,

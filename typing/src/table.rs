@@ -4,7 +4,7 @@ use std::fmt;
 
 use trielog::raw;
 
-use crate::id::Id;
+use crate::id::{Id, SchemaId};
 
 /// The arity of a handle whose type does not tell it.
 pub(crate) const ANY_ARITY: usize = usize::MAX;
@@ -14,12 +14,12 @@ pub(crate) const ANY_ARITY: usize = usize::MAX;
 /// Equal keys have equal results, which makes common subexpressions aliases. Only pure, immutable
 /// things belong in one. A plain `Function` has any arity, and takes slices as keys.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub struct Function<const N: usize = ANY_ARITY>(pub(crate) raw::Table);
+pub struct Function<const N: usize = ANY_ARITY>(pub(crate) raw::Table, pub(crate) SchemaId);
 
 impl<const N: usize> Function<N> {
     /// The same table, with its arity left out of the type.
     pub fn erased(self) -> Function {
-        Function(self.0)
+        Function(self.0, self.1)
     }
 
     /// The number of keys.
@@ -29,7 +29,7 @@ impl<const N: usize> Function<N> {
 }
 
 /// A table from `N` ids to a value of the [`Domain`](crate::Domain) `D`. A missing row means top.
-pub struct Lattice<D, const N: usize = ANY_ARITY>(pub(crate) raw::Valued<D>);
+pub struct Lattice<D, const N: usize = ANY_ARITY>(pub(crate) raw::Valued<D>, pub(crate) SchemaId);
 
 impl<D, const N: usize> Clone for Lattice<D, N> {
     fn clone(&self) -> Self {

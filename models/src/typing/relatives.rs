@@ -19,8 +19,9 @@ impl Side {
         Self(joined.env, [old, &joined.params].concat())
     }
 
-    /// Whether this knows all that `weak` does of the terms up to the depth limit.
-    fn covers(&self, weak: &Self, theory: &Theory) -> Result<(), String> {
+    /// Whether this knows all that `weak` does of the terms up to the depth limit. Each
+    /// side has its theory, and the two have like tables.
+    fn covers(&self, weak: &Self, [theory, other]: [&Theory; 2]) -> Result<(), String> {
         let (ours, theirs) = (&self.0, &weak.0);
         if ours.is_bottom() || theirs.is_bottom() {
             return ours.is_bottom().then_some(()).ok_or("bottom".to_owned());
@@ -47,7 +48,10 @@ impl Side {
                 }
             }
             for (op, table) in theory.operations().filter(|_| level < DEPTH) {
-                for row in image.keys().flat_map(|&id| theirs.rows_with(table, 0, id)) {
+                for row in image
+                    .keys()
+                    .flat_map(|&id| theirs.rows_with(other.function(op), 0, id))
+                {
                     if let Some(key) = row[..op.arity()]
                         .iter()
                         .map(|id| image.get(id).copied())
@@ -63,24 +67,28 @@ impl Side {
             }
         }
         for (&x, &a) in &image {
-            let marks = |env: &Env, key: &[Id]| env.value(theory.marks[key.len() - 1], key);
-            let keeps_value = marks(ours, &[a]).implies(&marks(theirs, &[x]))
+            let keeps_marks = |to: &[Id], from: &[Id]| {
+                (ours.value(theory.marks[to.len() - 1], to))
+                    .implies(&theirs.value(other.marks[from.len() - 1], from))
+            };
+            let ints = theory.ints.zip(other.ints);
+            let keeps_value = keeps_marks(&[a], &[x])
                 && ours
                     .value(theory.tags, [a])
-                    .implies(&theirs.value(theory.tags, [x]))
-                && theory.ints.is_none_or(|ints| {
-                    ints.range(ours, a).implies(&ints.range(theirs, x))
+                    .implies(&theirs.value(other.tags, [x]))
+                && ints.is_none_or(|(ints, other)| {
+                    ints.range(ours, a).implies(&other.range(theirs, x))
                         && ours
                             .value(ints.bits, [a])
-                            .implies(&theirs.value(ints.bits, [x]))
+                            .implies(&theirs.value(other.bits, [x]))
                 });
             let keeps_pair = |(&y, &b): (&Id, &Id)| {
-                marks(ours, &[a, b]).implies(&marks(theirs, &[x, y]))
-                    && theory.ints.is_none_or(|ints| {
+                keeps_marks(&[a, b], &[x, y])
+                    && ints.is_none_or(|(ints, other)| {
                         x.as_const().and(y.as_const()).is_some()
                             || ints
                                 .compare(ours, a, b)
-                                .implies(&ints.compare(theirs, x, y))
+                                .implies(&other.compare(theirs, x, y))
                     })
             };
             if !keeps_value || !image.iter().all(keeps_pair) {
@@ -90,8 +98,8 @@ impl Side {
         Ok(())
     }
 
-    fn assert_covers(&self, weak: &Self, theory: &Theory, case: &dyn Debug) -> bool {
-        if let Err(lost) = self.covers(weak, theory) {
+    fn assert_covers(&self, weak: &Self, theories: [&Theory; 2], case: &dyn Debug) -> bool {
+        if let Err(lost) = self.covers(weak, theories) {
             panic!(
                 "{lost} is known of {:?} in\n{}but not of {:?} in\n{}{case:?}",
                 weak.1, weak.0, self.1, self.0
@@ -101,7 +109,7 @@ impl Side {
     }
 
     fn assert_same(&self, other: &Self, theory: &Theory, case: &dyn Debug) -> bool {
-        self.assert_covers(other, theory, case) & other.assert_covers(self, theory, case)
+        self.assert_covers(other, [theory; 2], case) & other.assert_covers(self, [theory; 2], case)
     }
 }
 
@@ -119,7 +127,7 @@ pub fn commutation(dice: &mut Dice<'_>) -> bool {
     for (env, arguments) in &mut edges {
         fact.assume(theory, env, &[&old[..], arguments].concat());
     }
-    Side::after(fork.join(edges), &old).assert_covers(&late, theory, &(case, fact))
+    Side::after(fork.join(edges), &old).assert_covers(&late, [theory; 2], &(case, fact))
 }
 
 /// A join of many branches is a fold of joins of two.
@@ -205,6 +213,16 @@ static TRIGGERED: LazyLock<Theory> = LazyLock::new(|| {
     })
 });
 
+/// The same rules as text.
+static RULED: LazyLock<Theory> = LazyLock::new(|| {
+    let inherit = |n| format!("marks(y) in only({n}) :- y = f(x), marks(x) in only({n}).\n");
+    let text = (1..15).map(inherit).collect::<String>()
+        + "z = g(x, y) :- y = f(x), z = f(y).
+           x = f(y) :- g(x, y) = 1.
+           marks(g(x, x)) in only(7) :- const(x).";
+    Theory::new(None, |_, schema| schema.add_rules(&text).unwrap())
+});
+
 /// The rules of [`TRIGGERED`], tried on every pair of names until nothing changes.
 fn saturate(env: &mut Env, names: &[Id]) {
     let (f, g, marks) = (PLAIN.function(Op::F), PLAIN.function(Op::G), PLAIN.marks[0]);
@@ -236,7 +254,7 @@ fn saturate(env: &mut Env, names: &[Id]) {
     }
 }
 
-/// Triggers that wake only on changes find all that naive evaluation finds.
+/// Triggers and rules, which wake only on changes, find all that naive evaluation finds.
 pub fn naive_triggers(dice: &mut Dice<'_>) -> bool {
     let facts = dice.list(1, 9, |dice| {
         let flavour = dice.pick(&[
@@ -247,7 +265,8 @@ pub fn naive_triggers(dice: &mut Dice<'_>) -> bool {
         ]);
         flavour.fact(dice)
     });
-    let [woken, mut naive] = [&*TRIGGERED, &*PLAIN].map(|theory| {
+    let theory: &Theory = dice.pick(&[&TRIGGERED, &RULED]);
+    let [woken, mut naive] = [theory, &*PLAIN].map(|theory| {
         let mut env = theory.empty.clone();
         let names: Vec<Id> = (0..7).map(|_| env.declare()).collect();
         facts
@@ -256,6 +275,6 @@ pub fn naive_triggers(dice: &mut Dice<'_>) -> bool {
         Side(env, names)
     });
     saturate(&mut naive.0, &naive.1);
-    // The two schemas add the same tables in the same order, so one set of handles serves both.
-    woken.assert_same(&naive, &PLAIN, &facts)
+    woken.assert_covers(&naive, [theory, &PLAIN], &facts)
+        & naive.assert_covers(&woken, [&PLAIN, theory], &facts)
 }

@@ -9,6 +9,12 @@ use trielog_typing::{Domain, Env, Function, Ints, Lattice, Schema, Tags};
 pub struct Marks(pub u8);
 
 impl Domain for Marks {
+    const SPELLINGS: &[(&str, usize)] = &[("only", 1)];
+
+    fn spelled(_: &str, arguments: &[i64]) -> Option<Self> {
+        Self::top().meet(&Self(arguments[0] as u8))
+    }
+
     fn top() -> Self {
         Self(0b1111)
     }

@@ -81,6 +81,16 @@ impl Bits {
 }
 
 impl Domain for Bits {
+    const SPELLINGS: &[(&str, usize)] = &[("zeros", 1), ("ones", 1)];
+
+    fn spelled(name: &str, arguments: &[i64]) -> Option<Self> {
+        match (name, arguments) {
+            ("zeros", &[mask]) => Some(Self::new(mask as u64, 0)),
+            ("ones", &[mask]) => Some(Self::new(mask as u64, u64::MAX)),
+            _ => None,
+        }
+    }
+
     fn top() -> Self {
         Self::new(0, 0)
     }

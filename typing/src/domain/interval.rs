@@ -52,6 +52,15 @@ impl Interval {
 }
 
 impl Domain for Interval {
+    const SPELLINGS: &[(&str, usize)] = &[("range", 2)];
+
+    fn spelled(name: &str, arguments: &[i64]) -> Option<Self> {
+        match (name, arguments) {
+            ("range", &[min, max]) => Self::new(min, max),
+            _ => None,
+        }
+    }
+
     fn top() -> Self {
         Self {
             min: i64::MIN,

@@ -16,6 +16,10 @@ use crate::id::Const;
 ///
 /// A value must not hold an [`Id`](crate::Id), since merging classes could not update it.
 pub trait Domain: Clone + Eq + std::fmt::Debug + Send + Sync + 'static {
+    /// The names by which [rules](crate::Schema::add_rules) spell values, each with its number of
+    /// integer arguments. `a..b` is short for `range(a, b)`.
+    const SPELLINGS: &[(&str, usize)] = &[];
+
     /// Nothing is known.
     fn top() -> Self;
 
@@ -38,6 +42,11 @@ pub trait Domain: Clone + Eq + std::fmt::Debug + Send + Sync + 'static {
 
     /// The one constant that this allows, in a table of one key.
     fn as_const(&self) -> Option<Const> {
+        None
+    }
+
+    /// The value that one of [`Domain::SPELLINGS`] stands for. `None` if nothing can have it.
+    fn spelled(_name: &str, _arguments: &[i64]) -> Option<Self> {
         None
     }
 

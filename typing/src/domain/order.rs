@@ -75,6 +75,27 @@ impl Order {
 }
 
 impl Domain for Order {
+    const SPELLINGS: &[(&str, usize)] = &[
+        ("lt", 0),
+        ("le", 0),
+        ("eq", 0),
+        ("ne", 0),
+        ("ge", 0),
+        ("gt", 0),
+    ];
+
+    fn spelled(name: &str, arguments: &[i64]) -> Option<Self> {
+        match (name, arguments) {
+            ("lt", []) => Some(Self::LT),
+            ("le", []) => Some(Self::LE),
+            ("eq", []) => Some(Self::EQ),
+            ("ne", []) => Some(Self::NE),
+            ("ge", []) => Some(Self::GE),
+            ("gt", []) => Some(Self::GT),
+            _ => None,
+        }
+    }
+
     fn top() -> Self {
         Self(0b111)
     }

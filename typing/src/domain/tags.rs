@@ -70,6 +70,17 @@ impl Tags {
 }
 
 impl Domain for Tags {
+    const SPELLINGS: &[(&str, usize)] = &[("int", 0), ("block", 0), ("block", 1)];
+
+    fn spelled(name: &str, arguments: &[i64]) -> Option<Self> {
+        match (name, arguments) {
+            ("int", []) => Some(Self::int()),
+            ("block", []) => Some(Self::any_block()),
+            ("block", &[tag]) => tag.try_into().ok().map(Self::block),
+            _ => None,
+        }
+    }
+
     fn top() -> Self {
         Self {
             has_int: true,

@@ -151,7 +151,7 @@ impl Env {
         if self.is_bottom {
             return;
         }
-        let (number, ids) = (self.shared.names.hidden(), guard.ids.clone());
+        let (number, ids) = (self.shared.names.serial(), guard.ids.clone());
         self.extensions.insert(
             number,
             Arc::new(Extension {

@@ -15,6 +15,7 @@
 mod classes;
 mod dump;
 mod extension;
+mod extract;
 mod query;
 mod rebuild;
 mod settle;
@@ -29,7 +30,9 @@ use trielog_trie::Map;
 pub(crate) use classes::{Classes, Uses};
 pub use extension::Guard;
 pub(crate) use extension::Watchers;
+pub use extract::Form;
 pub use query::Query;
+pub(crate) use settle::Allowance;
 pub use validate::Violation;
 pub(crate) use values::Values;
 
@@ -58,6 +61,8 @@ pub struct Env {
     pub(crate) splits: Map<u64, Arc<Split>>,
     work: settle::Work,
     is_bottom: bool,
+    /// How many scopes have [begun](Env::begin_scope).
+    pub(crate) scope: u8,
 }
 
 impl Env {
@@ -70,17 +75,25 @@ impl Env {
             splits: Map::new(),
             work: settle::Work::default(),
             is_bottom: false,
+            scope: 0,
         }
     }
 
     /// A new name, of which nothing is known. It outlives a join only if the fork has it.
     pub fn declare(&mut self) -> Id {
-        self.introduce(self.shared.names.declared())
+        self.introduce(self.shared.names.declared(self.scope))
     }
 
     /// A new hidden name, for a value that exists but that the program cannot mention.
     pub fn declare_hidden(&mut self) -> Id {
-        self.introduce(self.shared.names.hidden())
+        self.introduce(self.shared.names.hidden(self.scope))
+    }
+
+    /// A hint that what follows is mostly about new names, as in the body of a local function. Their
+    /// rows are then stored apart from those of older names, which makes forks cheaper to change if
+    /// this environment is large. It changes no answer.
+    pub fn begin_scope(&mut self) {
+        self.scope = id::MAX_SCOPE.min(self.scope + 1);
     }
 
     /// Assumes that `a` and `b` are the same value.
@@ -92,6 +105,7 @@ impl Env {
 
     /// Assumes that a term is defined and equals `result`.
     pub fn set<const N: usize>(&mut self, table: Function<N>, key: impl Key<N>, result: Id) {
+        self.shared.check_table(table.1);
         let mut row = self.codes(key.as_ref());
         row.push(self.shared.names.code(result));
         self.assume_row(table.0, &row);
@@ -101,7 +115,7 @@ impl Env {
     /// Assumes that a term is defined, and returns its value: a new hidden name if it had none.
     pub fn apply<const N: usize>(&mut self, table: Function<N>, key: impl Key<N>) -> Id {
         self.get(table, key.as_ref()).unwrap_or_else(|| {
-            let result = self.shared.names.id(self.shared.names.hidden());
+            let result = self.shared.names.id(self.shared.names.hidden(self.scope));
             self.set(table, key, result);
             self.preferred(result)
         })
@@ -114,6 +128,7 @@ impl Env {
         key: impl Key<N>,
         value: D,
     ) {
+        self.shared.check_table(table.1);
         self.assume_value(table.0, &self.codes(key.as_ref()), value);
         self.finish();
     }
@@ -130,9 +145,8 @@ impl Env {
 
     /// Forgets a row of a function, and tells whether it was there. What followed from it stays.
     pub fn remove<const N: usize>(&mut self, table: Function<N>, key: impl Key<N>) -> bool {
-        self.store
-            .remove(table.0, &self.roots(key.as_ref()))
-            .is_some()
+        self.shared.check_table(table.1);
+        self.remove_row(table.0, &self.roots(key.as_ref()))
     }
 
     /// Forgets a row of a lattice, and tells whether it was there. What followed from it stays.
@@ -141,9 +155,8 @@ impl Env {
         table: Lattice<D, N>,
         key: impl Key<N>,
     ) -> bool {
-        self.store
-            .remove(table.0.table(), &self.roots(key.as_ref()))
-            .is_some()
+        self.shared.check_table(table.1);
+        self.remove_row(table.0.table(), &self.roots(key.as_ref()))
     }
 
     /// Whether the facts contradict each other. Such an environment has no rows, ignores further
@@ -174,11 +187,13 @@ impl Env {
 
     /// The value of a term, if it is known to be defined.
     pub fn get<const N: usize>(&self, table: Function<N>, key: impl Key<N>) -> Option<Id> {
+        self.shared.check_table(table.1);
         Some(self.id_of_root(self.store.get(table.0, &self.roots(key.as_ref()))?))
     }
 
     /// What is known of a key.
     pub fn value<D: Domain, const N: usize>(&self, table: Lattice<D, N>, key: impl Key<N>) -> D {
+        self.shared.check_table(table.1);
         self.value_at(table.0, &self.roots(key.as_ref()))
     }
 
@@ -189,6 +204,7 @@ impl Env {
         column: usize,
         id: Id,
     ) -> Vec<Vec<Id>> {
+        self.shared.check_table(table.1);
         let mut rows = Vec::new();
         self.store
             .for_each_with(table.0, column, self.root(id), |row| {

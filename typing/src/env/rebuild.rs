@@ -41,6 +41,15 @@ impl Env {
         is_new
     }
 
+    /// Forgets the row for a key of roots, and tells whether it was there.
+    pub(crate) fn remove_row(&mut self, table: raw::Table, key: &[Code]) -> bool {
+        let was_there = self.store.remove(table, key).is_some();
+        if self.shared.info(table).is_commutative {
+            self.store.remove(table, &[key[1], key[0]]);
+        }
+        was_there
+    }
+
     /// The root of `code`. A code that this environment has not seen gets a class of its own, and a
     /// constant also gets its rows in `constants` and in each lattice of one key.
     #[inline]
@@ -67,8 +76,15 @@ impl Env {
         if self.is_bottom {
             return;
         }
-        match self.store.insert(table, &row) {
-            Inserted::Added => self.note_row(table, &row, true),
+        self.insert_row(table, &row);
+        if self.shared.info(table).is_commutative && row[0] != row[1] {
+            self.insert_row(table, &[row[1], row[0], row[2]]);
+        }
+    }
+
+    fn insert_row(&mut self, table: raw::Table, row: &[Code]) {
+        match self.store.insert(table, row) {
+            Inserted::Added => self.note_row(table, row, true),
             Inserted::Unchanged => {}
             Inserted::Collided(other) => self.work.unions.push((other, row[table.keys()])),
         }

@@ -16,9 +16,9 @@ use trielog::raw::{self, Host, Stop, Store, Trigger};
 
 use super::Env;
 use crate::id::{Code, Id};
-use crate::schema::Shared;
+use crate::schema::{Action, Shared};
 
-/// How many rows [`Env::visit_rows`] may visit for each unit of a call's fuel. Without this bound,
+/// How many rows actions may visit for each unit of a call's fuel. Without this bound,
 /// one match could scan all the rows of a value that has very many.
 const VISITS_PER_FUEL: u64 = 4;
 
@@ -32,9 +32,25 @@ pub(super) struct Work {
     pub splits: BTreeSet<u64>,
     /// Whether [`Env::settle`] is running. Changes that its actions make must not start it again.
     is_settling: bool,
-    /// How many more rows actions may visit in this call, and whether any visit was cut short.
+    allowance: Allowance,
+}
+
+/// How many more rows actions may visit in this call.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Allowance {
     visits: u64,
-    lacks_visits: bool,
+    /// Whether a visit has been refused.
+    is_spent: bool,
+}
+
+impl Allowance {
+    /// Pays for one visit, and tells whether it could.
+    #[inline]
+    pub fn spend(&mut self) -> bool {
+        self.is_spent |= self.visits == 0;
+        self.visits = self.visits.saturating_sub(1);
+        !self.is_spent
+    }
 }
 
 impl Work {
@@ -72,12 +88,17 @@ impl Host for Actions<'_> {
     fn on_match(&mut self, trigger: Trigger, found: &[u64]) -> ControlFlow<()> {
         let Self(env, shared) = self;
         let info = &shared.triggers[trigger.index()];
-        // An earlier action of the batch may have merged these classes.
-        let ids: SmallVec<[Id; 4]> = (found[..info.variables].iter())
-            .map(|&code| env.id_of_root(env.classes.find(code)))
-            .collect();
         info.nanoseconds
-            .time(shared.measures_time, || (info.action)(env, &ids));
+            .time(shared.times_triggers, || match &info.action {
+                Action::Rules(table) => env.run_rules(shared, *table, found),
+                Action::Call(action) => {
+                    // An earlier action of the batch may have merged these classes.
+                    let ids: SmallVec<[Id; 4]> = (found[..info.variables].iter())
+                        .map(|&code| env.id_of_root(env.classes.find(code)))
+                        .collect();
+                    action(env, &ids);
+                }
+            });
         // The action may have replaced the environment, say by a join's result, and so lost the
         // flag.
         env.work.is_settling = true;
@@ -128,14 +149,23 @@ impl Env {
         root: Code,
         mut visit: impl FnMut([Id; N]),
     ) {
-        let mut visits = self.work.visits;
-        let flow = self.store.try_for_each_with(table, column, root, |row| {
-            visits = visits.checked_sub(1).map_or(Break(()), Continue)?;
+        let mut allowance = self.allowance();
+        _ = self.store.try_for_each_with(table, column, root, |row| {
+            if !allowance.spend() {
+                return Break(());
+            }
             visit(std::array::from_fn(|at| self.id_of_root(row[at])));
             Continue(())
         });
-        self.work.visits = visits;
-        self.work.lacks_visits |= flow.is_break();
+        self.set_allowance(allowance);
+    }
+
+    pub(crate) fn allowance(&self) -> Allowance {
+        self.work.allowance
+    }
+
+    pub(crate) fn set_allowance(&mut self, allowance: Allowance) {
+        self.work.allowance = allowance;
     }
 
     /// Ends a public change by settling it, unless the change comes from within an action.
@@ -150,14 +180,17 @@ impl Env {
     pub(crate) fn settle(&mut self, fuel: &mut u64) {
         let shared = self.shared.clone();
         self.work.is_settling = true;
-        self.work.visits = fuel.saturating_mul(VISITS_PER_FUEL);
+        self.work.allowance = Allowance {
+            visits: fuel.saturating_mul(VISITS_PER_FUEL),
+            is_spent: false,
+        };
         while Store::step(&mut Actions(self, &shared), fuel) != Stop::Halted {
             let is_done = !self.store.has_work() && !self.work.has_wakes();
             if is_done || *fuel == 0 {
                 shared
                     .totals
                     .out_of_fuel
-                    .add(u64::from(!is_done || self.work.lacks_visits));
+                    .add(u64::from(!is_done || self.work.allowance.is_spent));
                 break;
             }
             *fuel -= 1;

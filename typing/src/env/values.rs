@@ -36,6 +36,14 @@ pub(crate) trait Values: Send + Sync {
     fn overlaps(&self, env: &Env, a: Code, b: Code) -> bool;
 
     fn show(&self, env: &Env, key: &[Code]) -> String;
+
+    fn spellings(&self) -> &'static [(&'static str, usize)];
+
+    /// Whether what is known of `key` implies the value that a rule spells.
+    fn knows(&self, env: &Env, key: &[Code], name: &str, arguments: &[i64]) -> bool;
+
+    /// Assumes the value that a rule spells, and tells whether that is news.
+    fn restrict(&self, env: &mut Env, key: &[Code], name: &str, arguments: &[i64]) -> bool;
 }
 
 impl<D: Domain> Values for Valued<D> {
@@ -101,5 +109,21 @@ impl<D: Domain> Values for Valued<D> {
 
     fn show(&self, env: &Env, key: &[Code]) -> String {
         format!("{:?}", env.value_at(*self, key))
+    }
+
+    fn spellings(&self) -> &'static [(&'static str, usize)] {
+        D::SPELLINGS
+    }
+
+    fn knows(&self, env: &Env, key: &[Code], name: &str, arguments: &[i64]) -> bool {
+        D::spelled(name, arguments).is_some_and(|value| env.value_at(*self, key).implies(&value))
+    }
+
+    fn restrict(&self, env: &mut Env, key: &[Code], name: &str, arguments: &[i64]) -> bool {
+        let Some(value) = D::spelled(name, arguments) else {
+            env.contradict();
+            return true;
+        };
+        env.assume_value(*self, key, value)
     }
 }

@@ -13,7 +13,7 @@ impl Ints {
         operation: Operation,
         [x, y, z]: [Id; 3],
     ) {
-        let (a, b, zero) = (self.operand(env, x), self.operand(env, y), Id::int(0));
+        let (a, b) = (self.operand(env, x), self.operand(env, y));
         let constants = a.range.only().zip(b.range.only());
         if let Some(result) = constants.and_then(|(a, b)| self.width.evaluate(operation, a, b)) {
             env.equate(z, Id::int(result));
@@ -35,7 +35,6 @@ impl Ints {
                     );
                 }
             }
-            Operation::Sub | Operation::Xor if env.equal(x, y) => env.equate(z, zero),
             Operation::Sub => {
                 if range.is_some() {
                     self.confine(env, z, self.with_sign(self.compare(env, x, y)));

@@ -94,18 +94,14 @@ impl Ints {
                 self.revise_comparison(env, operation, [x, y, z]);
             }
         }
-        if let Some(z) = env.get(self.sub, [x, y]) {
+        if let Some(z) = get(env, self.sub, [x, y]) {
             self.revise_arithmetic(env, Operation::Sub, [x, y, z]);
         }
         // `x < y` gives `x + 1 <= y`, and `x > y` gives `x - 1 >= y`. Neither can wrap.
         for (strict, step) in [(Order::LT, 1), (Order::GT, -1)] {
             if order == strict {
                 let (up, down) = (Id::int(step), Id::int(-step));
-                let next = [
-                    get(env, self.add, [x, up]),
-                    get(env, self.add, [up, x]),
-                    get(env, self.sub, [x, down]),
-                ];
+                let next = [get(env, self.add, [x, up]), get(env, self.sub, [x, down])];
                 next.into_iter()
                     .flatten()
                     .for_each(|next| env.restrict(self.order, [next, y], strict.join(&Order::EQ)));
@@ -165,24 +161,21 @@ impl Ints {
         }
     }
 
-    /// Transitivity: `x <= y <= z` gives `x <= z`, which is strict if either step is. Chains of
-    /// `>=` are covered by the mirrored rows.
-    pub(super) fn on_chain(&self, env: &mut Env, x: Id, y: Id, z: Id) {
+    /// Transitivity: `x <= y <= z` gives `x <= z`, which is strict if either step is, and likewise
+    /// for `>=`. The mirrored row extends the chains at their other end.
+    pub(super) fn extend_chains(&self, env: &mut Env, x: Id, y: Id) {
         let first = env.value(self.order, [x, y]);
-        if x == y || y == z || !first.is_le() {
-            return;
-        }
-        let second = env.value(self.order, [y, z]);
-        if second.is_le() {
-            env.restrict(
-                self.order,
-                [x, z],
-                if first.is_lt() || second.is_lt() {
-                    Order::LT
-                } else {
-                    Order::LE
-                },
-            );
+        let (weak, strict) = match (first.is_le(), first.is_ge()) {
+            (true, false) => (Order::LE, Order::LT),
+            (false, true) => (Order::GE, Order::GT),
+            _ => return,
+        };
+        for [y, z] in self.ordered_pairs(env, y) {
+            let second = env.value(self.order, [y, z]);
+            if z != x && z != y && second.implies(&weak) {
+                let is_strict = first == strict || second == strict;
+                env.restrict(self.order, [x, z], if is_strict { strict } else { weak });
+            }
         }
     }
 }

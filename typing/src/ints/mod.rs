@@ -7,13 +7,15 @@
 //! improves.
 //!
 //! [`operation`] has the transfer functions, [`arithmetic`] applies them to rows, and [`compare`]
-//! handles comparisons and the order.
+//! handles comparisons and the order. The identities, such as `x * 1 = x`, are rules in
+//! `identities.rules`, which [`text`] adds.
 
 mod arithmetic;
 mod compare;
 mod operation;
 #[cfg(test)]
 mod tests;
+mod text;
 
 use smallvec::SmallVec;
 
@@ -35,6 +37,8 @@ const PROPAGATION_PRIORITY: u8 = 9;
 ///
 /// An operation on constants is evaluated. Otherwise its result gets an interval, known bits and an
 /// order against its operands, wherever wrapping cannot make that wrong. A comparison is 0 or 1.
+/// `add`, `mul`, `and`, `or`, `xor` and `eq` are [commutative](Schema::commutative), and the
+/// [usual identities](Ints::IDENTITIES) hold.
 #[derive(Clone, Copy, Debug)]
 pub struct Ints {
     /// `x + y`.
@@ -94,20 +98,20 @@ impl Schema {
         // `Ints::on_value` finds an operation by its table's index. So the functions must be
         // declared in the order of `operations`, with `interval` right after them.
         let ints = Ints {
-            add: self.function("add"),
+            add: self.commutative("add"),
             sub: self.function("sub"),
-            mul: self.function("mul"),
+            mul: self.commutative("mul"),
             div: self.function("div"),
             rem: self.function("rem"),
             shl: self.function("shl"),
             shr: self.function("shr"),
             ushr: self.function("ushr"),
-            and: self.function("and"),
-            or: self.function("or"),
-            xor: self.function("xor"),
+            and: self.commutative("and"),
+            or: self.commutative("or"),
+            xor: self.commutative("xor"),
             lt: self.function("lt"),
             le: self.function("le"),
-            eq: self.function("eq"),
+            eq: self.commutative("eq"),
             ult: self.function("ult"),
             interval: self.lattice("interval"),
             bits: self.lattice("bits"),
@@ -125,17 +129,11 @@ impl Schema {
         self.on_value(order, move |env, [x, y], order| {
             ints.on_order(env, x, y, order)
         });
-        let chain = Pattern::new()
-            .value(order, [Var(0), Var(1)])
-            .value(order, [Var(1), Var(2)])
-            .distinct([0, 1])
-            .distinct([1, 2])
-            .distinct([0, 2]);
         self.rule(
             "transitivity",
             TRANSITIVITY_PRIORITY,
-            &chain,
-            move |env, found| ints.on_chain(env, found[0], found[1], found[2]),
+            &Pattern::new().value(order, [Var(0), Var(1)]),
+            move |env, found| ints.extend_chains(env, found[0], found[1]),
         );
         self.rule(
             "bounds along order",
@@ -143,6 +141,8 @@ impl Schema {
             &Pattern::new().value(interval, [Var(0)]),
             move |env, found| ints.propagate_bounds(env, found[0]),
         );
+        self.0.ints.push(ints);
+        self.add_identities(&ints);
         ints
     }
 }
@@ -150,6 +150,7 @@ impl Schema {
 impl Ints {
     /// The values that `x` may have.
     pub fn range(&self, env: &Env, x: Id) -> Interval {
+        env.shared.check_table(self.interval.1);
         let all = self.width.all();
         let stored = match x.as_const() {
             Some(Const::Int(n)) => Interval::exactly(n),
@@ -205,6 +206,7 @@ impl Ints {
             range: self.range(env, x),
             bits: match x.as_const() {
                 Some(constant @ Const::Int(_)) => Bits::of_const(constant),
+                _ if !env.shared.info(self.bits.0.table()).is_enabled => Bits::top(),
                 _ => env.value_at(self.bits.0, &[env.root(x)]),
             },
         }
@@ -220,11 +222,16 @@ impl Ints {
     }
 
     fn on_row(&self, env: &mut Env, operation: Operation, [x, y, z]: [Id; 3]) {
-        if operation.is_comparison() {
+        if operation.is_commutative() && env.root(x) > env.root(y) {
+            // The row with its key reversed is as new, and one revision serves both.
+            return;
+        } else if operation.is_comparison() {
             // In `min = if x < n { x } else { n }`, the join keeps `min <= n` only if both branches
             // have a row for it. In the second branch that row is `order(n, n)`.
-            env.restrict(self.order, [x, x], Order::EQ);
-            env.restrict(self.order, [y, y], Order::EQ);
+            if operation != Operation::Eq {
+                env.restrict(self.order, [x, x], Order::EQ);
+                env.restrict(self.order, [y, y], Order::EQ);
+            }
             self.confine(env, z, Interval::new(0, 1));
         }
         self.revise(env, operation, [x, y, z]);
@@ -243,7 +250,7 @@ impl Ints {
     fn on_value(&self, env: &mut Env, x: Id) {
         if is_rooted_at_integer(env, x) {
             return;
-        } else if x.as_const().is_none() {
+        } else if x.as_const().is_none() && env.shared.info(self.bits.0.table()).is_enabled {
             let before = self.operand(env, x);
             // Trim the stored interval, not the one clipped to this width. In a schema with several
             // widths, a join of constants too wide for this one also leaves a row here, and
@@ -272,7 +279,12 @@ impl Ints {
         for position in env.classes.uses(root).within(positions) {
             let place @ (table, column) = env.shared.columns[position];
             let (_, operation) = self.operations()[table.index() - self.add.0.index()];
-            if column < 2 || operation.is_comparison() {
+            let is_read = match column {
+                0 => true,
+                1 => !operation.is_commutative(),
+                _ => operation.is_comparison(),
+            };
+            if is_read {
                 env.visit_rows(place, root, |row| rows.push((operation, row)));
             }
         }

@@ -23,6 +23,13 @@ pub(super) enum Operation {
 }
 
 impl Operation {
+    pub fn is_commutative(self) -> bool {
+        matches!(
+            self,
+            Self::Add | Self::Mul | Self::And | Self::Or | Self::Xor | Self::Eq
+        )
+    }
+
     pub fn is_comparison(self) -> bool {
         matches!(self, Self::Lt | Self::Le | Self::Eq | Self::Ult)
     }
@@ -119,8 +126,14 @@ impl Width {
                     .map(|side| side.max())
                     .min()?,
             ),
-            Operation::Or if a.min() >= 0 && b.min() >= 0 => {
-                Interval::new(a.min().max(b.min()), self.all().max())
+            Operation::Or | Operation::Xor if a.min() >= 0 && b.min() >= 0 => {
+                let least = if operation == Operation::Or {
+                    a.min().max(b.min())
+                } else {
+                    0
+                };
+                let all_ones = u64::MAX.unbounded_shr((a.max() | b.max()).leading_zeros());
+                Interval::new(least, all_ones as i64)
             }
             _ => None,
         }

@@ -109,6 +109,8 @@ impl fmt::Debug for Witnesses {
 enum Purpose {
     /// An ordinary meeting of control flow.
     Merge,
+    /// One whose branches are not to be remembered.
+    Forget,
     /// The entry of a loop. It makes no split, since its branches describe only the first
     /// iteration.
     Entry,
@@ -125,9 +127,18 @@ impl Env {
     ///
     /// # Panics
     ///
-    /// If the branches have different numbers of arguments.
+    /// If the branches have different numbers of arguments, or are of another schema.
     pub fn join(&self, branches: impl IntoIterator<Item = (Self, Vec<Id>)>) -> Joined {
         self.join_for(Purpose::Merge, branches)
+    }
+
+    /// Like [`Env::join`], but it does not remember the branches, so no later fact can bring back
+    /// what only some of them knew. That is faster.
+    pub fn join_without_split(
+        &self,
+        branches: impl IntoIterator<Item = (Self, Vec<Id>)>,
+    ) -> Joined {
+        self.join_for(Purpose::Forget, branches)
     }
 
     fn join_for(
@@ -139,16 +150,21 @@ impl Env {
         shared
             .totals
             .join_nanoseconds
-            .time(shared.measures_time, || self.join_all(purpose, branches))
+            .time(shared.times_joins, || self.join_all(purpose, branches))
     }
 
     fn join_all(&self, purpose: Purpose, given: Vec<(Self, Vec<Id>)>) -> Joined {
         let names = &self.shared.names;
         let arity = given.first().map_or(0, |(_, arguments)| arguments.len());
-        let mut bindings: Vec<Binding> =
-            (0..arity).map(|_| (names.declared(), Vec::new())).collect();
+        let mut bindings: Vec<Binding> = (0..arity)
+            .map(|_| (names.declared(self.scope), Vec::new()))
+            .collect();
         let (mut branches, mut places) = (Vec::new(), Vec::new());
         for (mut branch, arguments) in given {
+            assert!(
+                Arc::ptr_eq(&self.shared, &branch.shared),
+                "this branch is of another schema"
+            );
             assert_eq!(
                 arguments.len(),
                 arity,
@@ -179,7 +195,7 @@ impl Env {
         if purpose == Purpose::Merge
             && let Some(split) = Split::new(self, &branches, &outcome)
         {
-            outcome.out.add_split(names.hidden(), split);
+            outcome.out.add_split(names.serial(), split);
         }
         let Outcome {
             out, own, steps, ..

@@ -345,7 +345,7 @@ impl<'a> Product<'a> {
             Some(name) => name,
             None if may_name => {
                 let node = Node {
-                    name: shared.names.hidden(),
+                    name: shared.names.hidden(self.fork.scope),
                     tuple,
                 };
                 shared.totals.existentials.add(1);

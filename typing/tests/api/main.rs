@@ -3,12 +3,14 @@
 mod chains;
 mod client;
 mod files;
+mod handles;
 mod hubs;
 #[path = "../../examples/scenarios/notation/mod.rs"]
 mod notation;
 mod remarks;
 #[path = "../../examples/scenarios/report.rs"]
 mod report;
+mod rules;
 mod scale;
 
 use trielog_typing::{Env, Function, Id, Interval, Schema};
