@@ -26,7 +26,7 @@
 //! | To | Use |
 //! |---|---|
 //! | Read or write a program | [`bril`], [`ocaml`], and the methods of [`ir::Program`] |
-//! | Optimise it | [`pipeline`], with [`Options`] |
+//! | Optimise it | [`pipeline`], with [`Options`] and [`Rules`] |
 //! | Run it | [`interp`] |
 //! | Write a pass | [`pipeline::Pass`], on the [`ir`] and with [`analysis`] |
 //! | Offer all of `trielogc` with that pass | `cli::main`, behind the default feature `cli` |
@@ -51,6 +51,7 @@ mod options;
 mod passes;
 pub mod pipeline;
 mod prims;
+mod rules;
 mod simplify;
 mod target;
 mod text;
@@ -58,4 +59,5 @@ mod verify;
 
 pub use error::Error;
 pub use options::Options;
+pub use rules::Rules;
 pub use target::Target;

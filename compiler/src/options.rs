@@ -1,6 +1,6 @@
 //! What the passes may be told.
 
-use crate::Target;
+use crate::{Rules, Target, simplify};
 
 /// The settings of the passes.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -20,8 +20,10 @@ pub struct Options {
     pub joins: bool,
     /// The longest chain of values without names that a join keeps.
     pub join_depth: u32,
-    /// The typing tables that are to stay empty.
+    /// The typing tables that are to stay empty. By default that is `bits`.
     pub disabled_tables: Vec<String>,
+    /// The peephole rules of the simplifier.
+    pub rules: Rules,
     /// The steps that the normaliser is to leave out.
     pub disabled_steps: Vec<String>,
     /// Whether the normaliser keeps the names that the source gave.
@@ -38,7 +40,11 @@ impl Default for Options {
             lift_budget: 1000,
             joins: true,
             join_depth: 2,
-            disabled_tables: Vec::new(),
+            disabled_tables: simplify::OFF_BY_DEFAULT
+                .iter()
+                .map(|&it| it.into())
+                .collect(),
+            rules: Rules::default(),
             disabled_steps: Vec::new(),
             keeps_names: false,
         }

@@ -25,6 +25,7 @@ const FILES: &[(&str, &str)] = &[
         "block.ir",
         "fun @main() { let b = block.0(1) print(b) jump ret }",
     ),
+    ("false.rules", "add(x, 0) = x.\n  sub(x, y) = sub(y, x).\n"),
     ("sum.txt", SUM),
     ("mainless.bril", "@f {\n}\n"),
 ];
@@ -150,6 +151,13 @@ fn every_error_has_status_2_and_names_its_cause() {
             "opt sum.bril --passes eta,nonsense",
             "no pass or pipeline is called `nonsense`",
         ),
+        ("rules false.rules", "false.rules:2:3: this rule is false"),
+        (
+            "run sum.bril --rules false.rules -- 1 2",
+            "false.rules:2:3: ",
+        ),
+        ("rules absent.rules", "cannot read absent.rules"),
+        ("opt sum.bril --rules -", "not stdin"),
         ("opt sum.bril -O7", "`O7`"),
         ("opt sum.bril --no-table nonsense", "nonsense"),
         (

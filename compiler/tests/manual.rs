@@ -15,7 +15,7 @@ use std::{env, fs};
 
 use libtest_mimic::{Arguments, Trial};
 
-const PAGES: [&str; 8] = [
+const PAGES: [&str; 9] = [
     "bril",
     "compiler",
     "experiments",
@@ -23,6 +23,7 @@ const PAGES: [&str; 8] = [
     "lowering",
     "ocaml",
     "passes",
+    "peepholes",
     "primitives",
 ];
 

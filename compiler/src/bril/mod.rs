@@ -12,7 +12,12 @@ mod write;
 
 use crate::Error;
 use crate::input::without_mark;
-use crate::ir::Program;
+use crate::ir::{Prim, Program};
+
+/// Whether Bril has an instruction for a primitive.
+pub(crate) fn has_instruction(prim: Prim) -> bool {
+    syntax::prim_name(prim).is_some()
+}
 
 /// Reads Bril's text form. `file` is the name that locations carry.
 pub fn from_text(file: &str, text: &str) -> Result<Program, Error> {

@@ -24,6 +24,12 @@ pub enum Command {
     Diff(Diff),
     /// Try variants of the pipeline on programs, and print a table
     Experiment(Study),
+    /// Check files of peephole rules; exit with 2 and a counterexample if one is false
+    Rules {
+        /// The files, or `-` for stdin
+        #[arg(required = true, value_name = "FILE")]
+        files: Vec<PathBuf>,
+    },
     /// List the passes, pipelines, invariants and analyses
     Passes,
     /// Print a script of completions for a shell
@@ -223,6 +229,13 @@ pub struct Settings {
     #[arg(long, value_name = "NAMES", value_delimiter = ',')]
     #[arg(value_parser = clap::builder::PossibleValuesParser::new(crate::simplify::TABLES))]
     no_table: Vec<String>,
+    /// Fill these typing tables, which are empty by default
+    #[arg(long, value_name = "NAMES", value_delimiter = ',')]
+    #[arg(value_parser = clap::builder::PossibleValuesParser::new(crate::simplify::OFF_BY_DEFAULT))]
+    table: Vec<String>,
+    /// Check the peephole rules of this file, and use them beside the built-in ones
+    #[arg(long, value_name = "FILE")]
+    rules: Vec<PathBuf>,
     /// Leave these steps out of `normalize`
     #[arg(long, value_name = "NAMES", value_delimiter = ',')]
     #[arg(value_parser = crate::passes::normalize::STEPS)]
@@ -239,8 +252,8 @@ enum TargetName {
 }
 
 impl Settings {
-    pub fn options(&self) -> Options {
-        Options {
+    pub fn options(&self) -> Result<Options, Error> {
+        Ok(Options {
             target: self.target.map(|name| match name {
                 TargetName::Bril => Target::Bril,
                 TargetName::Interpreter => Target::Interpreter,
@@ -251,9 +264,13 @@ impl Settings {
             lift_budget: self.lift_budget,
             joins: !self.no_joins,
             join_depth: self.join_depth,
-            disabled_tables: self.no_table.clone(),
+            disabled_tables: (Options::default().disabled_tables.into_iter())
+                .filter(|name| !self.table.contains(name))
+                .chain(self.no_table.clone())
+                .collect(),
+            rules: super::rules::load(&self.rules)?,
             disabled_steps: self.no_step.clone(),
             keeps_names: self.keep_names,
-        }
+        })
     }
 }

@@ -15,7 +15,7 @@ pub fn compile(
     default_target: Option<Target>,
     registry: &Registry,
 ) -> Result<Program, Error> {
-    let (passes, mut options) = (args.pipeline.resolve(registry)?, args.settings.options());
+    let (passes, mut options) = (args.pipeline.resolve(registry)?, args.settings.options()?);
     options.target = options.target.or(default_target);
     let shown = match &args.print_after[..] {
         [all] if all == "all" => passes.clone(),

@@ -16,7 +16,7 @@ use crate::pipeline::{Compilation, Registry};
 const PATIENCE: Duration = Duration::from_secs(5);
 
 pub fn diff(args: &Diff, registry: &Registry) -> Result<u8, Error> {
-    let (passes, options) = (registry.expand(&args.passes)?, args.settings.options());
+    let (passes, options) = (registry.expand(&args.passes)?, args.settings.options()?);
     let text = |file: &PathBuf| {
         let source = Source::read(std::slice::from_ref(file), args.from)?;
         let mut compilation = Compilation::new(source.program, registry, &options);

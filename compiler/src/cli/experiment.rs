@@ -30,7 +30,7 @@ pub fn experiment(args: &Study, registry: &Registry) -> Result<(), Error> {
     }
     let mut lab = Lab {
         registry,
-        options: args.settings.options(),
+        options: args.settings.options()?,
         stages: Lab::stages(&args.pipeline.resolve(registry)?),
         subjects: Vec::new(),
         fuel: args.fuel,

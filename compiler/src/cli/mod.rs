@@ -6,6 +6,7 @@ mod diff;
 mod experiment;
 mod listing;
 mod output;
+mod rules;
 mod run;
 pub(crate) mod source;
 
@@ -66,6 +67,7 @@ fn dispatch(command: &Command, registry: &Registry) -> Result<u8, Error> {
             clap_complete::generate(*shell, &mut Command::command(), "trielogc", &mut script);
             output::write(None, &String::from_utf8_lossy(&script)).map(|()| 0)
         }
+        Command::Rules { files } => rules::check(files).map(|()| 0),
         Command::Passes => output::write(None, &listing::listing(registry)).map(|()| 0),
     }
 }

@@ -6,20 +6,26 @@ use super::table::{Cell, Table};
 use super::trial::{Goal, Product, Trial, Without};
 use crate::{Error, simplify};
 
-/// The first row has everything switched on. Totals cover the programs that compile in every row.
+/// The first row has the settings as they are. Totals cover the programs that compile in every row.
 pub fn tables(lab: &Lab) -> Result<Table, Error> {
-    let tables = simplify::TABLES
-        .iter()
-        .map(|&name| (name, Without::Table(name.into())));
-    let variants = [("nothing", Without::Nothing)]
+    let tables = simplify::TABLES.iter().map(|&name| {
+        match lab.options.disabled_tables.iter().any(|it| it == name) {
+            true => (
+                format!("nothing, with {name}"),
+                Without::NothingAndWith(name.into()),
+            ),
+            false => (name.into(), Without::Table(name.into())),
+        }
+    });
+    let variants = [("nothing".into(), Without::Nothing)]
         .into_iter()
         .chain(tables)
         .chain([
-            ("existentials", Without::Existentials),
-            ("joins", Without::Joins),
-            ("lifting", Without::Lifting),
+            ("existentials".into(), Without::Existentials),
+            ("joins".into(), Without::Joins),
+            ("lifting".into(), Without::Lifting),
         ]);
-    let variants: Vec<(&str, Trial)> = variants
+    let variants: Vec<(String, Trial)> = variants
         .map(|(label, without)| (label, Trial::new(&lab.stages, Goal::Time(without))))
         .collect();
     let source = Trial::new([], Goal::Run);

@@ -10,6 +10,7 @@ mod judge;
 mod knowledge;
 mod lab;
 mod order;
+mod rules;
 mod stages;
 mod table;
 mod trial;
@@ -46,6 +47,8 @@ pub enum Experiment {
     Bisect,
     /// What does each typing table cost, and what does it gain?
     Tables,
+    /// How often does each peephole rule fire, and what does it gain?
+    Rules,
 }
 
 impl Experiment {
@@ -62,6 +65,7 @@ impl Experiment {
             Self::Invariants => declarations::invariants(lab),
             Self::Bisect => edits::bisect(lab, edits),
             Self::Tables => knowledge::tables(lab),
+            Self::Rules => rules::rules(lab),
         }
     }
 

@@ -34,13 +34,19 @@ pub enum Goal {
     Observe,
     /// Time the passes, and then as `Emit`.
     Time(Without),
+    /// The same, but only once, for the counts.
+    Count(Without),
 }
 
-/// Knowledge that is switched off.
+/// Knowledge that is switched off, or for one case on.
 #[derive(Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Without {
     Nothing,
     Table(String),
+    /// A table that is off is switched on.
+    NothingAndWith(String),
+    /// By its text.
+    Rule(String),
     Existentials,
     Joins,
     Lifting,
@@ -84,6 +90,8 @@ pub struct Cost {
     pub time: Duration,
     pub join_time: Duration,
     pub rewrites: u64,
+    /// How often each rule fired, by its text.
+    pub firings: BTreeMap<String, u64>,
 }
 
 #[derive(Clone, Serialize, Deserialize)]

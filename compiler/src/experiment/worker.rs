@@ -83,7 +83,8 @@ impl Worker<'_> {
         }
         let emits = match &trial.goal {
             Goal::Observe => return self.observe(passes),
-            Goal::Time(without) => return self.time(passes, without),
+            Goal::Time(without) => return self.time(passes, without, TIMINGS),
+            Goal::Count(without) => return self.time(passes, without, 1),
             goal => *goal == Goal::Emit,
         };
         let state = self.compile(passes)?;
@@ -177,11 +178,13 @@ impl Worker<'_> {
         })
     }
 
-    fn time(&mut self, passes: &[&Pass], without: &Without) -> Record {
+    fn time(&mut self, passes: &[&Pass], without: &Without, timings: usize) -> Record {
         let mut options = self.lab.options.clone();
         match without {
             Without::Nothing => {}
             Without::Table(name) => options.disabled_tables.push(name.clone()),
+            Without::NothingAndWith(name) => options.disabled_tables.retain(|it| it != name),
+            Without::Rule(text) => options.rules.disabled.push(text.clone()),
             Without::Existentials => options.join_depth = 0,
             Without::Joins => options.joins = false,
             Without::Lifting => options.lift_budget = 0,
@@ -195,11 +198,14 @@ impl Worker<'_> {
                 cost.time += compilation.last.time;
                 cost.join_time += compilation.last.join_time;
                 cost.rewrites += compilation.last.rewrites;
+                for (rule, count) in &compilation.last.firings {
+                    *cost.firings.entry(rule.clone()).or_default() += count;
+                }
             }
             Ok((cost, compilation.finish()))
         };
         let (mut cost, program) = once()?;
-        for _ in 1..TIMINGS {
+        for _ in 1..timings {
             cost = std::cmp::min_by_key(cost, once()?.0, |cost| cost.time);
         }
         Ok(Product {

@@ -1,5 +1,6 @@
 //! A pass, what it declares, and what it is given.
 
+use std::collections::BTreeMap;
 use std::rc::Rc;
 use std::time::Duration;
 
@@ -178,5 +179,7 @@ pub(crate) struct Statistics {
     pub rewrites: u64,
     pub joins: u64,
     pub join_time: Duration,
+    /// How often each rule fired, by its text.
+    pub firings: BTreeMap<String, u64>,
     pub analyses: Requests,
 }

@@ -106,10 +106,11 @@ fn with_loops(
 }
 
 fn run_simplifier(program: &mut Program, context: &mut Context) -> Result<(), Error> {
-    let report = simplify::run(program, context.options())?;
+    let report = simplify::run(program, context.options(), context.target())?;
     context.statistics.rewrites = report.rewrites;
     context.statistics.joins = report.joins;
     context.statistics.join_time = report.join_time;
+    context.statistics.firings = report.firings;
     Ok(())
 }
 

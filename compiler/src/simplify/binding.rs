@@ -6,7 +6,7 @@
 //! 2. If the table has a row for `(a, b)`, or the lattices answer a test, `x` stands for that result.
 //! 3. Otherwise the row is added with a new id. That runs the peephole rules, which may find the id
 //!    equal to an older one.
-//! 4. Only if all this fails is the binding written to the new function.
+//! 4. Only if all this fails is a binding written to the new function, in the `cheapest` known form.
 
 use trielog_typing::{Domain, Env, Id, Interval, Order, Tags};
 
@@ -105,12 +105,12 @@ impl Simplifier<'_> {
             self.rewrites += 1;
             return Ok(());
         }
-        if let Some((prim, args)) = (prim == Prim::Op(Op::Not))
-            .then(|| self.as_comparison(env, id))
-            .flatten()
-        {
-            (new.prim, new.args) = (prim, args);
-        }
+        self.cheapen(
+            (walk, frame),
+            point,
+            (old, &args),
+            (&mut new, Value { id, kind }),
+        );
         new.var = Some(self.rename(id, var));
         self.out.function[point.at].body.push(Stmt::Let(new));
         Ok(())
@@ -182,9 +182,6 @@ impl Simplifier<'_> {
                     .map(|row| row[0])
                     .filter(|id| !id.is_hidden())
                     .min(),
-                (Prim::Int(IntOp::Ne, _), Row { table, key }) => {
-                    env.get(self.theory.not, [env.get(table, &key[..])?])
-                }
                 (_, Row { table, key }) => env.get(table, &key[..]),
             }))
     }
@@ -251,18 +248,7 @@ impl Simplifier<'_> {
                 env.set(table, &[result][..], ids[0]);
             }
             (Prim::Field { mutable: true, .. }, _) | (_, None) => {}
-            (Prim::Int(IntOp::Ne, _), Some(Row { table, key })) => {
-                let is_equal = env.apply(table, &key[..]);
-                env.set(theory.not, [is_equal], result);
-            }
-            (_, Some(Row { table, mut key })) => {
-                env.set(table, &key[..], result);
-                // With both orders stored, a join finds `a + b` in one arm and `b + a` in another.
-                if prim.is_commutative() && env.constant(key[1]).is_none() {
-                    key.swap(0, 1);
-                    env.set(table, &key[..], result);
-                }
-            }
+            (_, Some(Row { table, key })) => env.set(table, &key[..], result),
         }
         let most = match prim {
             Prim::Op(Op::Length | Op::BytesLength) => MAX_LENGTH,
@@ -299,27 +285,6 @@ impl Simplifier<'_> {
             })
             .collect();
         self.record(env, prim, &parts, value.id);
-    }
-
-    /// A comparison that is known to equal `id` and whose operands are in scope. It lets `not (a < b)` be
-    /// written as `b <= a`.
-    fn as_comparison(&self, env: &Env, id: Id) -> Option<(Prim, Vec<Operand>)> {
-        let tables = self
-            .theory
-            .all_ints()
-            .flat_map(|(width, ints)| [(IntOp::Lt, width, ints.lt), (IntOp::Le, width, ints.le)]);
-        tables.into_iter().find_map(|(op, width, table)| {
-            let operands = |row: Vec<Id>| {
-                row[..2]
-                    .iter()
-                    .map(|&id| self.spelling(id, width.kind()))
-                    .collect::<Option<_>>()
-            };
-            Some((
-                Prim::Int(op, width),
-                env.rows_with(table, 2, id).into_iter().find_map(operands)?,
-            ))
-        })
     }
 }
 

@@ -6,7 +6,7 @@
 use std::cmp::Ordering;
 
 use ahash::AHashMap;
-use trielog_typing::{Env, Id, Order};
+use trielog_typing::{Env, Id, Order, Tags};
 
 use super::walk::Walk;
 use super::{Arrival, Frame, Point, Simplifier, Value};
@@ -38,6 +38,9 @@ impl Simplifier<'_> {
             let mut env = point.env.clone();
             match (arm.0, self.theory.ints_of(on.kind)) {
                 (Some(key), _) => env.equate(on.id, Id::int(key)),
+                (None, _) if self.names_every_integer(on, cases) => {
+                    env.restrict(self.theory.tags, [on.id], Tags::any_block());
+                }
                 (None, Some(ints)) if cases.len() <= MAX_EXCLUDED => {
                     cases.iter().for_each(|(key, _)| {
                         env.restrict(ints.order, [on.id, Id::int(*key)], Order::NE)
@@ -87,6 +90,16 @@ impl Simplifier<'_> {
                 edge,
             );
         }
+    }
+
+    /// Whether each integer that `on` may be has a case, so that only a block takes the default.
+    fn names_every_integer(&self, on: Value, cases: &[(i64, Edge)]) -> bool {
+        let keys = cases.iter().filter(|(key, _)| (0..64).contains(key));
+        let set = self
+            .immediates
+            .get(&on.id)
+            .filter(|_| on.kind == Kind::VALUE);
+        set.is_some_and(|&set| keys.fold(set, |left, (key, _)| left & !(1 << key)) == 0)
     }
 
     /// The arms that the known constant, range and tags of `on` allow, found without forking `env`. For a

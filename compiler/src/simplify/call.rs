@@ -4,7 +4,13 @@
 //! its arity, the call may be inlined. With more, it is split into an exact call and a call of the result.
 //! With fewer, it becomes a local function that takes the rest. Any other call is written as it is.
 
+use std::rc::Rc;
+
+use trielog_typing::{Env, Id};
+
 use super::inline::MAX_DEPTH;
+use super::merge::Wanted;
+use super::scope::Scope;
 use super::walk::Walk;
 use super::{Arrival, Frame, Point, Simplifier, Target, Value, higher_order};
 use crate::Error;
@@ -161,7 +167,7 @@ impl Simplifier<'_> {
             self.pending.pop().unwrap_or_default(),
             Cont::new(vec![self.vars.fresh(Kind::VALUE, None)]),
         );
-        match self.merge(arrivals, &between, true) {
+        match self.merge(arrivals, &between, Wanted::Join) {
             Some((point, results)) => self.call(
                 point,
                 Value {
@@ -176,7 +182,7 @@ impl Simplifier<'_> {
     }
 
     /// Writes a call that stays. Unless it returns or raises straight out of the function, each of its
-    /// continuations gets a new handler, which arrives at the old one with unknown results.
+    /// continuations gets a new handler, which arrives at the old one with what is known of the results.
     fn write_call(
         &mut self,
         point: Point,
@@ -184,65 +190,86 @@ impl Simplifier<'_> {
         args: &[Value],
         next: &Continuations<'_>,
     ) {
+        let is_exact = |id: &Id| {
+            self.functions
+                .get(id)
+                .is_some_and(|it| it.arity == args.len())
+        };
+        let known = Some(point.env.preferred(callee.id)).filter(is_exact);
+        for (target, callee) in next.targets.into_iter().zip([known, None]) {
+            if target == Target::Written(ContId::RETURN) {
+                self.note_tail_call(&point.env, callee, args);
+            }
+        }
         // `operand` may prefer a variable to the constant that it equals, but only a constant callee
         // makes a direct call.
         let callee = self
             .constant(&point.env, callee)
             .map_or_else(|| self.operand(&point.env, callee), Operand::Const);
-        let (at, given) = (point.at, args);
-        let (args, env) = (self.operands(&point.env, args), point.env.clone());
-        let mut is_return = true;
-        let is_exit = |target: Target| matches!(target, Target::Written(to) if !to.is_local());
-        let scope = if next.targets.into_iter().any(is_exit) {
-            point.scope
-        } else {
-            Some(point.fork())
+        let (at, operands) = (point.at, self.operands(&point.env, args));
+        let [ret, exn] = next.targets.map(|target| match target {
+            Target::Written(to) if !to.is_local() => Some(to),
+            _ => None,
+        });
+        // With one way on there is no fork, and the environment can go on changing in place.
+        let (returning, raising) = match (ret, exn) {
+            (None, None) => {
+                let scope = point.fork();
+                let way = || Some((scope.env.clone(), Some(scope.clone())));
+                (way(), way())
+            }
+            (None, Some(_)) => (Some((point.env, point.scope)), None),
+            (Some(_), None) => (None, Some((point.env, point.scope))),
+            (Some(_), Some(_)) => (None, None),
         };
-        let [ret, exn] = [
-            (next.targets[0], next.results),
-            (next.targets[1], &[(Kind::VALUE, None)]),
-        ]
-        .map(
-            |(target, params)| match (target, std::mem::take(&mut is_return)) {
-                (Target::Written(to), _) if is_exit(target) => to,
-                (_, is_return) => {
-                    let mut env = env.clone();
-                    let args: Vec<Value> = params
-                        .iter()
-                        .map(|&(kind, _)| Value {
-                            id: env.declare(),
-                            kind,
-                        })
-                        .collect();
-                    if let (true, [result]) = (is_return, &args[..]) {
-                        self.describe_allocation(&mut env, &callee, given, *result);
-                    }
-                    let params = args
-                        .iter()
-                        .zip(params)
-                        .map(|(arg, (kind, name))| self.name(arg.id, *kind, name.clone()))
-                        .collect();
-                    let at = self.out.function.add(Cont::new(params));
-                    self.arrive(
-                        target,
-                        Arrival {
-                            point: Point {
-                                at,
-                                env,
-                                scope: scope.clone(),
-                            },
-                            args,
-                        },
-                    );
-                    at
-                }
-            },
-        );
+        let ret = ret.or(returning.map(|way| {
+            let mut arrival = self.start_continuation(way, next.results);
+            let (at, env) = (arrival.point.at, &mut arrival.point.env);
+            self.assume_summary(env, known, args, &arrival.args);
+            if let [result] = arrival.args[..] {
+                self.describe_allocation(env, &callee, args, result);
+            }
+            if !env.is_bottom() {
+                self.arrive(next.targets[0], arrival);
+            }
+            at
+        }));
+        let exn = exn.or(raising.map(|way| {
+            let arrival = self.start_continuation(way, &[(Kind::VALUE, None)]);
+            let at = arrival.point.at;
+            self.arrive(next.targets[1], arrival);
+            at
+        }));
+        let (ret, exn) = ret
+            .zip(exn)
+            .expect("each continuation is an exit or has a handler");
         self.out.function[at].exit = Exit::Call {
             callee,
-            args,
+            args: operands,
             ret,
             exn,
         };
+    }
+
+    /// Adds a handler that takes a call's results or its exception, of which nothing is known yet.
+    fn start_continuation(
+        &mut self,
+        (mut env, scope): (Env, Option<Rc<Scope>>),
+        params: &[(Kind, Option<Name>)],
+    ) -> Arrival {
+        let args: Vec<Value> = (params.iter())
+            .map(|&(kind, _)| Value {
+                id: env.declare(),
+                kind,
+            })
+            .collect();
+        let params = (args.iter().zip(params))
+            .map(|(arg, (kind, name))| self.name(arg.id, *kind, name.clone()))
+            .collect();
+        let at = self.out.function.add(Cont::new(params));
+        Arrival {
+            point: Point { at, env, scope },
+            args,
+        }
     }
 }

@@ -61,7 +61,7 @@ impl Simplifier<'_> {
             self.growth.enter(&Callee::Local(old_var), old);
             let function = match self.carry_over(frame, point, old_var, old) {
                 Some(function) => function,
-                None => self.function(old, frame, point.env.clone())?,
+                None => self.function(id, old, frame, point.env.clone())?,
             };
             self.growth.leave(Callee::Local(var));
             self.settled.extend((!self.wants_round).then_some(var));

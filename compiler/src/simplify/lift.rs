@@ -20,13 +20,19 @@ pub(super) const WANTED: &str = "lift";
 
 /// For each handler, whether it is *closed*: no other handler uses its variables, so it can be copied.
 pub(super) fn closed_handlers(function: &Function) -> Vec<bool> {
-    let (users, conts) = (outside_users(function), function.conts.iter());
-    conts
-        .map(|cont| {
-            cont.bound()
-                .all(|var| users.get(&var).is_none_or(BTreeSet::is_empty))
-        })
-        .collect()
+    let mut binders = AHashMap::new();
+    for id in function.ids() {
+        binders.extend(function[id].bound().map(|var| (var, id)));
+    }
+    let mut is_closed = vec![true; function.conts.len()];
+    for id in function.ids() {
+        function[id].for_each_operand(&mut |operand| {
+            if let Some(&binder) = operand.var().and_then(|var| binders.get(&var)) {
+                is_closed[binder.index()] &= binder == id;
+            }
+        });
+    }
+    is_closed
 }
 
 /// For each variable, the handlers that use it and do not bind it.

@@ -10,7 +10,7 @@
 
 use std::rc::Rc;
 
-use trielog_typing::{Env, Id, Joined};
+use trielog_typing::{Const, Env, Id, Joined};
 
 use super::{Arrival, Point, Simplifier, Value, scope};
 use crate::ir::{Cont, ContId, Exit, Kind};
@@ -21,6 +21,17 @@ const MAX_FORKS_PER_USE: usize = 6;
 
 /// The most existentials that are looked at in order to materialise one.
 const MAX_MATERIALISED: usize = 64;
+
+/// What a handler is to know of its arrivals.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Wanted {
+    /// Only what was known at their common fork.
+    Nothing,
+    /// What all of them know.
+    Join,
+    /// That, and what some of them know once a later test rules the others out.
+    Split,
+}
 
 /// Where an existential comes from, which is what it takes to materialise it.
 #[derive(Clone)]
@@ -34,13 +45,12 @@ pub(super) struct Origin {
 
 impl Simplifier<'_> {
     /// Brings the arrivals at `old` together. Returns the point at which to write its body and the ids of
-    /// its parameters, or `None` if it is unreachable. Without `wants_facts` the join is skipped, and
-    /// only what was known at the arrivals' common fork is kept.
+    /// its parameters, or `None` if it is unreachable.
     pub(super) fn merge(
         &mut self,
         mut arrivals: Vec<Arrival>,
         old: &Cont,
-        wants_facts: bool,
+        wanted: Wanted,
     ) -> Option<(Point, Vec<Id>)> {
         if arrivals.len() < 2 {
             return arrivals
@@ -53,7 +63,7 @@ impl Simplifier<'_> {
         for Arrival { point, args } in &arrivals {
             self.out.function[point.at].exit = Exit::jump(handler, self.operands(&point.env, args));
         }
-        let (env, ids) = if wants_facts
+        let (env, ids) = if wanted != Wanted::Nothing
             && self.options.joins
             && distance <= MAX_FORKS_PER_USE * arrivals.len()
         {
@@ -61,7 +71,22 @@ impl Simplifier<'_> {
                 .into_iter()
                 .map(|arrival| self.branch_of(arrival))
                 .collect();
-            let joined = fork.env.join(branches);
+            let immediates: Vec<_> = (0..old.params.len())
+                .map(|place| {
+                    let mut sets = branches
+                        .iter()
+                        .map(|(env, args)| self.immediates_of(env, args[place]));
+                    sets.try_fold(0, |all, set| Some(all | set?))
+                        .filter(|&all| all != 0)
+                })
+                .collect();
+            let joined = match wanted {
+                Wanted::Split => fork.env.join(branches),
+                _ => fork.env.join_without_split(branches),
+            };
+            let params = joined.params.iter().zip(immediates);
+            self.immediates
+                .extend(params.filter_map(|(&id, set)| Some((id, set?))));
             self.note_origins(&joined, handler, &sources);
             (joined.env, joined.params)
         } else {
@@ -93,6 +118,16 @@ impl Simplifier<'_> {
         let at = self.out.function.add(cont);
         let stands_for = |(&id, &param)| self.usable(env, id, self.vars.kind(param)).unwrap_or(id);
         (at, ids.iter().zip(&old.params).map(stands_for).collect())
+    }
+
+    /// The integers that `id` may be, as a bit for each from 0 to 63, if those are all. They are the
+    /// constant constructors of a variant. An interval cannot say this of what may also be a block.
+    pub(super) fn immediates_of(&self, env: &Env, id: Id) -> Option<u64> {
+        match env.constant(id) {
+            Some(Const::Int(n @ 0..64)) => Some(1 << n),
+            _ if !env.value(self.theory.tags, [id]).may_be_int() => Some(0),
+            _ => self.immediates.get(&id).copied(),
+        }
     }
 
     fn branch_of(&mut self, Arrival { point, args }: Arrival) -> (Env, Vec<Id>) {

@@ -23,9 +23,10 @@
 //! |---|---|
 //! | `walk` | The order of handlers, loops, and jump threading, which `lift` prepares |
 //! | `binding`, `branch`, `call`, `define` | A `let`, a switch, a call, and a local function |
-//! | `merge`, `scope`, `induction` | Joins, the fork that they start from, and loop invariants |
+//! | `merge`, `interest`, `scope`, `induction` | Joins, which are worth making, the fork that they start from, and loop invariants |
 //! | `inline`, `growth`, `higher_order` | Which calls to inline, and the limits on code growth |
-//! | `theory`, `peephole` | The environment's tables, and the rules that run on them |
+//! | `summary` | What the callers of a function know of its results |
+//! | `theory`, `peephole`, `cheapest` | The environment's tables, what is inferred on them, and which form of a value to write |
 //!
 //! The walk only goes forward, so it cannot tell what is dead: `clean` removes that afterwards. One
 //! walk of the whole program is a *round*.
@@ -34,20 +35,24 @@ mod allocation;
 mod binding;
 mod branch;
 mod call;
+mod cheapest;
 mod define;
 mod growth;
 mod higher_order;
 mod induction;
 mod inline;
+mod interest;
 mod lift;
 mod merge;
 mod peephole;
 mod scope;
+mod summary;
 mod tail_loops;
 mod theory;
 mod values;
 mod walk;
 
+use std::collections::BTreeMap;
 use std::rc::Rc;
 use std::time::Duration;
 
@@ -58,8 +63,9 @@ use self::growth::Growth;
 use self::inline::{Inlining, Known};
 use self::merge::Origin;
 use self::scope::Scope;
-pub(crate) use self::theory::TABLES;
+use self::summary::Returns;
 use self::theory::Theory;
+pub(crate) use self::theory::{OFF_BY_DEFAULT, TABLES};
 use self::values::Constants;
 use crate::analysis::{Callee, Calls};
 use crate::ir::{Const, ContId, Function, Kind, Program, Var, Vars};
@@ -73,15 +79,21 @@ const MAX_ROUNDS: usize = 4;
 const MAX_MOVES: usize = 16;
 
 /// What the simplifier did.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Debug, Default)]
 pub(crate) struct Report {
     /// Bindings replaced, arms removed, calls inlined and jumps threaded.
     pub rewrites: u64,
     pub joins: u64,
     pub join_time: Duration,
+    /// How often each rule fired, by its text.
+    pub firings: BTreeMap<String, u64>,
 }
 
-pub(crate) fn run(program: &mut Program, options: &Options) -> Result<Report, Error> {
+pub(crate) fn run(
+    program: &mut Program,
+    options: &Options,
+    target: crate::Target,
+) -> Result<Report, Error> {
     if let Some(name) = options
         .disabled_tables
         .iter()
@@ -109,6 +121,7 @@ pub(crate) fn run(program: &mut Program, options: &Options) -> Result<Report, Er
         let calls = Calls::new(program);
         let mut simplifier = Simplifier {
             options,
+            target,
             theory: &theory,
             calls: &calls,
             vars: &mut program.vars,
@@ -117,6 +130,8 @@ pub(crate) fn run(program: &mut Program, options: &Options) -> Result<Report, Er
             ids: AHashMap::new(),
             functions: AHashMap::new(),
             origins: AHashMap::new(),
+            immediates: AHashMap::new(),
+            summaries: AHashMap::new(),
             out: Output::default(),
             outputs: 0,
             pending: Vec::new(),
@@ -140,12 +155,17 @@ pub(crate) fn run(program: &mut Program, options: &Options) -> Result<Report, Er
     Ok(Report {
         joins: stats.joins,
         join_time: stats.join_time,
+        firings: (stats.rules.into_iter())
+            .filter(|rule| rule.firings > 0)
+            .map(|rule| (rule.text, rule.firings))
+            .collect(),
         ..report
     })
 }
 
 struct Simplifier<'a> {
     options: &'a Options,
+    target: crate::Target,
     theory: &'a Theory,
     /// How each function is used in this round's input.
     calls: &'a Calls,
@@ -159,6 +179,10 @@ struct Simplifier<'a> {
     functions: AHashMap<Id, Known>,
     /// The values that joins have found, and that no variable holds yet.
     origins: AHashMap<Id, Origin>,
+    /// See [`Self::immediates_of`].
+    immediates: AHashMap<Id, u64>,
+    /// What is known of the results of each function that has been walked.
+    summaries: AHashMap<Id, Returns>,
     out: Output,
     /// How many new functions have been started, which gives each its number.
     outputs: usize,
@@ -183,6 +207,9 @@ struct Output {
     function: Function,
     /// Tells this function from the others of the round, such as those around it.
     number: usize,
+    parameters: Vec<Value>,
+    /// What holds at all of its returns so far.
+    returns: Returns,
 }
 
 impl Default for Output {
@@ -190,6 +217,8 @@ impl Default for Output {
         Self {
             function: Function::new("".into(), Vec::new(), Vec::new()),
             number: 0,
+            parameters: Vec::new(),
+            returns: Returns::Unknown,
         }
     }
 }
@@ -273,7 +302,12 @@ impl Simplifier<'_> {
             if is_ready {
                 let name = Callee::named(None, &old[place]);
                 self.growth.enter(&name, &old[place]);
-                let function = self.function(&old[place], &mut Frame::default(), empty.clone())?;
+                let function = self.function(
+                    ids[place],
+                    &old[place],
+                    &mut Frame::default(),
+                    empty.clone(),
+                )?;
                 self.growth.leave(name.clone());
                 let so_far = callees(place)
                     .into_iter()

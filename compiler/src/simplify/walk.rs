@@ -6,7 +6,7 @@
 //! | The handler | Its environment |
 //! |---|---|
 //! | Has one arrival | That arrival's. Its code continues the arrival's new handler, with no jump. |
-//! | Has several | Their join (`merge`). |
+//! | Has several | Their join (`merge`), if later code may gain from it (`interest`). |
 //! | Heads a loop | The join of the entries, with what is proved of the loop's counters (`induction`). |
 //! | Heads an irreducible loop | That at the end of its dominator. |
 //!
@@ -19,14 +19,20 @@ use std::rc::Rc;
 use ahash::AHashMap;
 use trielog_typing::{Env, Id};
 
+use super::interest::Interest;
+use super::merge::Wanted;
 use super::scope::Scope;
+use super::summary::Returns;
 use super::{Arrival, Frame, Output, Point, Simplifier, Target, Value, lift};
 use crate::analysis::{Cfg, Exposed};
+use crate::edit::count_uses;
 use crate::ir::{Const, Cont, ContId, Edge, Exit, Function, Let, Meta, Operand, Prim, Stmt, Var};
 use crate::{Error, clean};
 
 /// The most bindings in a handler that jump threading copies.
 const MAX_THREADED: usize = 8;
+/// The most arrivals that are joined though no parameter is read. More seldom share a new fact.
+const MAX_JOINED_IN_HOPE: usize = 2;
 
 /// One walk over an old function, at its definition or at a call that is inlined. Analyses of the
 /// function are computed on first use.
@@ -45,6 +51,8 @@ pub(super) struct Walk<'f> {
     uses_facts: OnceCell<Vec<bool>>,
     bindings: OnceCell<AHashMap<Var, &'f Let>>,
     comparisons: OnceCell<AHashMap<Var, usize>>,
+    uses: OnceCell<AHashMap<Var, usize>>,
+    interest: OnceCell<Interest>,
 }
 
 impl<'f> Walk<'f> {
@@ -71,6 +79,11 @@ impl<'f> Walk<'f> {
         })
     }
 
+    pub fn uses(&self, var: Var) -> usize {
+        let uses = self.uses.get_or_init(|| count_uses(self.function));
+        uses.get(&var).copied().unwrap_or(0)
+    }
+
     /// Whether the identity of a variable's value may be observed.
     pub fn is_exposed(&self, var: Var) -> bool {
         self.exposed
@@ -92,6 +105,26 @@ impl<'f> Walk<'f> {
                 .for_each(|var| *counts.entry(var).or_default() += 1);
             counts
         })
+    }
+
+    /// How much of what its `arrivals` know is worth keeping at the handler `id`.
+    fn wanted(&self, id: ContId, arrivals: usize) -> Wanted {
+        if !self.uses_facts(id) {
+            return Wanted::Nothing;
+        }
+        let goes_on = self.exits.map(|exit| matches!(exit, Target::Pending(_)));
+        let interest = self
+            .interest
+            .get_or_init(|| Interest::new(self.function, &self.cfg, goes_on));
+        let params = &self.function[id].params;
+        let fork = &self.function[self.cfg.dominator(id)];
+        if params.iter().any(|&it| interest.is_tested(it)) || interest.is_repeated(&fork.exit) {
+            Wanted::Split
+        } else if arrivals <= MAX_JOINED_IN_HOPE || params.iter().any(|&it| interest.is_read(it)) {
+            Wanted::Join
+        } else {
+            Wanted::Nothing
+        }
     }
 
     /// Whether any code from the handler `id` on could be simplified by facts. If it only jumps, calls
@@ -141,9 +174,10 @@ impl<'f> Walk<'f> {
 }
 
 impl Simplifier<'_> {
-    /// Writes the new form of a function that is defined where `env` holds.
+    /// Writes the new form of the function `id`, which is defined where `env` holds, and keeps its summary.
     pub(super) fn function<'f>(
         &mut self,
+        id: Id,
         old: &'f Function,
         frame: &mut Frame<'f>,
         mut env: Env,
@@ -151,14 +185,23 @@ impl Simplifier<'_> {
         self.outputs += 1;
         let mut function = Function::new(old.name.clone(), Vec::new(), old.results.clone());
         function.meta = old.meta.clone();
-        let outer = std::mem::replace(
-            &mut self.out,
-            Output {
-                function,
-                number: self.outputs,
-            },
-        );
+        env.begin_scope();
         let ids: Vec<Id> = old.params().iter().map(|_| env.declare()).collect();
+        let parameters = (ids.iter().zip(old.params())).map(|(&id, &param)| Value {
+            id,
+            kind: self.vars.kind(param),
+        });
+        let output = Output {
+            function,
+            number: self.outputs,
+            parameters: parameters.collect(),
+            returns: if self.theory.has_summaries {
+                Returns::Never
+            } else {
+                Returns::Unknown
+            },
+        };
+        let outer = std::mem::replace(&mut self.out, output);
         self.out.function.conts[0].params = ids
             .iter()
             .zip(old.params())
@@ -176,7 +219,12 @@ impl Simplifier<'_> {
             &ids,
             [ContId::RETURN, ContId::RAISE].map(Target::Written),
         )?;
-        let mut function = std::mem::replace(&mut self.out, outer).function;
+        let Output {
+            mut function,
+            returns,
+            ..
+        } = std::mem::replace(&mut self.out, outer);
+        self.summaries.insert(id, returns);
         clean::function(&mut function, self.vars);
         Ok(function)
     }
@@ -206,6 +254,8 @@ impl Simplifier<'_> {
             uses_facts: OnceCell::new(),
             bindings: OnceCell::new(),
             comparisons: OnceCell::new(),
+            uses: OnceCell::new(),
+            interest: OnceCell::new(),
         };
         walk.ends = walk
             .cfg
@@ -223,7 +273,11 @@ impl Simplifier<'_> {
                 self.enter_loop(&mut walk, frame, id, arrivals)
             } else {
                 let wants_lifting = self.thread_jumps(&mut walk, frame, id, &mut arrivals)?;
-                let wants_facts = arrivals.len() > 1 && walk.uses_facts(id);
+                let wants_facts = if arrivals.len() > 1 {
+                    walk.wanted(id, arrivals.len())
+                } else {
+                    Wanted::Nothing
+                };
                 let entry = self.merge(arrivals, &function[id], wants_facts);
                 if let Some((point, _)) = entry.as_ref().filter(|_| wants_lifting) {
                     self.out.function[point.at].meta.set(lift::WANTED, "");
@@ -297,7 +351,7 @@ impl Simplifier<'_> {
         arrivals: Vec<Arrival>,
     ) -> Option<(Point, Vec<Id>)> {
         let old = &walk.function[id];
-        let (mut point, first) = self.merge(arrivals, old, true)?;
+        let (mut point, first) = self.merge(arrivals, old, Wanted::Join)?;
         let args: Vec<Value> = first
             .iter()
             .zip(&old.params)
@@ -406,11 +460,14 @@ impl Simplifier<'_> {
         self.arrive(walk.target(edge.to), Arrival { point, args });
     }
 
-    pub(super) fn arrive(&mut self, target: Target, arrival: Arrival) {
+    pub(super) fn arrive(&mut self, target: Target, mut arrival: Arrival) {
         match target {
             Target::Written(to) => {
                 self.out.function[arrival.point.at].exit =
-                    Exit::jump(to, self.operands(&arrival.point.env, &arrival.args))
+                    Exit::jump(to, self.operands(&arrival.point.env, &arrival.args));
+                if to == ContId::RETURN {
+                    self.note_return(&mut arrival.point.env, &arrival.args);
+                }
             }
             Target::Pending(index) => self.pending[index].push(arrival),
         }

@@ -14,6 +14,7 @@ mod tree;
 mod version_1;
 
 use describe::Detail;
+pub(crate) use prim::named as prim_named;
 
 use crate::Error;
 use crate::input::without_mark;

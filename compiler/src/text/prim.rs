@@ -86,7 +86,7 @@ static PLAIN: LazyLock<AHashMap<String, Prim>> = LazyLock::new(|| {
     .collect()
 });
 
-fn named(name: &str) -> Option<Prim> {
+pub fn named(name: &str) -> Option<Prim> {
     if let Some(&prim) = PLAIN.get(name) {
         return Some(prim);
     }

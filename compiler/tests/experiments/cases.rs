@@ -223,6 +223,16 @@ pub fn tables_shows_what_a_table_gains() {
     );
 }
 
+pub fn rules_shows_what_a_rule_gains() {
+    let ran = experiment("rules", "simplify", &["masked.ir", "--rules", "mine.rules"]);
+    assert_eq!(
+        ran.column("from")[..3],
+        ["mine.rules:1", "mine.rules:2", "built in"]
+    );
+    assert_eq!(ran.column("firings")[..2], ["1", "0"]);
+    assert_eq!(ran.column("slower")[..2], ["1", "0"]);
+}
+
 pub fn a_pass_that_crashes_or_hangs_is_a_cell() {
     let edits = ["panic", "exit", "endless", "ill-formed", "spin", "chatter"]
         .map(|pass| [format!("add {pass} last"), format!("drop {pass}")]);

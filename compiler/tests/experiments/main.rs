@@ -25,6 +25,14 @@ const PROGRAMS: &[(&str, &str)] = &[
         "fun @main() { nop() jump again again: jump again }",
     ),
     ("repeat.ir", include_str!("repeat.ir")),
+    (
+        "masked.ir",
+        "# ARGS: 5 6\nfun @main(x: i64, y: i64) { let t = xor.i64(x, y) let z = xor.i64(y, t) print(z) jump ret }",
+    ),
+    (
+        "mine.rules",
+        "xor(xor(x, y), y) = x.\nor(x, and(x, y)) = x.",
+    ),
     ("malformed.ir", "fun @main( {"),
     ("=<b>&\t.ir", "fun @main() { jump ret }"),
 ];
@@ -53,6 +61,7 @@ fn main() -> ExitCode {
         bisect_names_a_miscompilation,
         bisect_names_the_first_edit_that_breaks_even_if_a_later_one_mends,
         tables_shows_what_a_table_gains,
+        rules_shows_what_a_rule_gains,
         a_pass_that_crashes_or_hangs_is_a_cell,
         every_experiment_outlives_a_crash,
         programs_that_must_be_rejected_count,

@@ -5,6 +5,7 @@ mod forms;
 mod limits;
 mod normalize;
 mod properties;
+mod rules;
 
 use trielog_compiler::Options;
 use trielog_compiler::ir::Program;
