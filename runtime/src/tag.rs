@@ -2,6 +2,8 @@
 
 /// Tags from here on belong to the runtime, which changes some of them in place.
 pub const FIRST_SPECIAL: u8 = 244;
+/// A lazy value that OCaml 5 is forcing.
+pub const FORCING: u8 = 244;
 pub const LAZY: u8 = 246;
 pub const CLOSURE: u8 = 247;
 /// An object or an exception constructor, whose second field is its id.

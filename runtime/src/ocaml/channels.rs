@@ -4,7 +4,7 @@
 //! file before a flush. So they fill and empty their buffers at the same points as OCaml's runtime.
 
 use std::fs::File;
-use std::io::{self, ErrorKind, Read, Seek, SeekFrom, Write};
+use std::io::{self, ErrorKind, IsTerminal, Read, Seek, SeekFrom, Write};
 
 use super::external::{Convert, Int64, Native, Value, span};
 use super::os::{self, OpenFlags};
@@ -22,6 +22,7 @@ const FIRST_FILE: usize = 3;
 struct Channel {
     descriptor: i64,
     is_output: bool,
+    is_buffered: bool,
     /// Output that is still to be written, or input that was last read from the file.
     buffer: Vec<u8>,
     /// How much of the input in `buffer` the program has taken.
@@ -45,6 +46,13 @@ externals! { rt;
     "ml_open_descriptor_in"(descriptor: i64) => rt.ocaml.channels.add(descriptor, false);
     "ml_open_descriptor_out"(descriptor: i64) => rt.ocaml.channels.add(descriptor, true);
     "ml_set_binary_mode" | "ml_set_channel_name"(_: Native, _: Value) => ();
+    #[noalloc] "ml_is_binary_mode"(_: Native) => true;
+    #[noalloc] "ml_is_buffered"(id: Native) => rt.ocaml.channels.get(&id)?.is_buffered;
+    "ml_set_buffered"(id: Native, is_buffered: bool) => {
+        rt.ocaml.channels.get(&id)?.is_buffered = is_buffered;
+        rt.flush_if_unbuffered(&id)?
+    };
+    "sys_isatty"(id: Native) => rt.ocaml.channels.with_file(&id)?.1.is_ok_and(File::is_terminal);
     // The oldest comes first, so that stdout is flushed before stderr at exit.
     "ml_out_channels_list"(_: ()) => {
         rt.ocaml.channels.open_outputs().into_iter().rfold(0, |rest: Value, id| tuple!(rt; id, rest))
@@ -151,6 +159,7 @@ impl Channels {
         self.all.push(Channel {
             descriptor,
             is_output,
+            is_buffered: true,
             buffer: Vec::new(),
             taken: 0,
             offset: offset.map_or(-1, |offset| offset as i64),
@@ -241,7 +250,14 @@ impl Runtime<'_> {
             self.flush_if_full(id)?;
         }
         self.ocaml.channels.get(id)?.buffer.push(byte);
-        Ok(())
+        self.flush_if_unbuffered(id)
+    }
+
+    fn flush_if_unbuffered(&mut self, id: &Native) -> Step<()> {
+        if self.ocaml.channels.get(id)?.is_buffered {
+            return Ok(());
+        }
+        self.flush(id)
     }
 
     pub(super) fn output(&mut self, id: &Native, mut bytes: &[u8]) -> Step<()> {
@@ -259,7 +275,9 @@ impl Runtime<'_> {
                 channel.buffer.clear();
                 self.system(Err(error))
             }
-            (channel, _) if channel.buffer.len() >= BUFFER_SIZE => self.flush(id),
+            (channel, _) if channel.buffer.len() >= BUFFER_SIZE || !channel.is_buffered => {
+                self.flush(id)
+            }
             _ => Ok(()),
         }
     }

@@ -25,6 +25,11 @@ externals! { rt;
         }
         i64::from(state.finish() & 0x3fff_ffff)
     };
+    #[noalloc] "string_hash"(seed: i64, text: Value) => {
+        let mut state = Murmur(seed as u32);
+        state.bytes(rt.heap.bytes(text)?);
+        i64::from(state.finish() & 0x3fff_ffff)
+    };
 }
 
 /// The state of MurmurHash3.

@@ -5,8 +5,10 @@ mod external;
 mod arrays;
 mod automata;
 pub mod bigarray;
+mod blake2;
 mod channels;
 mod compare;
+mod domain;
 mod gc;
 mod hash;
 mod marshal;
@@ -14,6 +16,7 @@ mod numbers;
 mod numerals;
 mod objects;
 mod os;
+mod random;
 mod signals;
 mod strings;
 mod system;
@@ -30,14 +33,17 @@ pub fn external(name: &str) -> Option<&'static External> {
         arrays::EXTERNALS,
         automata::EXTERNALS,
         bigarray::EXTERNALS,
+        blake2::EXTERNALS,
         channels::EXTERNALS,
         compare::EXTERNALS,
+        domain::EXTERNALS,
         gc::EXTERNALS,
         hash::EXTERNALS,
         marshal::EXTERNALS,
         numbers::EXTERNALS,
         numerals::EXTERNALS,
         objects::EXTERNALS,
+        random::EXTERNALS,
         signals::EXTERNALS,
         strings::EXTERNALS,
         system::EXTERNALS,
@@ -96,7 +102,8 @@ const EMPTY_ARRAY: usize = Exception::ALL.len();
 const AT_EXIT: usize = EMPTY_ARRAY + 1;
 const ON_UNCAUGHT: usize = AT_EXIT + 1;
 const GC_SETTINGS: usize = ON_UNCAUGHT + 1;
-const ARGV: usize = GC_SETTINGS + 1;
+const DOMAIN_STORAGE: usize = GC_SETTINGS + 1;
+const ARGV: usize = DOMAIN_STORAGE + 1;
 
 /// What an external raises, in place of an exception, if a signal came while it waited. It can be called again.
 pub const INTERRUPTED: i64 = 0;

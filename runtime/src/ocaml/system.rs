@@ -34,13 +34,14 @@ externals! { rt;
         Some(text) => text.into_encoded_bytes(),
         None => rt.raise(Exception::NotFound)?,
     };
-    "sys_time"(_: ()) => os::processor_time() - rt.ocaml.started;
+    "sys_time" | "sys_time_include_children"(_: ()) => os::processor_time() - rt.ocaml.started;
     "sys_random_seed"(_: ()) => {
         let bytes = RandomState::new().hash_one(0).to_le_bytes();
         rt.heap.block(0, bytes.map(|byte| word::of_int(byte.into())))
     };
     "sys_file_exists"(name: Vec<u8>) => os::path(&name).and_then(fs::metadata).is_ok();
     "sys_is_directory"(name: Vec<u8>) => rt.at_path(&name, fs::metadata)?.is_dir();
+    "sys_is_regular_file"(name: Vec<u8>) => rt.at_path(&name, fs::metadata)?.is_file();
     "sys_remove"(name: Vec<u8>) => rt.at_path(&name, fs::remove_file)?;
     "sys_rename"(from: Vec<u8>, to: Vec<u8>) => {
         let (from, to) = (rt.at_path(&from, Ok)?, rt.at_path(&to, Ok)?);

@@ -252,7 +252,6 @@ fn older_name(name: &str) -> &str {
         "caml_floatarray_append" => "caml_array_append",
         "caml_floatarray_fill" => "caml_array_fill",
         "caml_floatarray_sub" => "caml_array_sub",
-        "caml_sys_time_include_children" => "caml_sys_time",
         "caml_md5_bytes" => "caml_md5_string",
         _ => name,
     }

@@ -230,7 +230,7 @@ impl Runtime<'_> {
     }
 
     /// Bytes of an array of them.
-    fn chunk<const N: usize>(&mut self, array: &View, at: i64) -> Step<&mut [u8; N]> {
+    pub(super) fn chunk<const N: usize>(&mut self, array: &View, at: i64) -> Step<&mut [u8; N]> {
         if at < 0 || at as usize + N > array.range().len() {
             return self.invalid("index out of bounds");
         }
