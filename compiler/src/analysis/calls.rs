@@ -2,7 +2,7 @@
 
 use ahash::AHashMap;
 
-use super::Cfg;
+use super::{Cfg, VarTable};
 use crate::ir::{Const, ContId, Data, Exit, Function, Name, Operand, Program, Stmt, Var};
 
 /// A function that an operand names outright.
@@ -60,7 +60,12 @@ impl Callee {
 
 /// The uses of every function of a program.
 #[derive(Default)]
-pub(crate) struct Calls(AHashMap<Callee, Usage>);
+pub(crate) struct Calls {
+    usages: Vec<Usage>,
+    /// Indexes into `usages`.
+    locals: VarTable,
+    tops: AHashMap<Name, usize>,
+}
 
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Usage {
@@ -83,26 +88,25 @@ impl Calls {
     pub fn new(program: &Program) -> Self {
         let all = Callee::all(program);
         let mut calls = Self::of_arities(&all);
-        if let Some(main) = calls.0.get_mut(&Callee::Top(Program::MAIN.into())) {
-            main.uses = 1;
+        if let Some(&main) = calls.tops.get(Program::MAIN) {
+            calls.usages[main].uses = 1;
         }
+        let searches_data = calls.has_symbols();
+        let mut count = |callee| {
+            if let Some(index) = calls.index(&callee) {
+                calls.usages[index].uses += 1;
+            }
+        };
         for top in &program.functions {
-            top.for_each_operand(&mut |operand| {
-                Callee::for_each_in(operand, &mut |callee| {
-                    calls
-                        .0
-                        .get_mut(&callee)
-                        .into_iter()
-                        .for_each(|usage| usage.uses += 1)
-                });
+            top.for_each_operand(&mut |operand| match operand {
+                Operand::Var(var) => count(Callee::Local(*var)),
+                Operand::Const(Const::Data(_)) if !searches_data => {}
+                Operand::Const(_) => Callee::for_each_in(operand, &mut count),
             });
         }
         for cont in all.iter().flat_map(|(_, function)| &function.conts) {
-            if let Some(usage) = calls
-                .exact_callee(&cont.exit)
-                .and_then(|callee| calls.0.get_mut(&callee))
-            {
-                usage.exact_calls += 1;
+            if let Some(index) = (calls.exact_callee(&cont.exit)).and_then(|it| calls.index(&it)) {
+                calls.usages[index].exact_calls += 1;
             }
         }
         calls.find_harmless(&all);
@@ -111,20 +115,34 @@ impl Calls {
 
     /// With no use counted, which is enough for [`Calls::exact_callee`] and walks no body.
     pub fn of_arities(functions: &[(Callee, &Function)]) -> Self {
-        let usage = |function: &Function| Usage {
-            arity: function.params().len(),
-            ..Usage::default()
-        };
-        Self(
-            functions
-                .iter()
-                .map(|(callee, function)| (callee.clone(), usage(function)))
-                .collect(),
-        )
+        let mut calls = Self::default();
+        for (index, (callee, function)) in functions.iter().enumerate() {
+            match callee {
+                Callee::Local(var) => _ = calls.locals.insert(*var, index as u32),
+                Callee::Top(name) => _ = calls.tops.insert(name.clone(), index),
+            }
+            calls.usages.push(Usage {
+                arity: function.params().len(),
+                ..Usage::default()
+            });
+        }
+        calls
+    }
+
+    /// Whether there is a top-level function besides `main`. If not, no static data keeps a function alive.
+    pub fn has_symbols(&self) -> bool {
+        self.tops.keys().any(|name| &**name != Program::MAIN)
+    }
+
+    fn index(&self, callee: &Callee) -> Option<usize> {
+        match callee {
+            Callee::Local(var) => self.locals.get(*var).map(|index| index as usize),
+            Callee::Top(name) => self.tops.get(name).copied(),
+        }
     }
 
     pub fn get(&self, callee: &Callee) -> Option<Usage> {
-        self.0.get(callee).copied()
+        Some(self.usages[self.index(callee)?])
     }
 
     /// The function that an exit calls with just its arity.
@@ -159,7 +177,7 @@ impl Calls {
             ready.extend((waits_for[index] == 0).then_some(index));
         }
         while let Some(index) = ready.pop() {
-            self.0.entry(all[index].0.clone()).or_default().is_harmless = true;
+            self.usages[index].is_harmless = true;
             for caller in callers.remove(&all[index].0).unwrap_or_default() {
                 waits_for[caller] -= 1;
                 ready.extend((waits_for[caller] == 0).then_some(caller));

@@ -9,8 +9,10 @@ mod frequency;
 mod identity;
 mod loops;
 mod memory;
+mod points_to;
 mod slots;
 mod unset;
+mod var_table;
 
 pub(crate) use bril::{BRIL_TYPES, bril_type, has_bril_types};
 pub(crate) use cache::{Analyses, Cache, Erased, Requests};
@@ -21,5 +23,7 @@ pub(crate) use frequency::Frequency;
 pub(crate) use identity::Exposed;
 pub use loops::{Loop, Loops};
 pub(crate) use memory::{Access, Place, Pointers, ReadOnly};
+pub(crate) use points_to::{PointsTo, Scalar};
 pub(crate) use slots::Slots;
 pub(crate) use unset::Unset;
+pub(crate) use var_table::VarTable;

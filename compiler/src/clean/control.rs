@@ -1,13 +1,11 @@
 //! Shorter ways from one continuation to the next.
 
-use ahash::AHashMap;
-
-use crate::analysis::Cfg;
+use crate::analysis::{Cfg, VarTable};
 use crate::edit::remove_unreachable;
 use crate::ir::{Const, Cont, ContId, Edge, Exit, Function, Kind, Operand, Var, Vars};
 
 /// Sends edges past handlers that only jump on, and removes switches that decide nothing.
-pub(super) fn shorten(function: &mut Function, vars: &Vars, uses: &AHashMap<Var, usize>) -> bool {
+pub(super) fn shorten(function: &mut Function, vars: &Vars, uses: &VarTable) -> bool {
     let is_private: Vec<bool> = function
         .conts
         .iter()
@@ -67,16 +65,16 @@ pub(crate) fn passes_on(params: &[Var], edge: &Edge) -> bool {
 }
 
 /// Whether only its exit uses its parameters.
-fn keeps_its_parameters(cont: &Cont, uses: &AHashMap<Var, usize>) -> bool {
+fn keeps_its_parameters(cont: &Cont, uses: &VarTable) -> bool {
     let mut own = 0;
     cont.exit.for_each_operand(&mut |operand| {
-        own += usize::from(operand.var().is_some_and(|var| cont.params.contains(&var)))
+        own += u32::from(operand.var().is_some_and(|var| cont.params.contains(&var)))
     });
     own == cont
         .params
         .iter()
-        .filter_map(|param| uses.get(param))
-        .sum::<usize>()
+        .filter_map(|&param| uses.get(param))
+        .sum::<u32>()
 }
 
 pub(super) fn drop_impossible_keys(exit: &mut Exit, vars: &Vars) {
@@ -174,7 +172,8 @@ fn one_edge(
     })
 }
 
-/// Moves each handler that has one use, a jump without arguments, into the place of that jump.
+/// Moves each handler that has one use, a jump without arguments, into the place of that jump. All
+/// continuations must be reachable.
 pub(super) fn merge_chains(function: &mut Function) -> bool {
     let mut uses = vec![0; function.conts.len()];
     function
@@ -183,6 +182,10 @@ pub(super) fn merge_chains(function: &mut Function) -> bool {
         .flat_map(|cont| cont.exit.targets())
         .filter(|to| to.is_local())
         .for_each(|to| uses[to.index()] += 1);
+    let is_link = |cont: &Cont| matches!(&cont.exit, Exit::Jump(edge) if edge.args.is_empty() && uses.get(edge.to.index()) == Some(&1));
+    if !function.conts.iter().any(is_link) {
+        return false;
+    }
     for id in Cfg::reverse_postorder(function) {
         while let Exit::Jump(Edge { to, ref args }) = function[id].exit
             && args.is_empty()

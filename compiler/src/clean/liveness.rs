@@ -4,27 +4,31 @@
 //! arguments. Unlike counting uses, this also removes values that only feed each other, such as a loop's
 //! unused counter or an unused recursive function.
 
-use ahash::{AHashMap, AHashSet};
-use smallvec::SmallVec;
+use std::slice;
+
+use ahash::AHashMap;
 
 use super::parameters::{fixed_signatures, retain_masked, retain_parameters};
-use crate::analysis::{Callee, Calls};
+use crate::analysis::{Callee, Calls, VarTable};
 use crate::ir::{Const, Cont, Edge, Exit, Function, Operand, Program, Stmt, Var, Vars};
 
 struct Marker<'a> {
     calls: &'a Calls,
     /// The functions that have been seen, and whether each has been scanned.
     functions: AHashMap<Callee, (&'a Function, bool)>,
-    /// What becomes live when a variable does.
-    needs: AHashMap<Var, SmallVec<[&'a Operand; 2]>>,
+    /// The variables of those functions.
+    locals: VarTable,
+    /// What becomes live when a variable does, as linked lists. `latest` has the head of each.
+    needs: Vec<(&'a [Operand], Option<u32>)>,
+    latest: VarTable,
     todo: Vec<&'a Operand>,
-    live: AHashSet<Var>,
+    live: VarTable,
 }
 
 /// What stays.
 struct Live<'a> {
     calls: &'a Calls,
-    vars: AHashSet<Var>,
+    vars: VarTable,
     /// The functions that are used, and which of their parameters stay.
     functions: AHashMap<Callee, Vec<bool>>,
 }
@@ -57,7 +61,7 @@ pub(super) fn sweep_program(program: &mut Program, calls: &Calls) -> bool {
         .iter()
         .filter(|function| !has_main || &*function.name == Program::MAIN)
     {
-        marker.live.extend(root.params());
+        (root.params().iter()).for_each(|&param| _ = marker.live.insert(param, 0));
         marker.reach(Callee::named(None, root));
     }
     let (vars, functions) = marker.finish();
@@ -85,22 +89,22 @@ impl<'a> Marker<'a> {
         Self {
             calls,
             functions: AHashMap::new(),
-            needs: AHashMap::new(),
+            locals: VarTable::default(),
+            needs: Vec::new(),
+            latest: VarTable::default(),
             todo: Vec::new(),
-            live: AHashSet::new(),
+            live: VarTable::default(),
         }
     }
 
-    fn finish(mut self) -> (AHashSet<Var>, AHashMap<Callee, Vec<bool>>) {
+    fn finish(mut self) -> (VarTable, AHashMap<Callee, Vec<bool>>) {
+        let has_symbols = self.calls.has_symbols();
         while let Some(operand) = self.todo.pop() {
-            if let Some(var) = operand.var() {
-                if !self.live.insert(var) {
-                    continue;
-                }
-                self.todo
-                    .extend(self.needs.remove(&var).into_iter().flatten());
+            match operand.var() {
+                Some(var) => self.mark(var),
+                None if has_symbols => Callee::for_each_in(operand, &mut |it| self.reach(it)),
+                None => {}
             }
-            Callee::for_each_in(operand, &mut |callee| self.reach(callee));
         }
         let used = self
             .functions
@@ -116,12 +120,26 @@ impl<'a> Marker<'a> {
                     function
                         .params()
                         .iter()
-                        .map(|param| is_fixed || self.live.contains(param))
+                        .map(|param| is_fixed || self.live.contains(*param))
                         .collect(),
                 )
             });
         let functions = used.collect();
         (self.live, functions)
+    }
+
+    fn mark(&mut self, var: Var) {
+        if self.live.insert(var, 0).is_some() {
+            return;
+        }
+        let mut next = self.latest.get(var);
+        while let Some((operands, earlier)) = next.map(|index| self.needs[index as usize]) {
+            self.todo.extend(operands);
+            next = earlier;
+        }
+        if self.locals.contains(var) {
+            self.reach(Callee::Local(var));
+        }
     }
 
     fn reach(&mut self, callee: Callee) {
@@ -133,20 +151,20 @@ impl<'a> Marker<'a> {
         }
     }
 
-    fn need(&mut self, var: Var, operands: impl IntoIterator<Item = &'a Operand>) {
-        if self.live.contains(&var) {
+    fn need(&mut self, var: Var, operands: &'a [Operand]) {
+        if self.live.contains(var) {
             self.todo.extend(operands);
         } else {
-            self.needs.entry(var).or_default().extend(operands);
+            let earlier = self.latest.insert(var, self.needs.len() as u32);
+            self.needs.push((operands, earlier));
         }
     }
 
     fn scan(&mut self, function: &'a Function) {
-        self.functions.extend(
-            function
-                .locals()
-                .map(|(var, local)| (Callee::Local(*var), (local, false))),
-        );
+        for (var, local) in function.locals() {
+            self.locals.insert(*var, 0);
+            self.functions.insert(Callee::Local(*var), (local, false));
+        }
         let is_fixed = fixed_signatures(function);
         for cont in &function.conts {
             for stmt in &cont.body {
@@ -165,7 +183,7 @@ impl<'a> Marker<'a> {
                         .params
                         .iter()
                         .zip(args)
-                        .for_each(|(&param, arg)| self.need(param, [arg])),
+                        .for_each(|(&param, arg)| self.need(param, slice::from_ref(arg))),
                     _ => self.todo.extend(args),
                 }
             }
@@ -175,9 +193,10 @@ impl<'a> Marker<'a> {
 
     fn scan_exit(&mut self, function: &'a Function, exit: &'a Exit) {
         if let Some(results) = harmless_results(self.calls, &function.conts, exit) {
-            return results
-                .iter()
-                .for_each(|&result| self.need(result, exit.own_operands()));
+            for &result in results {
+                (exit.own_operands()).for_each(|it| self.need(result, slice::from_ref(it)));
+            }
+            return;
         }
         let known = self.calls.exact_callee(exit).filter(|callee| {
             self.calls
@@ -194,7 +213,7 @@ impl<'a> Marker<'a> {
                     .params()
                     .iter()
                     .zip(args)
-                    .for_each(|(&param, arg)| self.need(param, [arg]));
+                    .for_each(|(&param, arg)| self.need(param, slice::from_ref(arg)));
             }
             _ => self.todo.extend(exit.own_operands()),
         }
@@ -217,11 +236,11 @@ impl Live<'_> {
         let mut has_changed = false;
         top.for_each_function_mut(&mut |var, function| {
             // Arguments are dropped first, by the signatures that the marking saw.
-            has_changed |= retain_parameters(function, |param| self.vars.contains(&param));
+            has_changed |= retain_parameters(function, |param| self.vars.contains(param));
             for id in function.ids() {
                 let results = harmless_results(self.calls, &function.conts, &function[id].exit);
                 if let (Some(results), &Exit::Call { ret, .. }) = (results, &function[id].exit)
-                    && !results.iter().any(|result| self.vars.contains(result))
+                    && !results.iter().any(|result| self.vars.contains(*result))
                 {
                     function[id].exit = Exit::jump(
                         ret,
@@ -250,10 +269,10 @@ impl Live<'_> {
         let before = cont.body.len();
         cont.body.retain_mut(|stmt| match stmt {
             Stmt::Let(binding) => {
-                binding.var.is_some_and(|var| self.vars.contains(&var)) || !binding.is_droppable()
+                binding.var.is_some_and(|var| self.vars.contains(var)) || !binding.is_droppable()
             }
             Stmt::Functions(group) => {
-                group.retain(|(var, _)| self.vars.contains(var));
+                group.retain(|(var, _)| self.vars.contains(*var));
                 !group.is_empty()
             }
         });

@@ -5,36 +5,42 @@ mod liveness;
 mod parameters;
 mod returns;
 
-use ahash::AHashMap;
-
 pub(crate) use self::control::passes_on;
 pub(crate) use self::parameters::fixed_signatures;
-use crate::analysis::Calls;
-use crate::edit::{count_uses, print_as_integer, remove_unreachable};
+use crate::analysis::{Calls, VarTable};
+use crate::edit::{print_as_integer, remove_unreachable};
 use crate::ir::{Cont, Function, Let, Operand, Prim, Program, Stmt, Var, Vars, lets};
 
 /// Each step makes work for the others, but less each time.
 const MAX_ROUNDS: usize = 4;
+/// Code of this size is cleaned again only if the last round removed one part in [`LEAST_SHARE`] of it.
+const LARGE: usize = 2000;
+const LEAST_SHARE: usize = 32;
 
 /// Variables that are to be replaced. A replacement may itself be one.
 #[derive(Default)]
-pub(crate) struct Renaming(AHashMap<Var, Operand>);
+pub(crate) struct Renaming {
+    /// Indexes into `replacements`.
+    places: VarTable,
+    replacements: Vec<Operand>,
+}
 
 impl Renaming {
     pub fn insert(&mut self, var: Var, operand: &Operand) {
-        self.0.insert(var, self.resolve(operand).clone());
+        self.replacements.push(self.resolve(operand).clone());
+        self.places.insert(var, self.replacements.len() as u32 - 1);
     }
 
     pub fn resolve<'a>(&'a self, mut operand: &'a Operand) -> &'a Operand {
-        while let Some(next) = operand.var().and_then(|var| self.0.get(&var)) {
-            operand = next;
+        while let Some(place) = operand.var().and_then(|var| self.places.get(var)) {
+            operand = &self.replacements[place as usize];
         }
         operand
     }
 
     /// Tells whether there was anything to replace.
     pub fn apply(&self, function: &mut Function, vars: &mut Vars) -> bool {
-        if self.0.is_empty() {
+        if self.replacements.is_empty() {
             return false;
         }
         function.for_each_function_mut(&mut |_, function| {
@@ -44,7 +50,7 @@ impl Renaming {
                 .for_each(|cont| self.keep_prints(cont, vars))
         });
         function.for_each_operand_mut(&mut |operand| {
-            if operand.var().is_some_and(|var| self.0.contains_key(&var)) {
+            if operand.var().is_some_and(|var| self.places.contains(var)) {
                 *operand = self.resolve(operand).clone();
             }
         });
@@ -84,8 +90,11 @@ impl Renaming {
 /// Removes unreachable and empty continuations, dead bindings, and dead and invariant parameters of
 /// continuations, in a function and those inside it. The continuations that stay keep their order.
 pub(crate) fn function(function: &mut Function, vars: &mut Vars) {
+    let mut size = function.size();
     for _ in 0..MAX_ROUNDS {
-        if !(tidy(function, vars) | liveness::sweep_function(function)) {
+        if !(tidy(function, vars) | liveness::sweep_function(function))
+            || !pays_again(&mut size, || function.size())
+        {
             break;
         }
     }
@@ -96,6 +105,7 @@ pub(crate) fn function(function: &mut Function, vars: &mut Vars) {
 /// what follows a call that never returns.
 pub(crate) fn program(program: &mut Program) {
     returns::cut(program);
+    let mut size = program.size();
     for _ in 0..MAX_ROUNDS {
         let mut has_changed = false;
         program
@@ -103,11 +113,22 @@ pub(crate) fn program(program: &mut Program) {
             .iter_mut()
             .for_each(|function| has_changed |= tidy(function, &mut program.vars));
         let calls = Calls::new(program);
-        if !(liveness::sweep_program(program, &calls) | has_changed) {
+        if !(liveness::sweep_program(program, &calls) | has_changed)
+            || !pays_again(&mut size, || program.size())
+        {
             break;
         }
     }
     program.functions.iter_mut().for_each(drop_all_unreachable);
+}
+
+/// Whether another round is worth its time, by how much the last one took off `size`, which it updates.
+fn pays_again(size: &mut usize, measure: impl FnOnce() -> usize) -> bool {
+    if *size < LARGE {
+        return true;
+    }
+    let before = std::mem::replace(size, measure());
+    before.saturating_sub(*size) > before / LEAST_SHARE
 }
 
 fn drop_all_unreachable(function: &mut Function) {
@@ -116,7 +137,12 @@ fn drop_all_unreachable(function: &mut Function) {
 
 fn tidy(top: &mut Function, vars: &mut Vars) -> bool {
     let (mut renaming, mut has_changed) = (Renaming::default(), false);
-    let uses = count_uses(top);
+    let mut uses = VarTable::default();
+    top.for_each_operand(&mut |operand| {
+        if let Some(var) = operand.var() {
+            uses.insert(var, uses.get(var).unwrap_or(0) + 1);
+        }
+    });
     top.for_each_function_mut(&mut |_, function| {
         has_changed |= control::shorten(function, vars, &uses);
         parameters::drop_invariant(function, &mut renaming);

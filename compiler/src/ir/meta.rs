@@ -51,6 +51,8 @@ impl Meta {
     pub const SAFE: &str = "safe";
     /// Marks a binding whose result is an integer and no pointer, or a store of such a value.
     pub const INTEGER: &str = "int";
+    /// On an `is_int`: a count. Where it stands, its operand is a block or an integer from 0 and below that.
+    pub const CONSTANTS: &str = "constants";
 
     /// Marks a call that is not to be replaced by a copy of its callee.
     pub const NOINLINE: &str = "noinline";

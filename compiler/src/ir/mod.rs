@@ -66,6 +66,12 @@ impl Program {
     pub fn size(&self) -> usize {
         self.functions.iter().map(Function::size).sum()
     }
+
+    /// Whether passes should spare their time, and leave out the copying that gains least. Little of such
+    /// a program is hot, and nothing tells which part.
+    pub(crate) fn is_large(&self) -> bool {
+        self.size() > 40_000
+    }
 }
 
 /// A variable. It is bound once in its whole program.
@@ -201,6 +207,11 @@ impl Function {
             conts: vec![Cont::new(params)],
             meta: Meta::default(),
         }
+    }
+
+    /// Whether the run starts with it. A local function of the same name has a result.
+    pub(crate) fn is_main(&self) -> bool {
+        &*self.name == Program::MAIN && self.results.is_empty()
     }
 
     /// Its parameters.

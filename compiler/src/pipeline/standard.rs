@@ -4,10 +4,10 @@ use super::{Context, Pass, Registry, invariants};
 use crate::analysis::{Cache, Cfg, Loops};
 use crate::bril::passes::{coalesce, duplicate_tails, layout, legalize, place_constants};
 use crate::ir::{Meta, Program};
-use crate::passes::control::{dead_code, prune, save_jumps, short_circuit, sink};
+use crate::passes::control::{dead_code, merge_switches, prune, save_jumps, short_circuit, sink};
 use crate::passes::functions::{accumulate, base_cases, contify, eta, flatten, float_out, unfold};
 use crate::passes::loops::{hoist, regroup, rotate, unroll};
-use crate::passes::memory::{dead_stores, forward_loads, freeze, unbox, unpack_cells};
+use crate::passes::memory::{dead_stores, forward_loads, freeze, specialize, unbox, unpack_cells};
 use crate::passes::normalize;
 use crate::{Error, Target, simplify};
 
@@ -20,6 +20,7 @@ const PIPELINES: &[(&str, &[&str])] = &[
             "dead-code",
             "eta",
             "simplify",
+            "specialize",
             "freeze",
             "float-out",
             "contify",
@@ -55,7 +56,7 @@ const PIPELINES: &[(&str, &[&str])] = &[
             "eta",
         ],
     ),
-    ("finish", &["save-jumps", "finish-bril"]),
+    ("finish", &["merge-switches", "save-jumps", "finish-bril"]),
     (
         "finish-bril",
         &[
@@ -138,6 +139,7 @@ fn control_passes() -> Vec<Pass> {
  plain("dead-code", "Removes copies, and the bindings, parameters, calls and functions that nothing depends on", dead_code::run).provides(&["reachable", "no-copies"]).reads(&[Meta::SAFE]),
  with_cfg("prune", "Removes the handlers that control cannot reach", prune::run).provides(&["reachable"]).invalidates_only(&["flow", "loops", "no-unused"]),
  plain("short-circuit", "Replaces a branch on `and`, `or` or `not` by branches on the operands", short_circuit::run),
+ infallible("merge-switches", "Replaces a chain of tests of one value by one switch", |program, context| merge_switches::run(program, context.target)).reads(&[Meta::CONSTANTS]),
  with_loops("sink", "Moves a computation or an allocation into the one branch that uses it", sink::run),
 ]
 }
@@ -179,12 +181,19 @@ fn loop_passes() -> Vec<Pass> {
             "Moves what a loop does not change out of it",
             hoist::run,
         )
-        .writes(&[Meta::SAFE]),
+        .writes(&[Meta::SAFE, Meta::CONSTANTS]),
     ]
 }
 
 fn memory_passes() -> Vec<Pass> {
     vec![
+        plain(
+            "specialize",
+            "Replaces polymorphic comparisons and generic array accesses where the flow of values shows the type",
+            specialize::run,
+        )
+        .reads(&[Meta::INTEGER, Meta::CONSTANTS])
+        .writes(&[Meta::INTEGER]),
         plain(
             "freeze",
             "Makes an array or a block immutable if it is only ever read",

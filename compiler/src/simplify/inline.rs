@@ -5,6 +5,8 @@
 //!
 //! - A function with a single call is *moved* there, whatever its size.
 //! - A function within the inlining budget is *copied*, as far as [`Growth`](super::growth::Growth) allows.
+//! - A *functor* is copied into `main` whatever the budget, if its argument is a module of known functions.
+//!   The functions that it defines then call those directly, and the unused ones go.
 //! - A directly recursive function is never inlined, but may be specialised (`higher_order`).
 //!
 //! Recursion through a closure or a record shows only during the walk, when a call turns out to be one that
@@ -17,7 +19,7 @@ use trielog_typing::Id;
 use super::{Frame, Point, Simplifier, Target, Value, higher_order};
 use crate::Error;
 use crate::analysis::Callee;
-use crate::ir::{Function, Meta, Vars};
+use crate::ir::{ContId, Exit, Function, Meta, Operand, Vars, lets};
 
 /// How deep inlined calls may nest.
 pub(super) const MAX_DEPTH: usize = 48;
@@ -25,8 +27,13 @@ pub(super) const MAX_DEPTH: usize = 48;
 const MAX_COPY_DEPTH: usize = 8;
 /// The size of a call without its arguments. Inlining saves this much, so it is not charged as growth.
 const CALL_SIZE: usize = 3;
-/// The budget is multiplied by this if an argument is a known function, whose calls then become direct.
+/// The budget is multiplied by this if an argument is a known function, whose calls then become direct,
+/// or a constant that decides the callee's first switch.
 const HIGHER_ORDER_BONUS: usize = 3;
+
+/// The largest functor that is copied, and how many fields of its argument are searched for a function.
+const MAX_FUNCTOR_SIZE: usize = 4000;
+const MODULE_FIELDS: u64 = 4;
 
 /// What is known of a function.
 pub(super) struct Known {
@@ -39,6 +46,9 @@ pub(super) struct Known {
     /// If it is recursive, its [static function parameters](higher_order::steady_functions). `body` is
     /// then a [wrapper](higher_order::wrapper).
     steady: Vec<usize>,
+    /// The parameter that alone decides its first switch.
+    decisive: Option<usize>,
+    is_functor: bool,
 }
 
 /// A call whose callee's body is being walked.
@@ -60,6 +70,8 @@ impl Known {
             is_used_once: false,
             is_curried: function.is_curried(vars),
             steady: Vec::new(),
+            decisive: None,
+            is_functor: false,
         }
     }
 }
@@ -82,7 +94,9 @@ impl Simplifier<'_> {
         is_used_once: bool,
     ) {
         let size = function.size();
+        let is_functor = size <= MAX_FUNCTOR_SIZE && is_like_functor(function);
         if is_used_once
+            || is_functor
             || size
                 <= self
                     .options
@@ -109,6 +123,8 @@ impl Simplifier<'_> {
                     size,
                     is_used_once: is_used_once && !is_recursive,
                     steady,
+                    decisive: decisive_parameter(function),
+                    is_functor: is_functor && !is_recursive,
                     ..Known::opaque(function, self.vars)
                 },
             );
@@ -123,6 +139,10 @@ impl Simplifier<'_> {
         args: &[Value],
     ) -> Option<Rc<Function>> {
         let call = self.describe_call(Some(id), point, args);
+        let is_in_main = self.out.function.is_main();
+        let applies_functor = self.functions.get(&id)?.is_functor
+            && is_in_main
+            && args.iter().any(|arg| self.is_known_module(point, arg.id));
         let known = self.functions.get_mut(&id)?;
         let is_function = |&place: &usize| call.functions[place].is_some();
         if known.body.is_none() || !known.steady.is_empty() && !known.steady.iter().any(is_function)
@@ -137,7 +157,12 @@ impl Simplifier<'_> {
             self.moves += 1;
             return Some(body);
         }
-        let bonus = if call.functions.iter().any(Option::is_some) {
+        if applies_functor && may_nest && self.growth.take_for_functor(known.size) {
+            return known.body.clone();
+        }
+        let is_decided =
+            (known.decisive).is_some_and(|at| point.env.constant(args[at].id).is_some());
+        let bonus = if is_decided || call.functions.iter().any(Option::is_some) {
             HIGHER_ORDER_BONUS
         } else {
             1
@@ -146,6 +171,9 @@ impl Simplifier<'_> {
             return None;
         }
         let cost = known.size.saturating_sub(CALL_SIZE + args.len());
+        if bonus == 1 && cost > self.growth.most_for_plain_copy(is_in_main) {
+            return None;
+        }
         // The same callee with the same functions as arguments is recursion, perhaps through a closure or
         // a record. With other functions it is only a nested use, such as `iter` within `iter`.
         let is_recursive = self.inlining.contains(&call);
@@ -160,6 +188,13 @@ impl Simplifier<'_> {
         }
         self.growth.charge(cost);
         known.body.clone()
+    }
+
+    /// Whether `id` is a block that starts with a known function.
+    fn is_known_module(&self, Point { env, .. }: &Point, id: Id) -> bool {
+        let mut fields =
+            (0..MODULE_FIELDS).filter_map(|at| env.get(self.theory.field, [id, Id::opaque(at)]));
+        fields.any(|field| self.functions.contains_key(&env.preferred(field)))
     }
 
     fn describe_call(&self, callee: Option<Id>, point: &Point, args: &[Value]) -> Inlining {
@@ -183,8 +218,12 @@ impl Simplifier<'_> {
         exits: [Target; 2],
     ) -> Result<(), Error> {
         self.rewrites += 1;
-        self.wants_round = true;
-        self.inlining.push(self.describe_call(callee, &point, args));
+        let call = self.describe_call(callee, &point, args);
+        // The copy is simplified as it is written, so only closures leave much for another round.
+        self.wants_round |= self.growth.is_cheap_to_walk()
+            || call.functions.iter().any(Option::is_some)
+            || body.locals().next().is_some();
+        self.inlining.push(call);
         self.walk(
             body,
             frame,
@@ -195,4 +234,25 @@ impl Simplifier<'_> {
         self.inlining.pop();
         Ok(())
     }
+}
+
+/// Whether it takes one or two values and defines several functions, as an OCaml functor does.
+fn is_like_functor(function: &Function) -> bool {
+    function.params().len() <= 2 && function.locals().nth(2).is_some()
+}
+
+/// The position of the parameter from which, with constants alone, the entry computes what it switches on.
+fn decisive_parameter(function: &Function) -> Option<usize> {
+    let entry = &function[ContId::ENTRY];
+    let Exit::Switch { on, .. } = &entry.exit else {
+        return None;
+    };
+    let mut source = on.var()?;
+    for binding in lets(&entry.body).rev() {
+        if binding.var == Some(source) {
+            let mut inputs = binding.args.iter().filter_map(Operand::var);
+            source = (inputs.next()).filter(|_| inputs.next().is_none() && binding.is_total())?;
+        }
+    }
+    entry.params.iter().position(|&param| param == source)
 }

@@ -74,6 +74,8 @@ use crate::{Error, Options, clean};
 /// The most rounds in one run. Another round is made only if the last one inlined a call, threaded a
 /// jump, or asked for lifting.
 const MAX_ROUNDS: usize = 4;
+/// The same for a [large](Program::is_large) program.
+const FRUGAL_ROUNDS: usize = 2;
 /// A function with a single call is moved into its caller, where its body is walked again. In a chain of
 /// such functions that would take quadratic time, so a round moves any code at most this often.
 const MAX_MOVES: usize = 16;
@@ -111,7 +113,12 @@ pub(crate) fn run(
         Growth::new(program, options.inline_budget),
     );
     let mut settled = AHashSet::new();
-    for round in 1..=MAX_ROUNDS {
+    let rounds = if growth.is_frugal {
+        FRUGAL_ROUNDS
+    } else {
+        MAX_ROUNDS
+    };
+    for round in 1..=rounds {
         for top in &mut program.functions {
             top.for_each_function_mut(&mut |var, function| {
                 tail_loops::run(&Callee::named(var, function), function, &mut program.vars);
@@ -140,7 +147,7 @@ pub(crate) fn run(
             growth: &mut growth,
             moves: 0,
             rewrites: 0,
-            may_lift: round < MAX_ROUNDS && options.lift_budget > 0,
+            may_lift: round < rounds && options.lift_budget > 0,
             wants_round: false,
         };
         program.functions = simplifier.top_level(&program.functions, &empty)?;

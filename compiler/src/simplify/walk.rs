@@ -225,7 +225,10 @@ impl Simplifier<'_> {
             ..
         } = std::mem::replace(&mut self.out, outer);
         self.summaries.insert(id, returns);
-        clean::function(&mut function, self.vars);
+        // The whole program is cleaned after this round, and most of an OCaml program lies in `main`.
+        if !function.is_main() || function.locals().next().is_none() {
+            clean::function(&mut function, self.vars);
+        }
         Ok(function)
     }
 
@@ -330,7 +333,7 @@ impl Simplifier<'_> {
             {
                 self.growth.charge(cont.body.len());
                 self.rewrites += u64::from(!only_leaves);
-                self.wants_round |= !only_leaves;
+                self.wants_round |= !only_leaves && self.growth.is_cheap_to_walk();
                 let args: Vec<Id> = arrival.args.iter().map(|arg| arg.id).collect();
                 self.handler(walk, frame, id, arrival.point, &args)?;
             } else {

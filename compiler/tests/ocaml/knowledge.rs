@@ -4,8 +4,9 @@
 
 use std::fs;
 use std::path::Path;
+use std::process::Output;
 
-use trielog_compiler::ir::Program;
+use trielog_compiler::ir::{Const, IntOp, Kind, Let, Meta, Operand, Prim, Program, Stmt, Width};
 
 use crate::sandbox::{Sandbox, stderr, stdout};
 
@@ -35,4 +36,31 @@ fn functions_are_optimised_as_expected() {
         program.functions = found;
         expect_test::expect_file![file.with_extension("out")].assert_eq(&program.to_text());
     }
+}
+
+/// Runs a program at `-O2`, with an addition after each binding that is marked as an integer. The
+/// interpreter traps if one gets a pointer.
+pub fn run_checking_integers(sandbox: &Sandbox, file: &str) -> Output {
+    let optimised = sandbox.trielogc(&["opt", file]);
+    let mut program = Program::from_text(file, &stdout(&optimised)).unwrap();
+    program.functions[0].for_each_function_mut(&mut |_, function| {
+        for cont in &mut function.conts {
+            for stmt in std::mem::take(&mut cont.body) {
+                let marked = match &stmt {
+                    Stmt::Let(it) if it.meta.has(Meta::INTEGER) => {
+                        it.var.map(Operand::Var).or(it.args.last().cloned())
+                    }
+                    _ => None,
+                };
+                cont.body.push(stmt);
+                cont.body.extend(marked.map(|value| {
+                    let sum = program.vars.fresh(Kind::VALUE, None);
+                    let args = vec![value, Const::Int(0).into()];
+                    Stmt::Let(Let::new(Some(sum), Prim::Int(IntOp::Add, Width::I63), args))
+                }));
+            }
+        }
+    });
+    sandbox.write("checked.ir", program.to_text());
+    sandbox.trielogc(&["run", "-O0", "checked.ir"])
 }

@@ -27,7 +27,10 @@ fn programs_behave_as_in_bytecode() {
     for program in programs {
         let name = program.file_name().into_string().unwrap();
         sandbox.write(&name, fs::read(program.path()).unwrap());
-        sandbox.compare(&[&name], &["-O0", "-O2", "--passes=O2,lower,normalize"]);
+        let expected = sandbox.compare(&[&name], &["-O0", "--passes=O2,lower,normalize"]);
+        let checked = knowledge::run_checking_integers(&sandbox, &name);
+        assert_eq!(stdout(&checked), stdout(&expected), "{}", stderr(&checked));
+        assert_eq!(checked.status.code(), expected.status.code(), "{name}");
     }
 }
 

@@ -62,8 +62,8 @@ impl Sandbox {
         assert!(output.status.success(), "{}", stderr(&output));
     }
 
-    /// Expects of each level what bytecode prints, and its status.
-    pub fn compare(&self, files: &[&str], levels: &[&str]) {
+    /// Expects of each level what bytecode prints, and its status. Gives those.
+    pub fn compare(&self, files: &[&str], levels: &[&str]) -> Output {
         self.tool("ocamlc", &[&["-w", "-a", "-o", "bytecode"], files].concat());
         let expected = Command::new("ocamlrun")
             .arg("bytecode")
@@ -76,6 +76,7 @@ impl Sandbox {
             assert_eq!(stdout(&actual), stdout(&expected), "{context}");
             assert_eq!(actual.status.code(), expected.status.code(), "{context}");
         }
+        expected
     }
 }
 

@@ -1,12 +1,15 @@
 (* Stands in for [ocamlc -dlambda -c]. It makes no bytecode, and its dump says more of what the type
    checker knew. A load [field_imm] is immutable, [field_int] an integer, and [field_imm_int] both.
-   Where a function is applied to two numbers of one type, each is inside [as_int] or [as_float]. *)
+   Where a function is applied to two numbers of one type, each is inside [as_int] or [as_float].
+   The value that a switch with a default tests is inside [constants N], for its type's number of
+   constant constructors. *)
 
 open Lambda
 open Typedtree
 
 type fact =
   | Load of { is_immutable : bool; is_integer : bool }
+  | Copy of Types.label_description array
   | Numbers of string
 
 let is_integer e = Typeopt.maybe_pointer e = Immediate
@@ -18,6 +21,8 @@ let fact_of e =
   | Texp_field (_, _, { lbl_repres = Record_unboxed _ | Record_float; _ }) -> None
   | Texp_field (_, _, label) ->
     Some (Load { is_immutable = label.lbl_mut = Immutable; is_integer = is_integer e })
+  | Texp_record { representation = Record_regular | Record_inlined _; fields; _ } ->
+    Some (Copy (Array.map fst fields))
   | Texp_ident (Pdot _, _, { val_kind = Val_reg; _ }) ->
     Some (Load { is_immutable = true; is_integer = false })
   | Texp_apply ({ exp_desc = Texp_ident (_, _, { val_kind; _ }); _ }, args) -> (
@@ -56,16 +61,24 @@ let mark is_immutable is_integer primitive =
 
 (* A pattern binds an immutable field as an alias. [Simplif] then substitutes most aliases. *)
 let mark_alias = function
-  | Llet (Alias, kind, id, Lprim (primitive, args, (Loc_known _ as loc)), body) ->
+  | Llet (Alias, kind, id, Lprim (primitive, args, loc), body) ->
     Llet (Alias, kind, id, Lprim (mark true (kind = Pintval) primitive, args, loc), body)
   | other -> other
 
 (* This must follow [Simplif], which looks for the loads of a [ref] that it can make a variable. *)
 let mark_typed facts = function
-  | Lprim (primitive, args, loc) when Version.load primitive <> None -> (
-    match facts loc with
-    | [ Load { is_immutable; is_integer } ] -> Lprim (mark is_immutable is_integer primitive, args, loc)
-    | _ -> Lprim (mark false false primitive, args, loc))
+  | Lprim (primitive, args, loc) as other -> (
+    let marked is_immutable is_integer = Lprim (mark is_immutable is_integer primitive, args, loc) in
+    match Version.load primitive with
+    | None -> other
+    | Some (index, _, _) -> (
+      match facts loc with
+      | [ Load { is_immutable; is_integer } ] -> marked is_immutable is_integer
+      | [ Copy labels ] -> marked (labels.(index).lbl_mut = Immutable) false
+      | _ -> marked false false))
+  | Lswitch (on, ({ sw_failaction = Some _; sw_blocks = _ :: _; _ } as switch), loc) ->
+    let count = Printf.ksprintf printed_as "constants %d" switch.sw_numconsts in
+    Lswitch (Lprim (count, [ on ], loc), switch, loc)
   | Lapply ({ ap_args = [ _; _ ] as args; ap_loc; _ } as call) -> (
     match facts ap_loc with
     | [ Numbers name ] ->

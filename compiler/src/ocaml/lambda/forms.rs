@@ -168,7 +168,12 @@ impl Reader<'_> {
     }
 
     fn switch(&mut self) -> Read<Expr> {
+        let is_counted = self.cursor.eat("(constants");
+        let constants = is_counted.then(|| self.cursor.number()).transpose()?;
         let (on, mut ints, mut tags) = (self.expr()?, Vec::new(), Vec::new());
+        if is_counted {
+            self.cursor.expect(")")?;
+        }
         while self.cursor.eat("case") {
             let cases = if self.cursor.word() == "int" {
                 &mut ints
@@ -181,6 +186,7 @@ impl Reader<'_> {
         }
         Ok(Expr::Switch(Box::new(Switch {
             on,
+            constants,
             ints,
             tags,
             default: self.default_case()?,

@@ -145,6 +145,8 @@ pub(super) enum Expr {
 
 pub(super) struct Switch {
     pub on: Id,
+    /// The number of constant constructors of its type, if the annotator gave that.
+    pub constants: Option<u32>,
     pub ints: Vec<(i64, Id)>,
     pub tags: Vec<(i64, Id)>,
     pub default: Option<Id>,

@@ -2,7 +2,7 @@
 
 use super::builder::Label;
 use super::{Destination, Translator, UNIT};
-use crate::ir::{Const, Data, IntOp, Kind, Operand, Prim, Width};
+use crate::ir::{Const, Data, IntOp, Kind, Let, Meta, Operand, Prim, Stmt, Width};
 use crate::ocaml::lambda::{Expr, Id, Local, Switch};
 use crate::ocaml::with_stack;
 
@@ -164,8 +164,13 @@ impl Translator<'_> {
                     } else {
                         builder.label()
                     };
-                    let is_int = builder.bind(Kind::BOOL, Prim::IsInt, vec![on.clone()]);
-                    builder.branch(is_int, int, block);
+                    let is_int = builder.vars.fresh(Kind::BOOL, None);
+                    let mut test = Let::new(Some(is_int), Prim::IsInt, vec![on.clone()]);
+                    if let Some(count) = switch.constants {
+                        test.meta.set(Meta::CONSTANTS, &count.to_string());
+                    }
+                    builder.push(Stmt::Let(test));
+                    builder.branch(is_int.into(), int, block);
                     if int != default {
                         builder.enter(int)?;
                         builder.switch(on.clone(), ints, Some(default));

@@ -12,6 +12,9 @@ use crate::ir::{Cont, ContId, Edge, Effect, Exit, Function, Operand, Program, Va
 /// The size of the largest test with its base cases, and the most calls that each get a copy.
 const MAX_SIZE: usize = 8;
 const MAX_CALLS: usize = 12;
+/// The same size for a function that does not call itself, such as one whose recursion has become a loop:
+/// a bare switch.
+const MAX_PLAIN_SIZE: usize = 1;
 
 pub(crate) fn run(program: &mut Program, options: &Options) {
     if options.inline_budget == 0 {
@@ -24,7 +27,6 @@ pub(crate) fn run(program: &mut Program, options: &Options) {
                 && calls
                     .get(&Callee::Local(var))
                     .is_some_and(|usage| usage.is_only_called() && usage.uses <= MAX_CALLS)
-                && !self_calls(&Callee::Local(var), function).is_empty()
                 && let Some((test, rest)) = split(var, function)
             {
                 *function = rest;
@@ -57,6 +59,15 @@ fn split(own: Var, function: &Function) -> Option<(Function, Function)> {
         .collect();
     moved.sort_unstable();
     moved.dedup();
+    let is_recursive = !self_calls(&Callee::Local(own), function).is_empty();
+    let most = if is_recursive {
+        MAX_SIZE
+    } else {
+        MAX_PLAIN_SIZE
+    };
+    if copy_size(function, &moved)? > most {
+        return None;
+    }
     let own_lets: AHashSet<Var> = lets(&entry.body)
         .filter_map(|binding| binding.var)
         .collect();
@@ -68,7 +79,7 @@ fn split(own: Var, function: &Function) -> Option<(Function, Function)> {
     remaining[ContId::ENTRY].exit = Exit::Jump((*onward).clone());
     remove_unreachable(&mut remaining);
     remaining.for_each_operand(&mut note);
-    if needs_test || copy_size(function, &moved)? > MAX_SIZE {
+    if needs_test {
         return None;
     }
     let (mut test, mut call) = (function.clone(), Cont::new(Vec::new()));

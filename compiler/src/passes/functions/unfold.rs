@@ -10,7 +10,7 @@ const GROWTH: usize = 2;
 
 pub(crate) fn run(program: &mut Program, options: &Options) {
     // Without a `main` no top-level function is dead, so the copies would stay after being inlined.
-    if program.function(Program::MAIN).is_none() {
+    if program.function(Program::MAIN).is_none() || program.is_large() {
         return;
     }
     let budget = options.inline_budget.saturating_mul(GROWTH);

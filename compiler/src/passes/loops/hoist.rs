@@ -94,6 +94,7 @@ impl Hoister<'_> {
                     };
                     if let Some(var) = binding.var.filter(|_| is_steady && can_move) {
                         binding.meta.remove(Meta::SAFE);
+                        binding.meta.remove(Meta::CONSTANTS);
                         varying.remove(&var);
                         place = preheader;
                     }

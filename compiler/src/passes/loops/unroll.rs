@@ -17,7 +17,7 @@ const MAX_COPIED: usize = 2_000;
 const MAX_COPIED_IN_ALL: usize = 8_000;
 
 pub(crate) fn run(program: &mut Program, cache: &mut Cache, options: &Options, target: Target) {
-    if !options.folds {
+    if !options.folds || program.is_large() {
         return;
     }
     let costs = target.costs();
