@@ -28,6 +28,9 @@
 //! ```
 
 pub mod build;
+#[cfg(feature = "cli")]
+#[doc(hidden)]
+pub mod command;
 mod control;
 mod database;
 mod explain;

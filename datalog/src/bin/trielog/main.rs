@@ -1,35 +1,20 @@
 //! The `trielog` command: runs a Datalog program on a folder of fact files.
 
-mod args;
-mod batch;
-mod console;
-mod executable;
-mod failure;
-mod functors;
-mod pragmas;
-mod preprocess;
-mod print;
-mod program;
-mod report;
 mod shell;
-mod signals;
-mod snapshot;
-mod souffle_flags;
-mod status;
-mod style;
-mod watchdog;
 
 use std::path::Path;
 use std::process::ExitCode;
 use std::time::Instant;
 
-use trielog::{Database, Program, Snapshot};
-
-use crate::args::{Args, Show};
-use crate::console::Console;
-use crate::failure::Failure;
-use crate::signals::Signals;
-use crate::watchdog::Watchdog;
+use trielog::command::args::{Args, Show};
+use trielog::command::console::Console;
+use trielog::command::failure::Failure;
+use trielog::command::signals::Signals;
+use trielog::command::watchdog::Watchdog;
+use trielog::command::{
+    batch, check_profile, check_unused, executable, functors, print, program, snapshot,
+};
+use trielog::{Database, Snapshot};
 
 // Evaluation allocates and frees small trie nodes above all else.
 #[global_allocator]
@@ -123,18 +108,4 @@ fn run_opened(
     db.program().keep_all_values();
     let signals = Signals::catch().map_err(Failure::Signals)?;
     batch::run(db, &args, console, &signals, started).map(|()| ExitCode::SUCCESS)
-}
-
-fn check_profile(program: &Program, args: &Args) -> Result<(), Failure> {
-    let Some(path) = args.profile().flatten() else {
-        return Ok(());
-    };
-    snapshot::check_spared(path, args)?;
-    check_unused(path, program, args)
-}
-
-/// Fails if writing `path` would replace a file that the program needs or writes.
-fn check_unused(path: &Path, program: &Program, args: &Args) -> Result<(), Failure> {
-    let checked = program.check_unused_file(path, args.fact_dir(), args.output_dir());
-    checked.map_err(|cause| Failure::Write(path.to_owned(), cause))
 }

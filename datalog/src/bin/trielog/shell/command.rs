@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use super::line::{Line, Part};
-use crate::failure::Failure;
+use trielog::command::failure::Failure;
 
 /// The form and the effect of each command.
 #[rustfmt::skip]

@@ -7,7 +7,7 @@ use trielog::{Limits, Relation, Rows};
 use super::line::Part;
 use super::table::{Selection, Table};
 use super::version::Version;
-use crate::failure::Failure;
+use trielog::command::failure::Failure;
 
 /// What `new` gained against `old`, and then what it lost, in one relation or in each.
 pub fn between(

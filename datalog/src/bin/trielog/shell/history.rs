@@ -7,7 +7,7 @@ use std::{env, io};
 use rustyline::error::ReadlineError;
 use rustyline::history::{DefaultHistory, History as _};
 
-use crate::console::Console;
+use trielog::command::console::Console;
 
 pub const MAX_COMMANDS: usize = 1000;
 

@@ -13,9 +13,9 @@ use super::continuation::{self, Continuation};
 use super::history::{self, History};
 use super::line::Line;
 use super::session::Session;
-use crate::console::Console;
-use crate::failure::Failure;
-use crate::style::visible;
+use trielog::command::console::Console;
+use trielog::command::failure::Failure;
+use trielog::command::style::visible;
 
 /// The most bytes of a line, and of a command.
 const MAX_LINE: usize = 16 << 20;

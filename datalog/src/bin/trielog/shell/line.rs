@@ -5,7 +5,7 @@ use std::path::Path;
 
 use trielog::{Diagnostic, Text};
 
-use crate::failure::Failure;
+use trielog::command::failure::Failure;
 
 const FILE: &str = "<stdin>";
 

@@ -34,12 +34,12 @@ use self::command::{Command, Request};
 use self::input::Input;
 use self::session::Session;
 use self::versions::Versions;
-use crate::args::Args;
-use crate::batch;
-use crate::console::Console;
-use crate::failure::Failure;
-use crate::report::{Stage, Stages};
-use crate::signals::{INTERRUPTED, Signals};
+use trielog::command::args::Args;
+use trielog::command::batch;
+use trielog::command::console::Console;
+use trielog::command::failure::Failure;
+use trielog::command::report::{Stage, Stages};
+use trielog::command::signals::{INTERRUPTED, Signals};
 
 pub fn run(
     program: &Program,

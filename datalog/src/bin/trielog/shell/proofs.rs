@@ -8,9 +8,9 @@ use trielog::Database;
 
 use super::line::Part;
 use super::screen::Screen;
-use crate::args::Args;
-use crate::check_unused;
-use crate::failure::Failure;
+use trielog::command::args::Args;
+use trielog::command::check_unused;
+use trielog::command::failure::Failure;
 
 pub fn explain(
     db: &Database,

@@ -5,7 +5,7 @@ use trielog::{Limits, Value};
 use super::line::Part;
 use super::table::{Selection, SortKey, Table};
 use super::version::Version;
-use crate::failure::Failure;
+use trielog::command::failure::Failure;
 
 pub fn ask(
     version: &Version,

@@ -6,8 +6,8 @@ use super::comments::Comments;
 use super::line::Part;
 use super::table::Table;
 use super::version::Version;
-use crate::failure::Failure;
-use crate::report::on_one_line;
+use trielog::command::failure::Failure;
+use trielog::command::report::on_one_line;
 
 /// The rules of `head`, or else all.
 pub fn list(version: &Version, head: Option<Part<'_>>) -> Result<Table, Failure> {

@@ -10,9 +10,9 @@ use unicode_width::UnicodeWidthStr;
 
 use super::line::{Line, Part};
 use super::table::Table;
-use crate::console::Console;
-use crate::failure::Failure;
-use crate::style::{self, Colour, Style, visible};
+use trielog::command::console::Console;
+use trielog::command::failure::Failure;
+use trielog::command::style::{self, Colour, Style, visible};
 
 /// The rows of a result that a terminal shows, until `:rows` says otherwise.
 const MAX_ROWS: usize = 40;

@@ -11,13 +11,13 @@ use super::screen::Screen;
 use super::version::Version;
 use super::versions::Versions;
 use super::{diff, proofs, query, rules};
-use crate::args::Args;
-use crate::console::Console;
-use crate::failure::Failure;
-use crate::report::{self, Stage, Stages};
-use crate::signals::Signals;
-use crate::style::visible;
-use crate::{check_unused, program, snapshot};
+use trielog::command::args::Args;
+use trielog::command::console::Console;
+use trielog::command::failure::Failure;
+use trielog::command::report::{self, Stage, Stages};
+use trielog::command::signals::Signals;
+use trielog::command::style::visible;
+use trielog::command::{check_unused, program, snapshot};
 
 pub struct Session<'a> {
     console: &'a Console,

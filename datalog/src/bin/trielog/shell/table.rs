@@ -4,7 +4,7 @@ use std::cmp::Ordering;
 
 use trielog::{Limits, Rows, Value};
 
-use crate::failure::Failure;
+use trielog::command::failure::Failure;
 
 /// The rows between two looks at the limits, unless they hold records, which may be long.
 const POLL_ROWS: usize = 4096;

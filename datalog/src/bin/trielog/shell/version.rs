@@ -5,11 +5,11 @@ use trielog_trie::Map;
 
 use super::ancestry::CommitId;
 use super::line::Part;
-use crate::args::Args;
-use crate::batch::Stdin;
-use crate::console::Console;
-use crate::failure::Failure;
-use crate::{batch, program};
+use trielog::command::args::Args;
+use trielog::command::batch::Stdin;
+use trielog::command::console::Console;
+use trielog::command::failure::Failure;
+use trielog::command::{batch, program};
 
 /// Cloning is O(1). A method that fails may leave it half changed, so commands work on a clone.
 #[derive(Clone)]

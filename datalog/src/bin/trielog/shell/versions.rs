@@ -11,9 +11,9 @@ use super::ancestry::Ancestry;
 use super::line::{Line, Part};
 use super::snapshots;
 use super::version::Version;
-use crate::args::Args;
-use crate::failure::Failure;
-use crate::snapshot::resolve;
+use trielog::command::args::Args;
+use trielog::command::failure::Failure;
+use trielog::command::snapshot::resolve;
 
 const FIRST_NAME: &str = "main";
 

@@ -2,10 +2,10 @@
 
 use std::path::PathBuf;
 
-use trielog::{Text, Value};
+use crate::{Text, Value};
 use trielog_functors::WordSize;
 
-use crate::{args, souffle_flags};
+use super::{args, souffle_flags};
 
 /// The pragmas that change no result, and are accepted in silence.
 #[rustfmt::skip]

@@ -3,13 +3,13 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
-use trielog::{Database, Snapshot, Text};
+use crate::{Database, Snapshot, Text};
 
-use crate::args::Args;
-use crate::console::Console;
-use crate::failure::Failure;
-use crate::signals::Signals;
-use crate::{check_unused, program};
+use super::args::Args;
+use super::console::Console;
+use super::failure::Failure;
+use super::signals::Signals;
+use super::{check_unused, program};
 
 /// Opens all versions. It hands the pragmas of the saved program to `args`, since they may name its libraries.
 pub fn open(path: &Path, args: &mut Args, console: &Console) -> Result<Snapshot, Failure> {

@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::time::{Duration, Instant};
 
-use trielog::{Report, RuleReport};
+use crate::{Report, RuleReport};
 
 #[derive(Clone, Copy)]
 pub enum Stage {

@@ -3,10 +3,10 @@
 use std::path::Path;
 use std::process::{Command, Stdio};
 
-use trielog::{Diagnostic, Preprocessor, Text};
+use crate::{Diagnostic, Preprocessor, Text};
 
-use crate::args::Args;
-use crate::failure::Failure;
+use super::args::Args;
+use super::failure::Failure;
 
 /// The text of the program, and the preprocessor's warnings.
 pub fn expand(args: &Args) -> Result<(Text, Vec<Diagnostic>), Failure> {

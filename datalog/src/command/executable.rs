@@ -16,11 +16,11 @@ use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
+use crate::Text;
 use clap::Parser;
-use trielog::Text;
 
-use crate::args::{self, Args};
-use crate::failure::Failure;
+use super::args::{self, Args};
+use super::failure::Failure;
 
 const MARK: &[u8; 16] = b"\0trielog program";
 const TRAILER: usize = 8 + MARK.len();

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 use std::{fmt, io};
 
-use trielog::{Diagnostic, ErrorKind};
+use crate::{Diagnostic, ErrorKind};
 
 /// The exit status of a run that a limit has stopped.
 pub const LIMIT_STATUS: u8 = 3;
@@ -12,7 +12,7 @@ pub const LIMIT_STATUS: u8 = 3;
 #[derive(Debug)]
 pub enum Failure {
     /// A fault in the program or its facts.
-    Engine(trielog::Error),
+    Engine(crate::Error),
     /// A line that the shell cannot follow.
     Command(Diagnostic),
     Signals(io::Error),
@@ -48,8 +48,8 @@ impl Failure {
     }
 }
 
-impl From<trielog::Error> for Failure {
-    fn from(error: trielog::Error) -> Self {
+impl From<crate::Error> for Failure {
+    fn from(error: crate::Error) -> Self {
         Self::Engine(error)
     }
 }
@@ -71,7 +71,7 @@ impl fmt::Display for Failure {
             Self::LongRecord => write!(
                 f,
                 "error: a record of the result is longer than {} MiB as text, which is the limit",
-                trielog::Record::MAX_TEXT >> 20
+                crate::Record::MAX_TEXT >> 20
             ),
             Self::Stdin(cause) => write!(f, "error: cannot read commands: {cause}"),
             Self::Write(path, cause) => {

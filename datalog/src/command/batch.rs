@@ -4,17 +4,17 @@ use std::mem::ManuallyDrop;
 use std::time::Instant;
 use std::{fs, io};
 
-use trielog::{
+use crate::{
     Database, Error, ErrorKind, Inputs, Options, Outputs, Program, Relation, Report, Snapshot,
 };
 
-use crate::args::Args;
-use crate::console::Console;
-use crate::failure::Failure;
-use crate::report::{Stage, Stages};
-use crate::signals::Signals;
-use crate::watchdog::Watchdog;
-use crate::{print, report, snapshot};
+use super::args::Args;
+use super::console::Console;
+use super::failure::Failure;
+use super::report::{Stage, Stages};
+use super::signals::Signals;
+use super::watchdog::Watchdog;
+use super::{print, report, snapshot};
 
 /// Unless it is saved or was opened, the run is final, and frees what it no longer needs.
 pub fn run(

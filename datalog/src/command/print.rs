@@ -2,12 +2,12 @@
 
 use std::io::{self, Write};
 
+use crate::{Database, Outputs, Relation};
 use clap::CommandFactory;
-use trielog::{Database, Outputs, Relation};
 
-use crate::args::Args;
-use crate::console::Console;
-use crate::failure::Failure;
+use super::args::Args;
+use super::console::Console;
+use super::failure::Failure;
 
 /// Prints the script that teaches `shell` the flags.
 pub fn completions(shell: clap_complete::Shell) -> Result<(), Failure> {

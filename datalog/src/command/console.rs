@@ -5,11 +5,11 @@ use std::fmt::{self, Display};
 use std::io::{self, Write};
 use std::time::Instant;
 
+use crate::{Diagnostic, Progress};
 use indicatif::HumanCount;
-use trielog::{Diagnostic, Progress};
 
-use crate::status::Status;
-use crate::style::{self, Style};
+use super::status::Status;
+use super::style::{self, Style};
 
 pub struct Console {
     /// Absent unless standard error is a terminal.

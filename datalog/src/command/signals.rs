@@ -7,9 +7,9 @@ use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use std::thread;
 use std::time::Duration;
 
+use crate::Cancel;
 use signal_hook::consts::{SIGINT, SIGTERM};
 use signal_hook::low_level;
-use trielog::Cancel;
 
 /// How long a writer gets to clean up. One that is blocked on a pipe never sees the cancellation,
 /// but it has staged nothing yet.

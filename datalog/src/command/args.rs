@@ -5,14 +5,14 @@ use std::num::{NonZeroU64, NonZeroUsize};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
+use crate::Limits;
 use clap::Parser;
 use clap::builder::{OsStringValueParser, PathBufValueParser, TypedValueParser};
-use trielog::Limits;
 use trielog_functors::WordSize;
 
-use crate::executable::Embedded;
-use crate::pragmas::Pragmas;
-use crate::souffle_flags::{self, SouffleFlags};
+use super::executable::Embedded;
+use super::pragmas::Pragmas;
+use super::souffle_flags::{self, SouffleFlags};
 
 /// Build scripts cut the word size out of the third line, where Soufflé has it.
 const VERSION: &str = concat!(

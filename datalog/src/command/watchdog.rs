@@ -4,9 +4,9 @@ use std::sync::mpsc::{self, RecvTimeoutError, Sender};
 use std::thread::{self, JoinHandle};
 use std::time::Duration;
 
-use trielog::Limits;
+use crate::Limits;
 
-use crate::failure::LIMIT_STATUS;
+use super::failure::LIMIT_STATUS;
 
 const POLL_INTERVAL: Duration = Duration::from_millis(2);
 

@@ -4,13 +4,13 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
-use trielog::Type;
-use trielog::build::Signature;
-use trielog::keys::{Functor, ValueTables};
+use crate::Type;
+use crate::build::Signature;
+use crate::keys::{Functor, ValueTables};
 use trielog_functors::{self as foreign, Declaration, Function, Library, WordSize};
 
-use crate::args::Args;
-use crate::failure::Failure;
+use super::args::Args;
+use super::failure::Failure;
 
 /// The libraries that the flags name. They are loaded when the first functor is declared.
 pub struct Linker {

@@ -1,14 +1,14 @@
 //! From the program file and the flags to a checked program.
 
-use trielog::build::Builder;
-use trielog::{Program, Text, Value};
+use crate::build::Builder;
+use crate::{Program, Text, Value};
 
-use crate::args::Args;
-use crate::console::Console;
-use crate::failure::Failure;
-use crate::functors::Linker;
-use crate::pragmas::{self, Pragmas};
-use crate::{preprocess, souffle_flags};
+use super::args::Args;
+use super::console::Console;
+use super::failure::Failure;
+use super::functors::Linker;
+use super::pragmas::{self, Pragmas};
+use super::{preprocess, souffle_flags};
 
 /// The preprocessed text of the program. It also hands the program's pragmas to `args`.
 pub fn read(args: &mut Args, console: &Console) -> Result<Text, Failure> {
