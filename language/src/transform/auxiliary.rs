@@ -27,6 +27,15 @@ impl Names {
     }
 }
 
+/// Whether a column can hold the variable. A record needs a declared type for that.
+pub(super) fn can_store(types: &RecordTypes, rule: &Rule, var: Var) -> bool {
+    let is_declared = |shape: &Shape| {
+        (types.get(shape.position)).is_some_and(|ty| ty.name == shape.definition().name)
+    };
+    let variable = &rule.variables[var.index()];
+    variable.ty != Type::Record || variable.shape.as_ref().is_some_and(is_declared)
+}
+
 pub(super) struct Auxiliaries<'a> {
     fresh_id: &'a dyn Fn() -> RelationId,
     types: RecordTypes,
@@ -56,13 +65,8 @@ impl<'a> Auxiliaries<'a> {
         }
     }
 
-    /// Whether a column can hold the variable. A record needs a declared type for that.
     pub fn can_store(&self, rule: &Rule, var: Var) -> bool {
-        let is_declared = |shape: &Shape| {
-            (self.types.get(shape.position)).is_some_and(|ty| ty.name == shape.definition().name)
-        };
-        let variable = &rule.variables[var.index()];
-        variable.ty != Type::Record || variable.shape.as_ref().is_some_and(is_declared)
+        can_store(&self.types, rule, var)
     }
 
     /// Defines `name(columns) :- body` in the variables of `user`, and returns the atom that reads

@@ -20,6 +20,7 @@ mod fold;
 mod hoist;
 mod key_joins;
 mod liveness;
+pub mod partition;
 mod prune;
 mod share;
 mod survey;
