@@ -52,6 +52,8 @@ pub use control::Alarm;
 #[doc(hidden)]
 pub use control::Observer;
 pub use control::{Cancel, Limits, Options, Progress, Report, RuleReport};
+#[doc(hidden)]
+pub use database::shard;
 pub use database::{Change, Database, Diff, Edit, Inputs, Outputs, Rows, Snapshot};
 pub use database::{Changes, Commit, Feed, Line, Revision, Update};
 pub use database::{Memory, RelationMemory};

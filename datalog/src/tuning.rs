@@ -158,6 +158,9 @@ pub(crate) mod steps {
     pub const SYMBOL_BYTES: usize = 64;
     /// The steps between two looks at the limits.
     pub const BETWEEN_POLLS: u64 = 4096;
+    /// The steps between two trades of routed facts. More would hold up the other processes and
+    /// fill the outbox, and fewer would cut the facts into slivers.
+    pub const BETWEEN_TRADES: u64 = 1 << 19;
 }
 
 /// The buffers of a running join.

@@ -178,16 +178,7 @@ type Words = Box<[String]>;
 impl Args {
     /// Parses a command line, which starts with the command's name.
     pub fn parse_line(line: &[OsString]) -> Result<Self, clap::Error> {
-        Self::try_parse_from(line).or_else(|error| {
-            // Soufflé's `--profile` takes the next word as its file. Ours needs none, so it takes
-            // that word only if the line makes no sense otherwise.
-            let mut line = line.to_vec();
-            match line.iter().rposition(|word| word == "--profile") {
-                Some(position) => line[position] = "-p".into(),
-                None => return Err(error),
-            }
-            Self::try_parse_from(line).map_err(|_| error)
-        })
+        parse_leniently(line, |line| Self::try_parse_from(line))
     }
 
     pub fn only_parses(&self) -> bool {
@@ -282,6 +273,22 @@ impl Args {
     }
 }
 
+/// Soufflé's `--profile` takes the next word as its file. Ours needs none, so it takes that word only
+/// if `parse` can make no sense of the line otherwise.
+pub fn parse_leniently<T>(
+    line: &[OsString],
+    parse: impl Fn(&[OsString]) -> Result<T, clap::Error>,
+) -> Result<T, clap::Error> {
+    parse(line).or_else(|error| {
+        let mut line = line.to_vec();
+        match line.iter().rposition(|word| word == "--profile") {
+            Some(position) => line[position] = "-p".into(),
+            None => return Err(error),
+        }
+        parse(&line).map_err(|_| error)
+    })
+}
+
 /// The first of `lists` that is not empty, or else just `default`.
 fn first_or<T>(lists: [impl Iterator<Item = T>; 2], default: T) -> Vec<T> {
     let mut lists = lists.into_iter().map(Vec::from_iter);
@@ -332,7 +339,7 @@ pub fn possibly_empty_path() -> impl TypedValueParser<Value = PathBuf> {
     OsStringValueParser::new().map(PathBuf::from)
 }
 
-fn seconds(text: &str) -> Result<Duration, &'static str> {
+pub fn seconds(text: &str) -> Result<Duration, &'static str> {
     match text.parse() {
         Ok(seconds) if seconds > 0.0 => {
             Ok(Duration::try_from_secs_f64(seconds).unwrap_or(Duration::MAX))

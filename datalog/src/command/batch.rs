@@ -62,15 +62,16 @@ pub fn run(
         saved => saved.map(|warnings| console.warn(&warnings)),
     };
     console.end_status();
-    let printed = print::sizes(&db, &program.printed_sizes())
-        .and_then(|()| print::outputs(&db, &outputs, console));
+    let printed = print::sizes(&db, None, &program.printed_sizes())
+        .and_then(|()| print::outputs(&db, None, &outputs, console));
     stages.end(Stage::Writing);
     show_profile(&report, &stages, args, console)?;
     saved?;
     printed
 }
 
-fn needed_inputs(program: &Program, outputs: &Outputs, args: &Args) -> Vec<Relation> {
+/// The relations to load, in order.
+pub fn needed_inputs(program: &Program, outputs: &Outputs, args: &Args) -> Vec<Relation> {
     if args.open.is_some() {
         return Vec::new();
     } else if args.save.is_some() {
@@ -107,11 +108,7 @@ pub fn load(
     for relation in relations {
         console.stage(format_args!("reading {}", relation.name()));
         console.warn(&inputs.load(db, relation, Some(&mut stdin))?);
-        if stdin.was_read {
-            stdin
-                .owner
-                .get_or_insert_with(|| format!("`{}`", relation.name()));
-        }
+        stdin.end_turn_of(relation);
     }
     Ok(())
 }
@@ -124,6 +121,13 @@ pub struct Stdin {
 }
 
 impl Stdin {
+    /// Notes that `relation` has been loaded, and so owns the stream if it was the first to read it.
+    pub fn end_turn_of(&mut self, relation: &Relation) {
+        if self.was_read {
+            (self.owner).get_or_insert_with(|| format!("`{}`", relation.name()));
+        }
+    }
+
     pub fn of_shell() -> Self {
         Self {
             was_read: false,

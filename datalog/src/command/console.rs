@@ -5,7 +5,7 @@ use std::fmt::{self, Display};
 use std::io::{self, Write};
 use std::time::Instant;
 
-use crate::{Diagnostic, Progress};
+use crate::Progress;
 use indicatif::HumanCount;
 
 use super::status::Status;
@@ -100,7 +100,7 @@ impl Console {
         }
     }
 
-    pub fn warn(&self, warnings: &[Diagnostic]) {
+    pub fn warn(&self, warnings: &[impl Display]) {
         if self.shows_warnings.get() {
             for warning in warnings {
                 self.say(format_args!("{warning}\n"));

@@ -2,6 +2,7 @@
 
 use std::io::{self, Write};
 
+use crate::shard::Remote;
 use crate::{Database, Outputs, Relation};
 use clap::CommandFactory;
 
@@ -24,22 +25,31 @@ pub fn text(text: &str) -> Result<(), Failure> {
 }
 
 /// Prints the name and the size of each relation.
-pub fn sizes(db: &Database, relations: &[Relation]) -> Result<(), Failure> {
+pub fn sizes(
+    db: &Database,
+    remote: Option<&dyn Remote>,
+    relations: &[Relation],
+) -> Result<(), Failure> {
     let mut out = io::stdout().lock();
     for relation in relations {
-        let size = db.len(relation)?;
+        let size = db.len(relation)? + remote.map_or(0, |remote| remote.len(relation));
         writeln!(out, "{}\t{size}", relation.name()).map_err(Failure::Stdout)?;
     }
     Ok(())
 }
 
 /// Prints the outputs that go to no file, and tells the stream's failures from the engine's.
-pub fn outputs(db: &Database, outputs: &Outputs, console: &Console) -> Result<(), Failure> {
+pub fn outputs(
+    db: &Database,
+    remote: Option<&dyn Remote>,
+    outputs: &Outputs,
+    console: &Console,
+) -> Result<(), Failure> {
     let mut watched = Watched {
         out: io::stdout().lock(),
         cause: None,
     };
-    let printed = outputs.print(db, &mut watched);
+    let printed = outputs.print_with(db, remote, &mut watched);
     console.warn(&printed.map_err(|error| {
         watched
             .cause

@@ -149,6 +149,10 @@ impl<'o> Evaluation<'o> {
     }
 
     pub fn into_report(mut self) -> Report {
+        self.report_so_far()
+    }
+
+    pub fn report_so_far(&mut self) -> Report {
         self.accounts.report.steps = self.monitor().steps();
         self.accounts.report.clone()
     }

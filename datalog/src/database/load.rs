@@ -15,13 +15,21 @@ use crate::ir::DirectiveKind;
 use crate::program::{Program, Relation};
 use crate::store::Loader;
 
+/// The consecutive rows that go to one process, when each of several reads a whole file.
+const DEALT_ROWS: usize = 64;
+
+/// A directive and its file, unless it reads standard input.
+type OpenSource<'a> = (&'a Options, Option<PathBuf>);
+
 /// Where and how the `.input` directives of a program find their files.
 ///
 /// A call that fails leaves the database as it was. Each returns warnings.
 #[derive(Clone, Debug)]
 pub struct Inputs {
-    dir: PathBuf,
-    allows_missing: bool,
+    pub(super) dir: PathBuf,
+    pub(super) allows_missing: bool,
+    /// Which hand of how many it keeps, as the rows are dealt.
+    pub(super) share: (usize, usize),
 }
 
 impl Inputs {
@@ -30,6 +38,7 @@ impl Inputs {
         Self {
             dir: dir.as_ref().to_owned(),
             allows_missing: false,
+            share: (0, 1),
         }
     }
 
@@ -96,7 +105,7 @@ impl Inputs {
     }
 
     /// The rows of the relation's directives, apart from the first `skipped`.
-    fn follow(
+    pub(super) fn follow(
         &self,
         db: &mut Database,
         relation: &Relation,
@@ -129,7 +138,7 @@ impl Inputs {
         }
         let facts = db.read(
             relation,
-            &sources,
+            (&sources, self.share),
             stdin.unwrap_or(&mut io::empty()),
             &mut warnings,
         )?;
@@ -171,7 +180,7 @@ impl Database {
         let sources = [(&options, Some(path.to_owned()))];
         let facts = self.read(
             &relation.untyped(),
-            &sources,
+            (&sources, (0, 1)),
             &mut io::empty(),
             &mut warnings,
         )?;
@@ -199,7 +208,7 @@ impl Database {
     }
 
     /// The options of each directive of `kind` that names the relation.
-    fn options<T>(
+    pub(super) fn options<T>(
         &self,
         relation: &Relation<T>,
         kind: DirectiveKind,
@@ -227,11 +236,11 @@ impl Database {
         self.version().origins.sources.clone()
     }
 
-    /// The rows of `sources`. If all can be read, it notes what each file holds.
+    /// One hand of the rows of `sources`. If all can be read, it notes what each file holds.
     fn read(
         &mut self,
         relation: &Relation,
-        sources: &[(&Options, Option<PathBuf>)],
+        (sources, (hand, hands)): (&[OpenSource<'_>], (usize, usize)),
         stdin: &mut dyn Read,
         warnings: &mut Vec<Diagnostic>,
     ) -> Result<TupleSet, Error> {
@@ -241,7 +250,13 @@ impl Database {
         let version = &mut *self.version_mut();
         let (guard, pool) = (LimitChecker::new(&version.limits), version.limits.pool());
         let (mut loader, mut files) = (Loader::new(&pool), Vec::new());
-        let mut add = |row: &[u64]| loader.push(row);
+        let mut rows = 0;
+        let mut add = |row: &[u64]| {
+            rows += 1;
+            if hands == 1 || rows / DEALT_ROWS % hands == hand {
+                loader.push(row);
+            }
+        };
         for (options, path) in sources {
             let input = Input {
                 file: &path

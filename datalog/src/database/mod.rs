@@ -16,6 +16,8 @@ mod readers;
 mod roots;
 mod rows;
 mod rules;
+#[doc(hidden)]
+pub mod shard;
 mod snapshot;
 mod version;
 mod write;

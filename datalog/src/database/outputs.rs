@@ -10,7 +10,8 @@ use flate2::Compression;
 use flate2::write::GzEncoder;
 
 use super::origin::Source;
-use super::write::{Stop, verdict};
+use super::shard::Remote;
+use super::write::{Results, Stop, verdict};
 use super::{Database, Inputs};
 use crate::control::Cancel;
 use crate::error::{Diagnostic, Error, ErrorKind};
@@ -65,20 +66,30 @@ impl File {
     }
 
     /// Writes the text aside. Returns a message if a row would not read back.
-    fn write(&self, db: &Database, staging: &Mutex<Staging>) -> Result<Option<Diagnostic>, Error> {
+    fn write(
+        &self,
+        results: Results<'_>,
+        staging: &Mutex<Staging>,
+    ) -> Result<Option<Diagnostic>, Error> {
         let (relation, options, path) = (&self.relation, &self.options, &self.path);
         let write = || -> Result<_, Stop> {
             let mut file = (staging.lock().unwrap_or_else(PoisonError::into_inner)).create(path)?;
             if !options.is_compressed {
-                return db.write_as(relation, options, false, &mut file);
+                return results.write_as(relation, options, false, &mut file);
             }
             let mut gzip = GzEncoder::new(file, Compression::default());
-            let flaw = db.write_as(relation, options, false, &mut gzip)?;
+            let flaw = results.write_as(relation, options, false, &mut gzip)?;
             gzip.try_finish()?;
             Ok(flaw)
         };
         match write().map_err(|stop| stop.blame(path.display()))? {
-            Some(flaw) if db.sources().iter().any(|it| self.replaces(&it.place)) => {
+            Some(flaw)
+                if results
+                    .db
+                    .sources()
+                    .iter()
+                    .any(|it| self.replaces(&it.place)) =>
+            {
                 let cause = format!("it is an input, and {}", flaw.message());
                 Err(unwritable(path)(io::Error::other(cause)))
             }
@@ -107,7 +118,12 @@ impl File {
 
     /// Fails if this would replace a file that `db` has read, and that holds what this would not.
     /// Rows are compared only if the caller gives the inputs that the run has `rewritten`.
-    fn spare_inputs(&self, db: &Database, rewritten: Option<&[RelationId]>) -> Result<(), Error> {
+    fn spare_inputs(
+        &self,
+        results: Results<'_>,
+        rewritten: Option<&[RelationId]>,
+    ) -> Result<(), Error> {
+        let db = results.db;
         let (_lease, sources) = (db.lease(), db.sources());
         let replaced = || sources.iter().filter(|source| self.replaces(&source.place));
         // A relation that reads every column stands for the file, whichever others read it too.
@@ -118,8 +134,16 @@ impl File {
         for source in replaced() {
             let input = &source.relation;
             let lacks_rows = || -> Result<bool, Error> {
-                Ok(!output.types().eq(input.types())
-                    || !(output.adopt(input, &source.facts)?).is_subset(&db.facts(output)?))
+                if !output.types().eq(input.types()) {
+                    return Ok(true);
+                }
+                let mut lacking = output.adopt(input, &source.facts)?;
+                let compared = results.for_each_part(output, &mut |facts| {
+                    lacking.remove_all(facts);
+                    Ok(())
+                });
+                compared.map_err(|cause| Stop::from(cause).blame(self.path.display()))?;
+                Ok(!lacking.is_empty())
             };
             let lost = if source.columns > output.arity() || whole().next().is_none() {
                 "other columns"
@@ -227,7 +251,7 @@ impl Outputs {
     /// Fails if an output would replace an input of `db` that has a header or other columns.
     /// [`Outputs::save`] checks this too, but only after the evaluation.
     pub fn check(&self, db: &Database) -> Result<(), Error> {
-        (self.files.iter()).try_for_each(|file| file.spare_inputs(db, None))
+        (self.files.iter()).try_for_each(|file| file.spare_inputs(Results::of(db), None))
     }
 
     /// The inputs that are rewritten in place: an output names the file, and is derived from it.
@@ -259,23 +283,33 @@ impl Outputs {
     /// An error of the kind [`ErrorKind::Fact`] comes after all files are in place. It names a row
     /// that would read back as other rows, because a symbol holds the delimiter or a line break.
     pub fn save(&self, db: &Database) -> Result<Vec<Diagnostic>, Error> {
-        let rewritten = self.rewritten_inputs(db);
+        self.save_with(db, None)
+    }
+
+    /// Like [`Outputs::save`], with the facts that other processes hold.
+    #[doc(hidden)]
+    pub fn save_with(
+        &self,
+        db: &Database,
+        remote: Option<&dyn Remote>,
+    ) -> Result<Vec<Diagnostic>, Error> {
+        let (results, rewritten) = (Results { db, remote }, self.rewritten_inputs(db));
         for file in &self.files {
             file.spare_other_files(&db.program())?;
-            file.spare_inputs(db, Some(&rewritten))?;
+            file.spare_inputs(results, Some(&rewritten))?;
         }
         let texts = self.files.iter().filter(|file| !file.options.is_table());
         // A pipe can block until the process is killed, so it goes before anything is staged.
         let (pipes, files): (Vec<&File>, _) = texts.partition(|file| file.place.is_none());
         let (staging, mut messages) = (Mutex::default(), Vec::new());
         for pipe in pipes {
-            messages.extend(pipe.write(db, &staging)?);
+            messages.extend(pipe.write(results, &staging)?);
         }
-        messages.extend(write_files(db, &files, &staging)?);
+        messages.extend(write_files(results, &files, &staging)?);
         #[cfg_attr(not(feature = "sqlite"), expect(unused_mut))]
         let mut staging = staging.into_inner().unwrap_or_else(PoisonError::into_inner);
         #[cfg(feature = "sqlite")]
-        self.save_tables(db, &mut staging)?;
+        self.save_tables(results, &mut staging)?;
         staging
             .commit()
             .map_err(|(path, cause)| unwritable(&path)(cause))?;
@@ -283,11 +317,22 @@ impl Outputs {
     }
 
     /// Writes the outputs that go to standard output. Returns warnings.
-    pub fn print(&self, db: &Database, mut out: impl Write) -> Result<Vec<Diagnostic>, Error> {
-        let mut warnings = Vec::new();
+    pub fn print(&self, db: &Database, out: impl Write) -> Result<Vec<Diagnostic>, Error> {
+        self.print_with(db, None, out)
+    }
+
+    /// Like [`Outputs::print`], with the facts that other processes hold.
+    #[doc(hidden)]
+    pub fn print_with(
+        &self,
+        db: &Database,
+        remote: Option<&dyn Remote>,
+        mut out: impl Write,
+    ) -> Result<Vec<Diagnostic>, Error> {
+        let (results, mut warnings) = (Results { db, remote }, Vec::new());
         for (relation, options) in &self.printed {
             let is_framed = options.format != Format::Json;
-            let flaw = (db.write_as(relation, options, is_framed, &mut out))
+            let flaw = (results.write_as(relation, options, is_framed, &mut out))
                 .map_err(|stop| stop.blame(format_args!("`{}`", relation.name())))?;
             // Frames are for people, and no directive reads them back.
             warnings.extend(flaw.map(Diagnostic::warning));
@@ -297,7 +342,7 @@ impl Outputs {
 
     /// A new database is written aside, and an old one is changed in a transaction.
     #[cfg(feature = "sqlite")]
-    fn save_tables(&self, db: &Database, staging: &mut Staging) -> Result<(), Error> {
+    fn save_tables(&self, results: Results<'_>, staging: &mut Staging) -> Result<(), Error> {
         use std::collections::btree_map::Entry;
 
         let mut transactions = BTreeMap::new();
@@ -316,7 +361,7 @@ impl Outputs {
                 };
                 let mut table =
                     transaction.table(&file.options.name, file.relation.declaration())?;
-                db.for_each_row(&file.relation, |row| table.row(row))
+                results.for_each_row(&file.relation, |row| table.row(row))
             };
             write().map_err(|stop| stop.blame(path.display()))?;
         }
@@ -357,25 +402,34 @@ impl Database {
 /// Only one thread at a time can write to a file. So each thread takes whole files, unless one file
 /// is most of the work, and then they all print for each file in turn.
 fn write_files(
-    db: &Database,
+    results: Results<'_>,
     files: &[&File],
     staging: &Mutex<Staging>,
 ) -> Result<Vec<Diagnostic>, Error> {
+    let db = results.db;
     let size = |file: &&File| Ok(db.len(&file.relation)? as f64 * file.relation.arity() as f64);
     let sizes: Vec<f64> = files.iter().map(size).collect::<Result<_, Error>>()?;
     let (total, limits) = (sizes.iter().sum::<f64>(), db.version().limits.clone());
     let pool = limits.pool();
-    if !pool.is_worth_splitting(total as u64) || sizes.iter().any(|size| 3.0 * size > 2.0 * total) {
+    if results.remote.is_some()
+        || !pool.is_worth_splitting(total as u64)
+        || sizes.iter().any(|size| 3.0 * size > 2.0 * total)
+    {
         let flaws = files
             .iter()
-            .filter_map(|file| file.write(db, staging).transpose());
+            .filter_map(|file| file.write(results, staging).transpose());
         return flaws.collect();
     }
     let (mut alone, mut order) = (db.clone(), Vec::from_iter(0..files.len()));
     alone.set_limits(limits.threads(NonZeroUsize::MIN));
     order.sort_by(|&a, &b| sizes[b].total_cmp(&sizes[a]));
     let cancel = Cancel::watched();
-    let write = |at: usize| (at, cancel.watch(|| files[at].write(&alone, staging)));
+    let write = |at: usize| {
+        (
+            at,
+            cancel.watch(|| files[at].write(Results::of(&alone), staging)),
+        )
+    };
     let mut outcomes = pool.map(order, write);
     outcomes.sort_by_key(|(at, _)| *at);
     outcomes

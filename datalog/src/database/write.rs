@@ -4,7 +4,10 @@ use std::fmt::Display;
 use std::io::{self, Write};
 use std::ops::ControlFlow;
 
+use trielog_trie::TupleSet;
+
 use super::Database;
+use super::shard::{Page, Remote, TextStyle};
 use crate::control::LimitChecker;
 use crate::error::{Diagnostic, Error, ErrorKind};
 use crate::io::{Format, JsonWriter, Options, RowWriter, too_long};
@@ -78,29 +81,70 @@ impl Database {
         mut out: impl Write,
     ) -> Result<Vec<Diagnostic>, Error> {
         let options = Options::plain(relation.declaration());
-        let flaw = (self.write_as(&relation.untyped(), &options, false, &mut out))
+        let flaw = (Results::of(self).write_as(&relation.untyped(), &options, false, &mut out))
             .map_err(|stop| stop.blame(format_args!("`{}`", relation.name())))?;
         verdict(flaw.into_iter().collect())
+    }
+}
+
+/// The facts to write.
+#[derive(Clone, Copy)]
+pub(super) struct Results<'a> {
+    pub db: &'a Database,
+    /// Those that other processes hold.
+    pub remote: Option<&'a dyn Remote>,
+}
+
+impl<'a> Results<'a> {
+    pub fn of(db: &'a Database) -> Self {
+        Self { db, remote: None }
+    }
+
+    /// Visits the facts of a relation, part by part.
+    pub fn for_each_part(
+        &self,
+        relation: &Relation,
+        visit: &mut dyn FnMut(&TupleSet) -> io::Result<()>,
+    ) -> io::Result<()> {
+        self.for_each_page(relation, None, &mut |page| match page {
+            Page::Facts(facts) => visit(&facts),
+            Page::Text(_) => unreachable!("text takes a style"),
+        })
+    }
+
+    fn for_each_page(
+        &self,
+        relation: &Relation,
+        style: Option<TextStyle>,
+        visit: &mut dyn FnMut(Page) -> io::Result<()>,
+    ) -> io::Result<()> {
+        visit(Page::Facts(
+            self.db.facts(relation).map_err(io::Error::other)?,
+        ))?;
+        (self.remote).map_or(Ok(()), |remote| {
+            remote.for_each_page(relation, style, visit)
+        })
     }
 
     /// Writes a relation in any format but SQLite. Text may be `framed` by its name and by rules.
     /// Returns a message if a row would not read back.
-    pub(super) fn write_as(
+    pub fn write_as(
         &self,
         relation: &Relation,
         options: &Options,
         is_framed: bool,
         out: &mut dyn Write,
     ) -> Result<Option<Diagnostic>, Stop> {
-        let _lease = self.lease();
+        let _lease = self.db.lease();
         let out = &mut Polled {
             out,
-            guard: LimitChecker::new(&self.version().limits),
+            guard: LimitChecker::new(&self.db.version().limits),
             relation: relation.name(),
             unchecked: 0,
         };
         if options.format == Format::Size {
-            let size = self.len(relation).map_err(Stop::Engine)?;
+            let size = self.db.len(relation).map_err(Stop::Engine)?
+                + self.remote.map_or(0, |remote| remote.len(relation));
             writeln!(out, "{}\t{size}", options.name)?;
             return Ok(None);
         } else if options.format.is_json() {
@@ -111,13 +155,17 @@ impl Database {
         }
         #[cfg(feature = "parquet")]
         if options.format == Format::Parquet {
-            let facts = self.facts(relation).map_err(Stop::Engine)?;
-            let guard = LimitChecker::new(&self.version().limits);
+            let guard = LimitChecker::new(&self.db.version().limits);
             let proceed = || guard.check_while("writing", relation.name());
-            crate::io::parquet::write(relation, &facts, out, &proceed)?;
+            crate::io::parquet::write(
+                relation,
+                &|visit| self.for_each_part(relation, visit),
+                out,
+                &proceed,
+            )?;
             return Ok(None);
         }
-        let pool = self.version().limits.pool();
+        let pool = self.db.version().limits.pool();
         let mut writer = RowWriter::new(out, relation, options, &pool);
         if is_framed {
             writer.line(FRAME_START)?;
@@ -130,7 +178,14 @@ impl Database {
         if is_framed {
             writer.line(ROWS_EDGE)?;
         }
-        self.for_each_tuple(relation, |keys| writer.row(keys))?;
+        let style = TextStyle {
+            delimiter: options.delimiter.clone(),
+            is_csv: options.format == Format::Csv,
+        };
+        self.for_each_page(relation, Some(style), &mut |page| match page {
+            Page::Text(text) => writer.printed_rows(&text),
+            Page::Facts(facts) => self.for_each_tuple(relation, &facts, |keys| writer.row(keys)),
+        })?;
         if is_framed {
             writer.line(ROWS_EDGE)?;
         }
@@ -138,18 +193,18 @@ impl Database {
     }
 
     /// Hands each fact to `write` as a row of values, none of them too long to print.
-    pub(super) fn for_each_row(
+    pub fn for_each_row(
         &self,
         relation: &Relation,
         mut write: impl FnMut(&[Cell<'_>]) -> io::Result<()>,
     ) -> Result<(), Stop> {
-        let tables = self.lease();
-        let (guard, mut row) = (LimitChecker::new(&self.version().limits), Vec::new());
+        let tables = self.db.lease();
+        let (guard, mut row) = (LimitChecker::new(&self.db.version().limits), Vec::new());
         let may_be_long = |cell: &Cell<'_>| match cell {
             Cell::Symbol(text) => text.len() > POLL_BYTES / POLL_ROWS as usize,
             _ => matches!(cell, Cell::Record(_)),
         };
-        self.for_each_tuple(relation, |keys| {
+        let mut write_keys = |keys: &[u64]| {
             relation.decode(&tables, keys, &mut row);
             if row.iter().any(may_be_long) {
                 (guard.check_while("writing", relation.name())).map_err(io::Error::other)?;
@@ -158,27 +213,28 @@ impl Database {
                 }
             }
             write(&row)
-        })
+        };
+        let write_part =
+            &mut |facts: &TupleSet| self.for_each_tuple(relation, facts, &mut write_keys);
+        Ok(self.for_each_part(relation, write_part)?)
     }
 
     /// Hands each fact to `write` in stored form.
     fn for_each_tuple(
         &self,
         relation: &Relation,
+        facts: &TupleSet,
         mut write: impl FnMut(&[u64]) -> io::Result<()>,
-    ) -> Result<(), Stop> {
-        let (guard, mut count) = (LimitChecker::new(&self.version().limits), 0);
-        let facts = self.facts(relation).map_err(Stop::Engine)?;
+    ) -> io::Result<()> {
+        let (guard, mut count) = (LimitChecker::new(&self.db.version().limits), 0);
         let stopped = facts.view().try_for_each(|keys| {
             count += 1;
             if count % POLL_ROWS == 0
                 && let Err(error) = guard.check_while("writing", relation.name())
             {
-                return ControlFlow::Break(Stop::Engine(error));
+                return ControlFlow::Break(io::Error::other(error));
             }
-            write(keys)
-                .map_err(Stop::from)
-                .map_or_else(ControlFlow::Break, ControlFlow::Continue)
+            write(keys).map_or_else(ControlFlow::Break, ControlFlow::Continue)
         });
         stopped.break_value().map_or(Ok(()), Err)
     }

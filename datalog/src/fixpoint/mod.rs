@@ -6,6 +6,7 @@
 
 mod admit;
 mod best_first;
+mod exchange;
 mod generations;
 mod repair;
 mod rounds;
@@ -18,6 +19,7 @@ mod volley;
 
 use std::collections::BTreeSet;
 
+pub use self::exchange::{Mail, Post};
 use self::strategy::Strategy;
 use crate::control::{Interrupt, Monitor};
 use crate::join::JoinRunner;

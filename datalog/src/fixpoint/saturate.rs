@@ -72,7 +72,7 @@ pub(super) struct Firing {
     /// Whether its head had nothing pending before and now has, and so must be queued.
     pub wakes_head: bool,
     /// About how many steps it takes however small its delta is.
-    overhead: u64,
+    pub overhead: u64,
 }
 
 impl<'a> Fixpoint<'a> {

@@ -7,6 +7,9 @@
 use std::mem;
 use std::ops::Range;
 
+use ahash::AHashSet;
+use trielog_trie::wire::{Reader, Writer};
+
 use super::nested;
 use super::plain::{self, Dialect};
 use crate::keys::{Cell, Encoding, ValueTables};
@@ -17,6 +20,9 @@ use crate::value::{Shape, Type};
 const UNKNOWN: u64 = u64::MAX;
 /// The lookups that wait for memory together.
 const GROUP: usize = 32;
+/// The marks in a list of new values.
+const SYMBOL: u8 = 0;
+const INTEGER: u8 = 1;
 
 #[derive(Default)]
 pub struct Batch {
@@ -130,6 +136,32 @@ impl Batch {
         self.pending.retain(|&(at, _)| self.keys[at] == UNKNOWN);
     }
 
+    /// The batch of `text`, with its values looked up, if the fast path accepts every line.
+    pub fn routine(text: &[u8], dialect: Dialect, relation: &Relation) -> Option<Self> {
+        let mut batch = Self::parse(text, dialect, relation);
+        let accepted: usize = batch.runs.iter().map(|run| run.text.len()).sum();
+        batch.look_up(text, relation);
+        (accepted == text.len()).then_some(batch)
+    }
+
+    /// Appends for [`add_values`] the symbols and numbers that have no codes, in order.
+    pub fn list_new_values(&self, text: &[u8], out: &mut Vec<u8>) {
+        let mut listed = AHashSet::new();
+        for (_, value) in &self.pending {
+            match value {
+                Pending::Symbol(range, _) if listed.insert(&text[range.clone()]) => {
+                    out.push(SYMBOL);
+                    out.string(&text[range.clone()]);
+                }
+                Pending::Integer(bits) => {
+                    out.push(INTEGER);
+                    out.number(*bits);
+                }
+                _ => {}
+            }
+        }
+    }
+
     /// The rows of a run, whose new values get their codes now.
     pub fn rows(
         &mut self,
@@ -142,6 +174,17 @@ impl Batch {
         let pending = &self.pending[start..end];
         resolve(&mut self.keys, pending, text, relation, true);
         self.keys[run.keys.clone()].chunks_exact(relation.arity())
+    }
+}
+
+/// Gives codes to the values that [`Batch::list_new_values`] has listed.
+pub fn add_values(mut list: Reader<'_>, relation: &Relation) {
+    let tables = relation.value_tables();
+    while let Some(kind) = list.byte() {
+        _ = match kind {
+            SYMBOL => list.string().map(|text| tables.encode_symbol(text)),
+            _ => (list.number()).and_then(|bits| tables.number_code(bits as i64, true)),
+        };
     }
 }
 

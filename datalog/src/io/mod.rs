@@ -24,6 +24,7 @@ mod plain;
 mod print;
 mod ragged;
 mod read;
+mod split;
 #[cfg(feature = "sqlite")]
 pub(crate) mod sqlite;
 mod staging;
@@ -40,6 +41,7 @@ pub(crate) use json::JsonWriter;
 pub(crate) use options::{Format, Options};
 pub(crate) use place::Place;
 pub(crate) use print::too_long;
+pub use split::Readers;
 pub(crate) use staging::Staging;
 pub(crate) use streams::Streams;
 pub(crate) use write::RowWriter;

@@ -93,6 +93,14 @@ impl<'a, W: Write> RowWriter<'a, W> {
         Ok(())
     }
 
+    /// Adds rows that another writer has printed and found no flaw in.
+    pub fn printed_rows(&mut self, text: &[u8]) -> io::Result<()> {
+        self.catch_up()?;
+        self.write_page()?;
+        self.rows += 1;
+        self.out.write_all(text)
+    }
+
     /// Adds a row in stored form.
     #[inline]
     pub fn row(&mut self, keys: &[u64]) -> io::Result<()> {

@@ -41,6 +41,12 @@ pub(super) fn code_of_number(key: u64) -> Option<u64> {
     (n >= SMALL).then(|| (n - SMALL) as u64)
 }
 
+/// The inverse of [`code_of_number`].
+#[inline]
+pub(super) fn key_of_code(code: u64) -> u64 {
+    number_key(SMALL + code as i64)
+}
+
 /// In all of these, `shape` is that of the column's records, and a record must fit it.
 impl ValueTables {
     /// The key of `cell` in a column, made if need be.
@@ -141,11 +147,11 @@ impl ValueTables {
             return Some(number_key(n));
         }
         let code = self.code::<u64>(TableId::Numbers, &[n as u64], None, adds)?;
-        Some(number_key(SMALL + code as i64))
+        Some(key_of_code(code))
     }
 
     #[inline]
-    fn coded_number(&self, key: u64) -> i64 {
+    pub(super) fn coded_number(&self, key: u64) -> i64 {
         code_of_number(key).map_or(key_number(key), |code| {
             let row = self.row::<u64>(TableId::Numbers, code);
             row.expect("the number has a code")[0] as i64

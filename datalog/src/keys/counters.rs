@@ -30,6 +30,16 @@ impl Counters {
             .then(|| *next = number + i64::from(keys.is_some()))
     }
 
+    /// The number that the next match will get.
+    pub fn next(&self) -> u64 {
+        self.lock().next as u64
+    }
+
+    /// Leaves out the numbers below `next`, which an earlier run has given out.
+    pub fn skip_to(&self, next: u64) {
+        self.lock().next = next as i64;
+    }
+
     fn lock(&self) -> MutexGuard<'_, Counted> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }

@@ -49,11 +49,13 @@ mod collect;
 mod counters;
 mod functor;
 mod interner;
+mod journal;
 mod listing;
 mod numbering;
 mod record;
 mod storage;
 mod tables;
+mod translate;
 mod validity;
 
 pub(crate) use cell::{Cell, Parts};
@@ -63,7 +65,11 @@ pub(crate) use collect::{
 };
 pub use functor::Functor;
 pub(crate) use functor::{BoundFunctor, HostCode};
+#[doc(hidden)]
+pub use journal::ValueJournal;
 pub(crate) use listing::Restored;
 pub(crate) use record::Constructor;
 pub(crate) use storage::TableId;
 pub use tables::ValueTables;
+#[doc(hidden)]
+pub use translate::{Coding, Translator};

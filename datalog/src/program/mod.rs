@@ -20,6 +20,7 @@ mod relation;
 mod rewrite;
 mod rule;
 mod shared_list;
+mod step;
 mod written;
 
 use std::fmt;
@@ -37,6 +38,7 @@ pub(crate) use query::Prepared;
 pub use query::Query;
 pub use relation::Relation;
 pub(crate) use rule::{CompiledRule, Inverse};
+pub(crate) use step::LinkedStep;
 pub use written::WrittenRule;
 
 use crate::Preprocessor;

@@ -8,7 +8,7 @@ use super::{Compiled, Family, Program, StepSource};
 use crate::ir::{self, Effect, Functor};
 use crate::source::Text;
 use crate::transform::Rewrite;
-use crate::value::{Type, Value};
+use crate::value::{RecordTypes, Type, Value};
 
 impl Program {
     /// A faster program for a run that only reads the `.input` relations, and only wants those of
@@ -81,14 +81,25 @@ impl Compiled {
             });
         }
         ir::Program {
-            types: self.scope.record_types().clone(),
+            facts,
+            ..self.to_ir_without_facts()
+        }
+    }
+
+    pub fn record_types(&self) -> RecordTypes {
+        self.scope.record_types().clone()
+    }
+
+    pub fn to_ir_without_facts(&self) -> ir::Program {
+        ir::Program {
+            types: self.record_types(),
             functors: self.functors.to_vec(),
             relations: self
                 .nodes()
                 .map(|node| node.relation.declaration().clone())
                 .collect(),
             directives: self.directives.to_vec(),
-            facts,
+            facts: Vec::new(),
             rules: self.source_rules().cloned().collect(),
         }
     }

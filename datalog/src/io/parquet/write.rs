@@ -20,37 +20,43 @@ use crate::value::Type;
 const GROUP_ROWS: usize = 1 << 17;
 const GROUP_TEXT_BYTES: usize = 64 << 20;
 
+/// Visits the parts that the facts of a relation come in. It may be called more than once.
+pub(crate) type Parts<'a> =
+    &'a dyn Fn(&mut dyn FnMut(&TupleSet) -> io::Result<()>) -> io::Result<()>;
+
 /// An [`Error`] of `proceed` or of a record comes back inside the `io::Error`.
 pub(crate) fn write(
     relation: &Relation,
-    facts: &TupleSet,
+    parts: Parts<'_>,
     out: &mut dyn Write,
     proceed: &dyn Fn() -> Result<(), Error>,
 ) -> io::Result<()> {
-    let is_utf8 = utf8_columns(relation, facts, proceed).map_err(io::Error::other)?;
+    let is_utf8 = utf8_columns(relation, parts, proceed)?;
     let properties = WriterProperties::builder().set_compression(Compression::SNAPPY);
     // The crate needs a stream that is `Send`, so it fills a buffer that each group drains.
     let schema = schema(relation, &is_utf8)?;
     let mut file = SerializedFileWriter::new(Vec::new(), schema, Arc::new(properties.build()))?;
     let mut group = Group::new(relation);
-    let written = for_each_batch(
-        relation,
-        &relation.value_tables(),
-        facts,
-        0,
-        &mut |rows, columns| {
-            proceed()?;
-            group.add(rows, columns);
-            if group.rows >= GROUP_ROWS || group.text_bytes >= GROUP_TEXT_BYTES {
-                let full = std::mem::replace(&mut group, Group::new(relation));
-                full.write(&mut file)
-                    .map_err(|cause| Failure(cause.into()))?;
-                (out.write_all(&std::mem::take(file.inner_mut()))).map_err(Failure)?;
-            }
-            Ok(())
-        },
-    );
-    written.map_err(|Failure(cause)| cause)?;
+    parts(&mut |facts| {
+        let written = for_each_batch(
+            relation,
+            &relation.value_tables(),
+            facts,
+            0,
+            &mut |rows, columns| {
+                proceed()?;
+                group.add(rows, columns);
+                if group.rows >= GROUP_ROWS || group.text_bytes >= GROUP_TEXT_BYTES {
+                    let full = std::mem::replace(&mut group, Group::new(relation));
+                    full.write(&mut file)
+                        .map_err(|cause| Failure(cause.into()))?;
+                    (out.write_all(&std::mem::take(file.inner_mut()))).map_err(Failure)?;
+                }
+                Ok(())
+            },
+        );
+        written.map_err(|Failure(cause)| cause)
+    })?;
     if group.rows > 0 {
         group.write(&mut file)?;
     }
@@ -69,25 +75,28 @@ impl From<Error> for Failure {
 /// Whether each column is all UTF-8, and so may be declared a string.
 fn utf8_columns(
     relation: &Relation,
-    facts: &TupleSet,
+    parts: Parts<'_>,
     proceed: &dyn Fn() -> Result<(), Error>,
-) -> Result<Vec<bool>, Error> {
+) -> io::Result<Vec<bool>> {
     let mut is_utf8 = vec![true; relation.arity()];
     if (relation.types()).any(|ty| matches!(ty, Type::Symbol | Type::Record)) {
-        for_each_batch(
-            relation,
-            &relation.value_tables(),
-            facts,
-            0,
-            &mut |_, columns| {
-                for (is_utf8, column) in is_utf8.iter_mut().zip(columns) {
-                    if let Column::Texts(texts) = column {
-                        *is_utf8 &= texts.iter().all(|text| str::from_utf8(text).is_ok());
+        parts(&mut |facts| {
+            for_each_batch(
+                relation,
+                &relation.value_tables(),
+                facts,
+                0,
+                &mut |_, columns| {
+                    for (is_utf8, column) in is_utf8.iter_mut().zip(columns) {
+                        if let Column::Texts(texts) = column {
+                            *is_utf8 &= texts.iter().all(|text| str::from_utf8(text).is_ok());
+                        }
                     }
-                }
-                proceed()
-            },
-        )?;
+                    proceed()
+                },
+            )
+            .map_err(io::Error::other)
+        })?;
     }
     Ok(is_utf8)
 }
