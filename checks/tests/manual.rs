@@ -11,7 +11,8 @@ const DOCTESTS: &str = "checks/src/lib.rs";
 /// The file that runs the pages in `docs/compiler`. It lists them by their bare names.
 const COMPILER_PAGES: &str = "compiler/tests/manual.rs";
 /// The files that run other examples.
-const RUNNERS: [&str; 4] = [
+const RUNNERS: [&str; 5] = [
+    "cluster/tests/cluster/manual.rs",
     "examples/service/tests/manual.rs",
     "datalog/tests/cli/manual.rs",
     "python/tests/test_manual.py",

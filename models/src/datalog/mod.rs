@@ -4,6 +4,7 @@
 //! model, and check what must hold of any input to those readers.
 
 mod check;
+pub mod command;
 mod dice;
 mod domain;
 pub mod facts;

@@ -41,7 +41,7 @@ pub fn check_demand(case: &Case, rewriters: &[Rewriter<'_>]) -> Result<[Vec<bool
     ])
 }
 
-fn with_all_facts(case: &Case) -> Program {
+pub(super) fn with_all_facts(case: &Case) -> Program {
     let mut program = case.program.clone();
     for step in &case.steps {
         if let Step::Insert(facts) | Step::Extend(facts) = step {
@@ -51,7 +51,7 @@ fn with_all_facts(case: &Case) -> Program {
     program
 }
 
-fn evaluate(program: &Program) -> Option<Answer> {
+pub(super) fn evaluate(program: &Program) -> Option<Answer> {
     let mut given: Tables = vec![BTreeSet::new(); program.relations.len()];
     (program.facts.iter())
         .for_each(|facts| given[facts.relation].extend(facts.rows.iter().cloned()));
