@@ -106,7 +106,8 @@ impl Mesh {
                 .map_err(|cause| Stop::lost(format!("cannot start timely: {cause}")))?;
         mem::forget(guard);
         let allocator = Allocator::Tcp(builders.remove(0).build());
-        let mut worker = Worker::new(Config::default(), allocator, None);
+        // A worker without a clock never parks.
+        let mut worker = Worker::new(Config::default(), allocator, Some(Instant::now()));
         let mailbox = Rc::<RefCell<Mailbox>>::default();
         Ok(Self {
             operator: build_loop(&mut worker, mailbox.clone()),

@@ -43,7 +43,7 @@ fn garbage_on_the_port_is_refused_and_the_run_goes_on() {
     let addresses = folder.list_hosts(2);
     let leader = folder.join(0, "p.dl");
     let _silent = call(&addresses[0]);
-    let noise = Vec::from_iter((0..5000u32).map(|n| (n * n >> 3) as u8));
+    let noise = Vec::from_iter((0..5000u32).map(|n| ((n * n) >> 3) as u8));
     for garbage in [
         &b"GET / HTTP/1.1\r\nHost: x\r\n\r\n"[..],
         &noise,

@@ -28,6 +28,10 @@ const STATUS: &str = "Exit status: 0 on success, 1 for a fault in the program, i
 #[derive(Clone, Debug, Parser)]
 #[command(name = "trielog", version, long_version = VERSION, after_help = STATUS)]
 #[command(args_override_self = true, infer_long_args = true)]
+#[allow(
+    rustdoc::broken_intra_doc_links,
+    reason = "the comments are the text of `--help`"
+)]
 pub struct Args {
     /// The program to run
     #[arg(value_name = "PROGRAM.dl", required_unless_present_any = ["shell", "open", "completions", "write_headers"])]

@@ -54,7 +54,9 @@ impl Input<'_> {
             ..self
         };
         let opened = head.read_head(path, &mut |keys| {
-            (index == 0).then(|| row(keys)).unwrap_or(())
+            if index == 0 {
+                row(keys);
+            }
         });
         let verdicts = (readers.gather)(vec![opened.is_some().into()])?;
         let Some((mut file, size)) = opened.filter(|_| verdicts.iter().all(|it| it == &[1])) else {

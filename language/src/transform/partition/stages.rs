@@ -100,9 +100,11 @@ impl Partitioner {
         live.sort_unstable();
         live.dedup();
         let is_storable = |&var: &Var| can_store(&self.program.types, rule, var);
-        if stage.body.len() < 2 || rest.body.is_empty() || live.is_empty() {
-            return None;
-        } else if !live.iter().all(is_storable) {
+        if stage.body.len() < 2
+            || rest.body.is_empty()
+            || live.is_empty()
+            || !live.iter().all(is_storable)
+        {
             return None;
         }
         (stage.head, stage.arguments) = (DRAFT, live.iter().copied().map(Expr::Var).collect());
