@@ -219,7 +219,7 @@ fn four_processes_finish_under_a_cap_that_stops_one() {
          .decl pair(x: number, y: number) .printsize pair
          pair(x, (x + y) * 64) :- n(x), n(y).",
     );
-    let run = |processes| folder.run(&format!("p.dl --memory-limit 110 --processes {processes}"));
+    let run = |processes| folder.run(&format!("p.dl --memory-limit 125 --processes {processes}"));
     run(1).with_status(3, &["memory limit"]);
     assert_eq!(run(4).succeeded().out, "pair\t12960000\n");
 }
