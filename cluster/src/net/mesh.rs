@@ -42,6 +42,9 @@ type Time = u128;
 /// The receiver, the sender and the contents.
 type Letter = (usize, usize, ByteBuf);
 
+/// Letters that have come, each after its sender.
+type Arrivals = Vec<(usize, Vec<u8>)>;
+
 fn start_of(epoch: u64) -> Time {
     Time::from(epoch) << 64
 }
@@ -52,7 +55,7 @@ struct Mailbox {
     epoch: u64,
     outgoing: Vec<Letter>,
     /// The letters of this epoch, and of the next, which a peer may have begun.
-    incoming: [Vec<(usize, Vec<u8>)>; 2],
+    incoming: [Arrivals; 2],
     /// Held while the process has work in this epoch.
     busy: Option<Capability<Time>>,
     /// Held at the start of the next epoch.
@@ -145,8 +148,8 @@ impl Mesh {
         (self.mailbox.borrow_mut().outgoing).push((to, self.index(), bytes.into()));
     }
 
-    /// Sends what is queued, and returns the letters that have come, each after its sender.
-    pub fn poll(&mut self) -> Vec<(usize, Vec<u8>)> {
+    /// Sends what is queued, and returns the letters that have come.
+    pub fn poll(&mut self) -> Arrivals {
         self.flush();
         mem::take(&mut self.mailbox.borrow_mut().incoming[0])
     }
@@ -161,7 +164,7 @@ impl Mesh {
 
     /// Like [`Mesh::poll`], for a process that has nothing to do in this epoch unless a letter comes.
     /// Returns `None` once that holds of all. The next epoch has then begun.
-    pub fn wait(&mut self) -> Result<Option<Vec<(usize, Vec<u8>)>>, Error> {
+    pub fn wait(&mut self) -> Result<Option<Arrivals>, Error> {
         self.mailbox.borrow_mut().is_idle = true;
         self.flush();
         loop {

@@ -163,7 +163,7 @@ fn every_format_is_written_from_all_processes() {
     ));
     folder.run("p.dl --processes 2").succeeded();
     for options in formats {
-        let program = Program::parse(&format!("{declaration} .input r({options})")).unwrap();
+        let program = Program::parse(format!("{declaration} .input r({options})")).unwrap();
         let mut db = Database::new(&program);
         db.load_inputs(folder.path()).unwrap();
         let mut found = Vec::from_iter(

@@ -143,7 +143,7 @@ impl Folder {
     /// Checks that each output of `p.dl` has the rows that the library derives in one process.
     #[track_caller]
     pub fn assert_right_outputs(&self) {
-        let program = Program::parse(&self.read("p.dl")).unwrap().optimized();
+        let program = Program::parse(self.read("p.dl")).unwrap().optimized();
         let (mut db, expected) = (Database::new(&program), tempfile::tempdir().unwrap());
         db.load_inputs(self.path()).unwrap();
         Outputs::new(&program, Some(expected.path()))
