@@ -155,8 +155,8 @@ impl Simplifier<'_> {
                 kind,
             })
             .collect();
-        if prim.is_commutative() && args[0].id.as_const().is_some() {
-            args.swap(0, 1);
+        if prim.is_commutative() {
+            args.sort_by_key(|arg| (arg.id.as_const().is_some(), arg.id));
         }
         let operands = args
             .iter()

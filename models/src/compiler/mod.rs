@@ -8,10 +8,11 @@ pub mod readers;
 mod shrink;
 
 use std::fmt;
+use std::sync::LazyLock;
 
 use trielog_compiler::ir::Program;
 use trielog_compiler::pipeline::Registry;
-use trielog_compiler::{Error, Options};
+use trielog_compiler::{Error, Options, Rules};
 
 pub use check::{Verdict, check};
 pub use dice::Dice;
@@ -84,6 +85,13 @@ fn pipeline(dice: &mut Dice) -> Vec<String> {
     passes.iter().map(|pass| pass.name().into()).collect()
 }
 
+static EXTRA_RULES: LazyLock<Rules> = LazyLock::new(|| {
+    let mut rules = Rules::default();
+    let text = include_str!("extra.rules");
+    rules.add("extra.rules", text).unwrap();
+    rules
+});
+
 fn options(dice: &mut Dice) -> Options {
     let mut options = Options::default();
     if dice.chance(30) {
@@ -92,6 +100,10 @@ fn options(dice: &mut Dice) -> Options {
         options.join_depth = dice.pick(&[options.join_depth, 0, 5]);
         options.inline_budget = dice.pick(&[options.inline_budget, 0, 200]);
         options.lift_budget = dice.pick(&[options.lift_budget, 0, 3]);
+        if dice.chance(50) {
+            options.rules = EXTRA_RULES.clone();
+            options.disabled_tables.clear();
+        }
     }
     options
 }
