@@ -85,6 +85,10 @@ pub(super) fn run(function: &mut Function, vars: &mut Vars, mut budget: usize) {
                 .for_each(|(var, takers)| lifter.pass_down(outer, var, &takers, vars));
         }
     }
+    unmark(function);
+}
+
+pub(super) fn unmark(function: &mut Function) {
     function
         .conts
         .iter_mut()

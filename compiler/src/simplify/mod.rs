@@ -76,6 +76,8 @@ use crate::{Error, Options, clean};
 const MAX_ROUNDS: usize = 4;
 /// The same for a [large](Program::is_large) program.
 const FRUGAL_ROUNDS: usize = 2;
+/// A large program gets its next round only after a rewrite for each so many bindings and exits.
+const FRUGAL_SIZE_PER_REWRITE: usize = 20;
 /// A function with a single call is moved into its caller, where its body is walked again. In a chain of
 /// such functions that would take quadratic time, so a round moves any code at most this often.
 const MAX_MOVES: usize = 16;
@@ -151,10 +153,16 @@ pub(crate) fn run(
             wants_round: false,
         };
         program.functions = simplifier.top_level(&program.functions, &empty)?;
-        let wants_round = simplifier.wants_round;
-        report.rewrites += simplifier.rewrites;
+        let (wants_round, rewrites) = (simplifier.wants_round, simplifier.rewrites);
+        drop(simplifier);
+        report.rewrites += rewrites;
         clean::program(program);
         if !wants_round {
+            break;
+        } else if growth.is_frugal && rewrites < (program.size() / FRUGAL_SIZE_PER_REWRITE) as u64 {
+            for top in &mut program.functions {
+                top.for_each_function_mut(&mut |_, function| lift::unmark(function));
+            }
             break;
         }
     }
