@@ -9,12 +9,13 @@ use std::process::Command;
 
 use expect_test::expect_file;
 
-const CRATES: [&str; 6] = [
+const CRATES: [&str; 7] = [
     "trielog_trie",
     "trielog_functors",
     "trielog_language",
     "trielog",
     "trielog_typing",
+    "trielog_runtime",
     "trielog_compiler",
 ];
 

@@ -1,4 +1,4 @@
-//! An optimiser and an interpreter for Bril, OCaml and an IR in continuation-passing style.
+//! An optimiser, an interpreter and a native back end for Bril, OCaml and an IR in continuation-passing style.
 //!
 //! ```
 //! use trielog_compiler::interp::{self, Ending, RunOptions};
@@ -28,6 +28,7 @@
 //! | Read or write a program | [`bril`], [`ocaml`], and the methods of [`ir::Program`] |
 //! | Optimise it | [`pipeline`], with [`Options`] and [`Rules`] |
 //! | Run it | [`interp`] |
+//! | Build an executable | `native::build`, behind the feature `native`, which `cli` includes |
 //! | Write a pass | [`pipeline::Pass`], on the [`ir`] and with [`analysis`] |
 //! | Offer all of `trielogc` with that pass | `cli::main`, behind the default feature `cli` |
 //!
@@ -46,6 +47,8 @@ mod experiment;
 mod input;
 pub mod interp;
 pub mod ir;
+#[cfg(feature = "native")]
+pub mod native;
 pub mod ocaml;
 mod options;
 mod passes;

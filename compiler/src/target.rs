@@ -18,6 +18,8 @@ pub enum Target {
     /// The IR, as [`interp`](crate::interp) runs it. Each binding and exit costs an instruction.
     /// Constants and the arguments of edges are free.
     Interpreter,
+    /// Machine code, as `trielogc build` makes it. Jumps are nearly free. Calls and allocations cost, and so does size.
+    Native,
 }
 
 /// How much code growth is worth its gain on a target, in bindings and exits.
@@ -55,6 +57,13 @@ impl Target {
                 cold_tail: 8,
                 hot_tail: 20,
             },
+            // No jump is worth a copy, and an unrolled loop gains only what folds in it.
+            Self::Native => Costs {
+                unrolled_loop: 128,
+                unrolled_spare: 256,
+                cold_tail: 0,
+                hot_tail: 0,
+            },
             Self::Interpreter => Costs {
                 unrolled_loop: 256,
                 unrolled_spare: 512,
@@ -70,6 +79,7 @@ impl fmt::Display for Target {
         f.write_str(match self {
             Self::Bril => "bril",
             Self::Interpreter => "interpreter",
+            Self::Native => "native",
         })
     }
 }

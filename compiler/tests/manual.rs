@@ -15,12 +15,13 @@ use std::{env, fs};
 
 use libtest_mimic::{Arguments, Trial};
 
-const PAGES: [&str; 9] = [
+const PAGES: [&str; 10] = [
     "bril",
     "compiler",
     "experiments",
     "ir",
     "lowering",
+    "native",
     "ocaml",
     "passes",
     "peepholes",
@@ -45,7 +46,10 @@ fn main() -> ExitCode {
             expect_test::expect_file![page].assert_eq(&run_page(&text));
             Ok(())
         });
-        trial.with_ignored_flag(cfg!(not(unix)) || needs_ocaml && skips_ocaml)
+        let builds = cfg!(all(target_arch = "x86_64", target_os = "linux"));
+        trial.with_ignored_flag(
+            cfg!(not(unix)) || name == "native" && !builds || needs_ocaml && skips_ocaml,
+        )
     });
     libtest_mimic::run(&Arguments::from_args(), trials.into()).exit_code()
 }

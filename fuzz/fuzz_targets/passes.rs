@@ -10,6 +10,6 @@ libfuzzer_sys::fuzz_target!(
     |bytes: &[u8]| {
         let make = |dice: &mut Dice| Case::new(dice.pick(&[Language::Bril, Language::Ir]), dice);
         let outcome = model::check(&make(&mut Dice::new(bytes)));
-        assert!(outcome.is_ok(), "{}", model::report(bytes, make));
+        assert!(outcome.is_ok(), "{}", model::report(bytes, make, model::check));
     }
 );

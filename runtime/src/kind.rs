@@ -4,7 +4,6 @@ use std::fmt;
 
 /// What a variable may hold.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
-#[repr(C)]
 pub struct Kind {
     /// An index into `NAMES`.
     base: u8,
@@ -79,6 +78,16 @@ impl Kind {
                 .iter()
                 .zip(wanted)
                 .all(|(it, &wanted)| it.fits(wanted))
+    }
+
+    #[doc(hidden)]
+    pub fn to_bytes(self) -> [u8; 2] {
+        [self.base, self.pointers]
+    }
+
+    #[cfg(feature = "executable")]
+    pub(crate) fn from_bytes([base, pointers]: [u8; 2]) -> Self {
+        Self { base, pointers }
     }
 
     /// Whether a word of this kind is an object when it is odd.

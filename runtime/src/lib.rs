@@ -7,8 +7,12 @@
 
 mod cells;
 mod effect;
+#[cfg(feature = "executable")]
+mod executable;
 #[doc(hidden)]
 pub mod heap;
+#[doc(hidden)]
+pub mod image;
 mod kind;
 #[doc(hidden)]
 pub mod ocaml;
@@ -30,3 +34,8 @@ pub use op::Op;
 pub use state::{Process, Runtime};
 #[doc(hidden)]
 pub use stop::{Step, Stop, misshapen, trap};
+
+/// The object file that executables are linked with. It is empty on a system for which none are built.
+#[cfg(feature = "object")]
+#[doc(hidden)]
+pub static OBJECT: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/runtime.o"));

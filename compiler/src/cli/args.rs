@@ -12,12 +12,14 @@ use crate::experiment::{Edit, Experiment};
 use crate::pipeline::{Pass, Registry};
 use crate::{Error, Options, Target};
 
-/// Optimises and runs Bril, OCaml and IR programs.
+/// Optimises, runs and builds Bril, OCaml and IR programs.
 #[derive(Parser)]
 #[command(name = "trielogc", version)]
 pub enum Command {
     /// Optimise a program and run it
     Run(Run),
+    /// Optimise a program and make a native executable of it
+    Build(Build),
     /// Optimise a program and write it
     Opt(Opt),
     /// Show how two normalised programs differ; exit with 1 if they do
@@ -49,6 +51,18 @@ pub struct Run {
     /// The arguments of the program
     #[arg(last = true)]
     pub args: Vec<OsString>,
+}
+
+#[derive(Args)]
+pub struct Build {
+    /// The executable to write
+    #[arg(short, long, value_name = "FILE")]
+    pub output: PathBuf,
+    /// Make it collect at every allocation, to test the compiler
+    #[arg(long)]
+    pub collect_always: bool,
+    #[command(flatten)]
+    pub compile: Compile,
 }
 
 #[derive(Args)]
@@ -204,7 +218,7 @@ impl Pipeline {
 #[derive(Args)]
 #[command(next_help_heading = "Settings of the passes")]
 pub struct Settings {
-    /// The machine to optimise for [default: `bril` if Bril is read or written, else `interpreter`]
+    /// The machine to optimise for [default: `native` for `build`, `bril` if Bril is read or written, else `interpreter`]
     #[arg(long, value_name = "NAME")]
     target: Option<TargetName>,
     /// Do not evaluate primitives on constants
@@ -249,6 +263,7 @@ pub struct Settings {
 enum TargetName {
     Bril,
     Interpreter,
+    Native,
 }
 
 impl Settings {
@@ -257,6 +272,7 @@ impl Settings {
             target: self.target.map(|name| match name {
                 TargetName::Bril => Target::Bril,
                 TargetName::Interpreter => Target::Interpreter,
+                TargetName::Native => Target::Native,
             }),
             folds: !self.no_fold,
             strict_fold: self.strict_fold,

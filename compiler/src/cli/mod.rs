@@ -1,6 +1,7 @@
 //! The `trielogc` command, which another crate can offer with passes of its own.
 
 mod args;
+mod build;
 mod compile;
 mod diff;
 mod experiment;
@@ -49,6 +50,7 @@ pub fn main(registry: &Registry) -> ExitCode {
 fn dispatch(command: &Command, registry: &Registry) -> Result<u8, Error> {
     match command {
         Command::Run(run) => run::run(run, registry),
+        Command::Build(build) => build::build(build, registry).map(|()| 0),
         Command::Opt(opt) => {
             let source = Source::read(&opt.compile.files, opt.compile.from)?;
             let emit = output::form(opt, source.form)?;

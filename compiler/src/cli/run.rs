@@ -15,11 +15,7 @@ use crate::pipeline::Registry;
 pub fn run(args: &Run, registry: &Registry) -> Result<u8, Error> {
     let source = Source::read(&args.compile.files, args.compile.from)?;
     let program = compile(source.program, &args.compile, None, registry)?;
-    for name in missing_externals(&program) {
-        note(format_args!(
-            "warning: the external `{name}` is not supported; the run stops if it is called"
-        ));
-    }
+    warn_of_missing_externals(&program);
     let options = RunOptions {
         args: args.args.clone(),
         fuel: args.fuel,
@@ -43,6 +39,14 @@ pub fn run(args: &Run, registry: &Registry) -> Result<u8, Error> {
     }
     // The system keeps only the low byte of a status.
     Ok(ending.status() as u8)
+}
+
+pub fn warn_of_missing_externals(program: &Program) {
+    for name in missing_externals(program) {
+        note(format_args!(
+            "warning: the external `{name}` is not supported; the run stops if it is called"
+        ));
+    }
 }
 
 /// The externals that the runtime lacks and that `main` can reach.

@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 
-use super::{Cont, ContId, Edge, Exit, Function, Let, Operand, Stmt, Var};
+use super::{Const, Cont, ContId, Edge, Exit, Function, Let, Operand, Program, Stmt, Var};
 
 impl Exit {
     /// The edges of a jump or a switch. A call passes no arguments of its own, and has none.
@@ -146,6 +146,18 @@ impl Cont {
             .iter_mut()
             .for_each(|stmt| stmt.for_each_operand_mut(visit));
         self.exit.for_each_operand_mut(visit);
+    }
+}
+
+impl Program {
+    pub(crate) fn mentions_external(&self, names: &[&str]) -> bool {
+        let mut is_found = false;
+        for top in &self.functions {
+            top.for_each_operand(&mut |operand| {
+                is_found |= matches!(operand, Operand::Const(Const::External(name)) if names.contains(&&**name))
+            });
+        }
+        is_found
     }
 }
 

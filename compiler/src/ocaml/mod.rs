@@ -4,6 +4,7 @@
 //! translated, with what they use of the standard library, to a program that needs no OCaml to run.
 
 mod annotator;
+mod callbacks;
 mod lambda;
 mod library;
 mod ocamlc;
@@ -22,6 +23,14 @@ use tools::File;
 
 /// The unit that runs last, and flushes the output.
 const EXIT: &str = "Std_exit";
+
+/// The externals through which a program can tell how long a value lives.
+const SEEING_DEATH: [&str; 4] = [
+    "caml_weak_create",
+    "caml_ephe_create",
+    "caml_final_register",
+    "caml_final_register_called_without_value",
+];
 
 /// Compiles `.ml`, `.mli`, `.mll` and `.mly` files, given in link order, to a whole program. A folder
 /// stands for the files in it, in dependency order.
@@ -56,7 +65,15 @@ pub fn compile(files: &[PathBuf]) -> Result<Program, Error> {
     let mut units = Library(&compiler).load(&needed)?;
     let places = units.len() - 1..units.len() - 1 + own.len();
     units.splice(places.start..places.start, own);
-    translate::link(&units, |index| !places.contains(&index))
+    let link = |keeps_top_level| {
+        translate::link(&units, |index| !places.contains(&index), keeps_top_level)
+    };
+    let mut program = link(false)?;
+    if program.mentions_external(&SEEING_DEATH) {
+        program = link(true)?;
+    }
+    callbacks::add(&mut program);
+    Ok(program)
 }
 
 fn read_dump(dump: &str) -> Result<Vec<Unit>, Error> {

@@ -3,6 +3,7 @@
 //! A test that needs `ocamlc` says so and passes if there is none, except in CI.
 
 mod errors;
+mod executables;
 mod folders;
 mod knowledge;
 mod sandbox;
@@ -27,7 +28,14 @@ fn programs_behave_as_in_bytecode() {
     for program in programs {
         let name = program.file_name().into_string().unwrap();
         sandbox.write(&name, fs::read(program.path()).unwrap());
-        let expected = sandbox.compare(&[&name], &["-O0", "--passes=O2,lower,normalize"]);
+        let expected = sandbox.compare(
+            &[&name],
+            &[
+                "-O0",
+                "--passes=O2,lower,normalize",
+                "build -O2 --collect-always",
+            ],
+        );
         let checked = knowledge::run_checking_integers(&sandbox, &name);
         assert_eq!(stdout(&checked), stdout(&expected), "{}", stderr(&checked));
         assert_eq!(checked.status.code(), expected.status.code(), "{name}");

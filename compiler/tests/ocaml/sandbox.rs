@@ -5,6 +5,9 @@ use std::path::PathBuf;
 use std::process::{Command, Output};
 use std::{env, fs, io, thread};
 
+/// Whether executables can be built here.
+pub const BUILDS: bool = cfg!(all(target_arch = "x86_64", target_os = "linux"));
+
 pub struct Sandbox(tempfile::TempDir);
 
 impl Sandbox {
@@ -62,7 +65,17 @@ impl Sandbox {
         assert!(output.status.success(), "{}", stderr(&output));
     }
 
-    /// Expects of each level what bytecode prints, and its status. Gives those.
+    /// Builds an executable, and gives the command that runs it.
+    pub fn built(&self, args: &[&str]) -> Command {
+        let build = self.trielogc(&[&["build", "-o", "executable"], args].concat());
+        assert!(build.status.success(), "{}", stderr(&build));
+        let mut command = Command::new(self.path("executable"));
+        command.current_dir(&self.0);
+        command
+    }
+
+    /// Expects of each level what bytecode prints, and its status. Gives those. A level that starts with `build`
+    /// is that of an executable.
     pub fn compare(&self, files: &[&str], levels: &[&str]) -> Output {
         self.tool("ocamlc", &[&["-w", "-a", "-o", "bytecode"], files].concat());
         let expected = Command::new("ocamlrun")
@@ -71,7 +84,11 @@ impl Sandbox {
             .output()
             .unwrap();
         for level in levels {
-            let actual = self.trielogc(&[&["run", "--verify-each", level], files].concat());
+            let actual = match level.split(' ').collect::<Vec<_>>()[..] {
+                ["build", ..] if !BUILDS => continue,
+                ["build", ref flags @ ..] => self.built(&[flags, files].concat()).output().unwrap(),
+                _ => self.trielogc(&[&["run", "--verify-each", level], files].concat()),
+            };
             let context = format!("{files:?} at {level}: {}", stderr(&actual));
             assert_eq!(stdout(&actual), stdout(&expected), "{context}");
             assert_eq!(actual.status.code(), expected.status.code(), "{context}");

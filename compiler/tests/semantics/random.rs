@@ -1,9 +1,9 @@
-//! Passes keep the behaviour of random programs. `SEEDS=FROM..TO` chooses other seeds.
+//! Passes and the back end keep the behaviour of random programs. `SEEDS=FROM..TO` chooses other seeds.
 
 use std::ops::Range;
 use std::{env, panic};
 
-use crate::model::{self, Case, Dice, Language, Verdict, readers};
+use crate::model::{self, Case, Check, Dice, Language, Verdict, readers};
 
 fn seeds() -> Range<u64> {
     let chosen = env::var("SEEDS").unwrap_or_else(|_| "0..150".into());
@@ -17,15 +17,15 @@ fn bytes(seed: u64) -> [u8; 1024] {
     bytes
 }
 
-fn behaviour_is_kept(language: Language) {
+fn behaviour_is_kept(language: Language, check: Check) {
     let mut verdicts = Vec::new();
     for seed in seeds() {
         let (bytes, make) = (bytes(seed), |dice: &mut Dice| Case::new(language, dice));
-        match model::check(&make(&mut Dice::new(&bytes))) {
+        match check(&make(&mut Dice::new(&bytes))) {
             Ok(found) => verdicts.extend(found),
             Err(fault) => {
                 eprintln!("shrinking seed {seed}: {}", fault.sort);
-                panic!("seed {seed}: {}", model::report(&bytes, make));
+                panic!("seed {seed}: {}", model::report(&bytes, make, check));
             }
         }
     }
@@ -43,12 +43,24 @@ fn behaviour_is_kept(language: Language) {
 
 #[test]
 fn bril_programs_behave_as_before() {
-    behaviour_is_kept(Language::Bril);
+    behaviour_is_kept(Language::Bril, model::check);
 }
 
 #[test]
 fn higher_order_programs_behave_as_before() {
-    behaviour_is_kept(Language::Ir);
+    behaviour_is_kept(Language::Ir, model::check);
+}
+
+#[test]
+#[cfg(all(target_arch = "x86_64", target_os = "linux"))]
+fn bril_executables_behave_as_the_interpreter_does() {
+    behaviour_is_kept(Language::Bril, model::check_native);
+}
+
+#[test]
+#[cfg(all(target_arch = "x86_64", target_os = "linux"))]
+fn higher_order_executables_behave_as_the_interpreter_does() {
+    behaviour_is_kept(Language::Ir, model::check_native);
 }
 
 #[test]

@@ -19,6 +19,14 @@ fn externals_answer_as_ocaml_does() {
 }
 
 #[test]
+fn only_a_dummy_is_filled_in() {
+    let text = "fun main() { call $caml_update_dummy(@main, @main; done, exn) done(x): jump ret }";
+    assert!(
+        matches!(run(text).1.ending, Ending::Trap(error) if error.message().contains("wrong shape"))
+    );
+}
+
+#[test]
 fn an_unknown_external_fails_only_when_it_is_called() {
     let ending = |calls| {
         let text = format!(

@@ -9,9 +9,9 @@ use trielog_compiler::{Error, bril};
 
 use super::{Case, Language};
 
-const FUEL: u64 = 20_000;
+pub(super) const FUEL: u64 = 20_000;
 /// No pipeline makes a program this many times slower.
-const SLOWDOWN: u64 = 30;
+pub(super) const SLOWDOWN: u64 = 30;
 /// A program that passes make short, and that outlasts this without them, is taken to be endless.
 const ENDLESS: u64 = 50_000_000;
 /// Parts of the messages of the traps that passes need not keep.
@@ -41,20 +41,23 @@ pub struct Fault {
     pub detail: String,
 }
 
-fn fault(sort: &'static str) -> impl Fn(Error) -> Fault {
+pub(super) fn fault(sort: &'static str) -> impl Fn(Error) -> Fault {
     move |error| Fault {
         sort,
         detail: error.to_string(),
     }
 }
 
+/// A judge of cases.
+pub type Check = fn(&Case) -> Result<Vec<Verdict>, Fault>;
+
 #[derive(Debug, PartialEq, Eq)]
-struct Behaviour {
-    output: String,
-    ending: Ending,
+pub(super) struct Behaviour {
+    pub output: String,
+    pub ending: Ending,
 }
 
-fn behaviour(program: &Program, args: &[String], fuel: u64) -> Behaviour {
+pub(super) fn behaviour(program: &Program, args: &[String], fuel: u64) -> Behaviour {
     let (mut options, mut output) = (RunOptions::default(), Vec::new());
     (options.args, options.fuel) = (args.iter().map(Into::into).collect(), Some(fuel));
     let ending = interp::run(program, &options, &mut output).ending;
@@ -78,7 +81,12 @@ impl Behaviour {
 
 /// Verifies after each pass, and compares output and endings, also through each written form.
 pub fn check(case: &Case) -> Result<Vec<Verdict>, Fault> {
-    panic::catch_unwind(AssertUnwindSafe(|| compare(case))).unwrap_or_else(|cause| {
+    unwinding(|| compare(case))
+}
+
+/// Takes a panic for a fault.
+pub(super) fn unwinding<T>(work: impl FnOnce() -> Result<T, Fault>) -> Result<T, Fault> {
+    panic::catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|cause| {
         let text = cause.downcast_ref::<&str>().map(ToString::to_string);
         let detail = text
             .or_else(|| cause.downcast_ref().cloned())
@@ -147,7 +155,7 @@ fn compare(case: &Case) -> Result<Vec<Verdict>, Fault> {
     Ok(expected.iter().map(verdict).collect())
 }
 
-fn compile(case: &Case, program: Program) -> Result<Program, Fault> {
+pub(super) fn compile(case: &Case, program: Program) -> Result<Program, Fault> {
     let registry = Registry::standard();
     let mut compilation = Compilation::new(program, &registry, &case.options);
     for pass in registry.expand(&case.passes).unwrap() {
@@ -161,7 +169,7 @@ fn compile(case: &Case, program: Program) -> Result<Program, Fault> {
     Ok(compilation.finish())
 }
 
-fn verdict(behaviour: &Behaviour) -> Verdict {
+pub(super) fn verdict(behaviour: &Behaviour) -> Verdict {
     match &behaviour.ending {
         Ending::Exit(_) => Verdict::Finished,
         Ending::OutOfFuel => Verdict::OutOfFuel,

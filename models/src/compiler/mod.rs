@@ -4,6 +4,7 @@ mod bril;
 mod check;
 mod dice;
 mod ir;
+mod native;
 pub mod readers;
 mod shrink;
 
@@ -14,8 +15,9 @@ use trielog_compiler::ir::Program;
 use trielog_compiler::pipeline::Registry;
 use trielog_compiler::{Error, Options, Rules};
 
-pub use check::{Verdict, check};
+pub use check::{Check, Verdict, check};
 pub use dice::Dice;
+pub use native::check_native;
 pub use shrink::report;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -2,18 +2,19 @@
 
 use trielog_compiler::Options;
 
-use super::{Case, Dice, check};
+use super::{Case, Check, Dice};
 
 /// The most lines, or blocks, that are dropped at once.
 const MAX_RUN: usize = 12;
 
 /// Describes the fault of the case that `bytes` make, with a small case that shows it.
-pub fn report(bytes: &[u8], make: impl Fn(&mut Dice) -> Case) -> String {
+pub fn report(bytes: &[u8], make: impl Fn(&mut Dice) -> Case, check: Check) -> String {
     let case = |bytes: &[u8]| make(&mut Dice::new(bytes));
     let sort = check(&case(bytes)).expect_err("the case has no fault").sort;
     let mut shrinker = Shrinker {
         best: case(bytes),
         sort,
+        check,
     };
     shrinker.choices(bytes.to_vec(), case);
     // Any damage would keep a program refused.
@@ -27,13 +28,14 @@ pub fn report(bytes: &[u8], make: impl Fn(&mut Dice) -> Case) -> String {
 struct Shrinker {
     best: Case,
     sort: &'static str,
+    check: Check,
 }
 
 impl Shrinker {
     fn attempt(&mut self, edit: impl FnOnce(&mut Case)) -> bool {
         let mut case = self.best.clone();
         edit(&mut case);
-        let is_kept = check(&case).is_err_and(|fault| fault.sort == self.sort);
+        let is_kept = (self.check)(&case).is_err_and(|fault| fault.sort == self.sort);
         if is_kept {
             self.best = case;
         }

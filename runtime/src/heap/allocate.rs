@@ -41,7 +41,7 @@ impl Heap {
     fn old_place(&mut self, bytes: usize) -> usize {
         assert!(bytes <= self.old.room(), "out of memory");
         self.old.next += bytes;
-        if bytes <= MAX_YOUNG_BYTES || self.old.next > self.major_limit || self.collects_always {
+        if bytes <= MAX_YOUNG_BYTES || self.is_overgrown() || self.collects_always {
             self.request(Collection::Minor);
         }
         self.old.next - bytes
@@ -90,7 +90,12 @@ impl Heap {
     pub(crate) fn filled(&mut self, header: Header, word: u64) -> u64 {
         self.count(1 + header.count());
         let object = self.blank(header);
-        self.words_mut(object).fill(word);
+        match self.words_mut(object) {
+            // Most strings are this short, and need no call.
+            [first] => *first = word,
+            [first, second] => (*first, *second) = (word, word),
+            words => words.fill(word),
+        }
         object
     }
 

@@ -1,16 +1,14 @@
 //! Finding what is live in the old space. The bitmap has a bit for each word of a live object, so that counting
 //! bits gives an object's place after compaction, as in Kermany and Petrank's Compressor.
 
-use super::object::{address, traced};
+use rustc_hash::FxHashMap;
+
+use super::object::{DATA, FIRST_KEY, address, traced};
 use super::spaces::{OldSpace, is_within};
 use super::{ABSENT, Header, Shape};
 
 /// How many objects are on their way from memory while one is scanned.
 const PREFETCHED: usize = 16;
-
-// An ephemeron's words, counted from its header.
-const DATA: usize = 2;
-const FIRST_KEY: usize = 3;
 
 pub(super) struct Marks {
     pub start: usize,
@@ -19,8 +17,9 @@ pub(super) struct Marks {
     /// Objects that are reached, but may not be marked yet.
     todo: Vec<u64>,
     ephemerons: Vec<u64>,
-    /// The first so many of those have had their data reached.
-    resolved: usize,
+    /// Those whose keys are to be looked at, and those that wait for a key to be marked.
+    woken: Vec<u64>,
+    waiting: FxHashMap<u64, Vec<u64>>,
 }
 
 #[inline(always)]
@@ -33,11 +32,11 @@ fn prefetch(object: u64) {
     }
 }
 
-/// All the words of an object, with its header.
-fn whole<'a>(object: u64) -> &'a mut [u64] {
+/// The words of an object, after its header.
+fn words<'a>(object: u64) -> &'a mut [u64] {
     let start = address(object);
     // SAFETY: the header counts the words, and the callers hold one object at a time.
-    unsafe { std::slice::from_raw_parts_mut(start, 1 + Header(*start).count()) }
+    unsafe { std::slice::from_raw_parts_mut(start.add(1), Header(*start).count()) }
 }
 
 impl Marks {
@@ -48,7 +47,8 @@ impl Marks {
             bits: vec![0; old.used() / 512 + 1],
             todo: Vec::new(),
             ephemerons: Vec::new(),
-            resolved: 0,
+            woken: Vec::new(),
+            waiting: FxHashMap::default(),
         }
     }
 
@@ -90,12 +90,16 @@ impl Marks {
         if !self.is_dead(object) {
             return;
         }
+        if !self.waiting.is_empty() {
+            self.wake(object);
+        }
         let start = address(object);
         // SAFETY: it is an object, and its header counts its words.
         unsafe {
             let header = Header(*start);
             self.set(self.position(object), 1 + header.count());
             if header.is(Shape::Ephemeron) {
+                self.woken.push(object);
                 return self.ephemerons.push(object);
             }
             // The first field is followed first, so that a list of objects does not pile up.
@@ -127,28 +131,29 @@ impl Marks {
     /// Marks all that has been reached can reach. An ephemeron leads to its data once all its keys are live.
     pub fn finish(&mut self) {
         self.drain();
-        let mut has_changed = true;
-        while std::mem::take(&mut has_changed) {
-            let mut next = self.resolved;
-            while let Some(&ephemeron) = self.ephemerons.get(next) {
-                let words = whole(ephemeron);
-                if words[DATA] == ABSENT || !words[FIRST_KEY..].iter().any(|&key| self.is_dead(key))
-                {
-                    self.ephemerons.swap(next, self.resolved);
-                    self.resolved += 1;
-                    has_changed |= self.is_dead(words[DATA]);
-                    self.reach(words[DATA]);
-                    self.drain();
-                }
-                next += 1;
+        while let Some(ephemeron) = self.woken.pop() {
+            let words = words(ephemeron);
+            if !self.is_dead(words[DATA]) {
+                continue;
             }
+            match words[FIRST_KEY..].iter().find(|&&key| self.is_dead(key)) {
+                Some(&key) => self.waiting.entry(key).or_default().push(ephemeron),
+                None => self.todo.push(words[DATA]),
+            }
+            self.drain();
         }
+    }
+
+    #[cold]
+    fn wake(&mut self, key: u64) {
+        self.woken
+            .extend(self.waiting.remove(&key).into_iter().flatten());
     }
 
     /// Empties the places of dead keys, and the data that went with them.
     pub fn clear_ephemerons(&self) {
         for &ephemeron in &self.ephemerons {
-            let (data, keys) = whole(ephemeron).split_at_mut(FIRST_KEY);
+            let (data, keys) = words(ephemeron).split_at_mut(FIRST_KEY);
             for key in keys.iter_mut().filter(|key| self.is_dead(**key)) {
                 (*key, data[DATA]) = (ABSENT, ABSENT);
             }

@@ -25,6 +25,7 @@ use std::io;
 
 use finalisers::Finalisers;
 pub use object::{ABSENT, Header, MAX_WORDS, Shape, index, is_object};
+pub(crate) use object::{DATA, FIRST_KEY};
 pub use policy::MAX_NURSERY_BYTES;
 use spaces::{Nursery, OldSpace};
 
@@ -61,7 +62,10 @@ pub struct Heap {
     /// The address past which the old space is due for a major collection.
     major_limit: usize,
     /// Whether to leave room for only one allocation, which shows up a missing root at once.
-    pub collects_always: bool,
+    collects_always: bool,
+    /// Whether the program can tell when a value dies, and the words it had allocated at the last major collection.
+    pub(crate) is_watched: bool,
+    allocated_by_major: u64,
     pub(crate) finalisers: Finalisers,
     pub statistics: Statistics,
 }
@@ -96,6 +100,8 @@ impl Heap {
             remembered_limit: policy::MIN_REMEMBERED,
             due: None,
             collects_always: false,
+            is_watched: false,
+            allocated_by_major: 0,
             finalisers: Finalisers::default(),
             statistics: Statistics::default(),
         })
@@ -107,6 +113,16 @@ impl Heap {
         self.due.is_some()
     }
 
+    /// From now on, leaves room for only one allocation at a time. The nursery must be empty.
+    pub fn collect_always(&mut self) {
+        self.collects_always = true;
+        self.nursery.reset(0);
+    }
+
+    pub fn old_start(&self) -> usize {
+        self.old.start
+    }
+
     pub(crate) fn request(&mut self, collection: Collection) {
         self.due = self.due.max(Some(collection));
     }
@@ -116,8 +132,11 @@ impl Heap {
         let work = self.empty_nursery(roots);
         let is_stressed = self.collects_always
             && policy::is_stress_major(self.statistics.minor_collections, self.old.used());
-        if self.due == Some(Collection::Major) || self.old.next > self.major_limit || is_stressed {
+        let allocated = self.statistics.allocated_words - self.allocated_by_major;
+        let is_late = self.is_watched && allocated > policy::watched_words(self.old.used());
+        if is_late || self.due == Some(Collection::Major) || self.is_overgrown() || is_stressed {
             self.compact(roots);
+            self.allocated_by_major = self.statistics.allocated_words;
             let allowed = policy::old_bytes(self.old.used()).min(self.old.capacity);
             self.major_limit = self.old.start + allowed;
         }
@@ -134,6 +153,11 @@ impl Heap {
     /// The words that may be live, if the last collection left more than that.
     pub fn exceeded_limit(&self) -> Option<usize> {
         (self.old.used() > self.old.capacity).then_some(self.old.capacity / 8)
+    }
+
+    /// Whether the old space is due for a major collection.
+    pub fn is_overgrown(&self) -> bool {
+        self.old.next > self.major_limit
     }
 
     /// The words in the old space.

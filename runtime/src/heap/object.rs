@@ -31,6 +31,10 @@ pub enum Shape {
 /// The most words in one object, without its header.
 pub const MAX_WORDS: usize = (1 << 31) - 1;
 
+// The places in an ephemeron.
+pub(crate) const DATA: usize = 1;
+pub(crate) const FIRST_KEY: usize = 2;
+
 /// An empty place of an ephemeron. It is odd and in no space, so it is no value, and is never followed.
 pub const ABSENT: u64 = 1;
 

@@ -40,6 +40,12 @@ pub(super) fn old_bytes(live: usize) -> usize {
     live + MIN_OLD_ROOM.max(live)
 }
 
+/// The most words between two major collections, if a program waits for weak references or finalisers. Little may be
+/// promoted meanwhile, so the growth of the old space does not set the pace alone.
+pub(super) fn watched_words(old_bytes: usize) -> u64 {
+    (8 * old_bytes).max(1 << 21) as u64
+}
+
 /// Whether a heap that always collects also compacts this time. It does so less often as it grows, which keeps
 /// the cost of an allocation constant.
 pub(super) fn is_stress_major(collections: u64, old_bytes: usize) -> bool {

@@ -8,6 +8,10 @@ use crate::{Runtime, Step, tag, word};
 /// The fields of `Gc.control` as OCaml starts with them.
 const DEFAULT_SETTINGS: [i64; 11] = [1 << 18, 15, 80, 0, 500, 1 << 20, 2, 1, 44, 100, 8192];
 
+// The tags of callbacks.
+const SIGNAL_HANDLER: u8 = 0;
+const FINALISER: u8 = 1;
+
 externals! { rt;
     "gc_minor"(_: ()) => rt.heap.request(Collection::Minor);
     "gc_major" | "gc_full_major" | "gc_compaction"(_: ()) => rt.heap.request(Collection::Major);
@@ -28,8 +32,11 @@ externals! { rt;
     "final_register"(function: Value, value: Value) => rt.finalise(function, value, true)?;
     "final_register_called_without_value"(function: Value, value: Value) => rt.finalise(function, value, false)?;
     #[noalloc] "final_release"(_: ()) => rt.ocaml.is_finalising = false;
-    // Ours: a function that is due to be called, with its argument, or else `()`.
-    "next_callback"(_: ()) => rt.next_callback().map_or(0, |call| rt.heap.block(0, call));
+    // The rest are ours.
+    #[noalloc] "keep_alive"(value: Value) => rt.ocaml.kept.push(value);
+    // This gives a function that is due to be called, with its argument, or else `()`.
+    "next_callback"(_: ()) => rt.next_callback().map_or(0, |(sort, call)| rt.heap.block(sort, call));
+    #[noalloc] "end_callback"(call: Value) => rt.ocaml.is_finalising &= rt.heap.tag(call)? != FINALISER;
 }
 
 impl Runtime<'_> {
@@ -52,17 +59,18 @@ impl Runtime<'_> {
             return self.invalid("Gc.finalise");
         }
         self.heap.finalisers.watch(function, value, takes_value);
+        self.heap.is_watched = true;
         Ok(())
     }
 
     /// A finaliser does not start while another runs, unless that has called `Gc.finalise_release`.
-    fn next_callback(&mut self) -> Option<[Value; 2]> {
+    fn next_callback(&mut self) -> Option<(u8, [Value; 2])> {
         let handler = self.ocaml.signals.next_due();
         if handler.is_some() || self.ocaml.is_finalising {
-            return handler;
+            return Some((SIGNAL_HANDLER, handler?));
         }
-        let finaliser = self.heap.finalisers.next_due();
-        self.ocaml.is_finalising = finaliser.is_some();
-        finaliser
+        let finaliser = self.heap.finalisers.next_due()?;
+        self.ocaml.is_finalising = true;
+        Some((FINALISER, finaliser))
     }
 }

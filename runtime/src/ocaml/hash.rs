@@ -2,7 +2,7 @@
 
 use smallvec::{SmallVec, smallvec};
 
-use super::bigarray::{Element, Number, View};
+use super::bigarray::{Number, View};
 use super::external::{Convert, Value};
 use crate::Step;
 use crate::heap::{Heap, Shape};
@@ -143,7 +143,7 @@ impl Murmur {
 fn bigarray(heap: &Heap, value: Value) -> Step<u32> {
     let array = View::from_value(heap, value)?;
     let (bytes, element, mut state) = (array.bytes(heap)?, array.element, Murmur(0));
-    let is_word = matches!(element, Element::Signed(8) | Element::Boxed(Shape::Native));
+    let is_word = element.is_word();
     let bytes = &bytes[..bytes.len().min(if is_word { 512 } else { 256 })];
     for number in element.numbers(bytes) {
         match (number, element.number_size()) {

@@ -113,6 +113,8 @@ pub(crate) struct State {
     /// The objects that they hold.
     roots: [u64; ARGV + 1],
     channels: channels::Channels,
+    /// The values of top-level variables.
+    kept: Vec<u64>,
     signals: signals::Signals,
     is_finalising: bool,
     next_object_id: i64,
@@ -129,6 +131,7 @@ impl State {
         Self {
             roots,
             channels: channels::Channels::new(writes_to_stdout),
+            kept: Vec::new(),
             signals: signals::Signals::default(),
             is_finalising: false,
             next_object_id: 0,
@@ -139,7 +142,10 @@ impl State {
     }
 
     pub fn roots(&mut self) -> impl Iterator<Item = &mut u64> {
-        self.roots.iter_mut().chain(self.signals.roots())
+        self.roots
+            .iter_mut()
+            .chain(&mut self.kept)
+            .chain(self.signals.roots())
     }
 }
 

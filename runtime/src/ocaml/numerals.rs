@@ -1,12 +1,16 @@
 //! Numbers to and from text.
 
 use super::Runtime;
-use super::external::{Int32, Int64, Native};
+use super::external::{Int32, Int64, Native, Value};
 use crate::Step;
 use crate::scalar::{Format, parse_float, parse_integer};
 
 externals! { rt;
-    "format_int"(format: String, n: i64) => rt.format_integer(&format, n, 63)?;
+    "format_int"(format: Value, n: i64) => match rt.heap.bytes(format)? {
+        // That of `string_of_int`.
+        b"%d" => rt.heap.string(itoa::Buffer::new().format(n).as_bytes()),
+        _ => rt.format_integer(&String::from_value(&rt.heap, format)?, n, 63)?.into_value(&mut rt.heap),
+    };
     "int32_format"(format: String, n: Int32) => rt.format_integer(&format, n.0.into(), 32)?;
     "int64_format"(format: String, n: Int64) => rt.format_integer(&format, n.0, 64)?;
     "nativeint_format"(format: String, n: Native) => rt.format_integer(&format, n.0, 64)?;

@@ -2,6 +2,8 @@
 
 use std::iter::repeat_n;
 
+use rustc_hash::FxHashSet;
+
 use super::Runtime;
 use super::external::Value;
 use crate::Step;
@@ -17,6 +19,7 @@ externals! { rt;
     #[noalloc] "obj_tag"(value: Value) => if is_object(value) { rt.heap.tag(value)?.into() } else { INT_TAG };
     #[noalloc] "obj_is_block"(value: Value) => is_object(value);
     #[noalloc] "obj_set_tag"(block: Value, tag: i64) => rt.heap.set_tag(block, tag as u8)?;
+    #[noalloc] "obj_reachable_words"(value: Value) => rt.reachable_words(value)? as i64;
     "obj_dup"(value: Value) => rt.heap.duplicate(value)?;
     "obj_with_tag"(tag: i64, block: Value) => {
         let fields = rt.heap.contents(block, Shape::Block)?.to_vec();
@@ -73,12 +76,31 @@ impl Runtime<'_> {
         Ok(place.map_or(0, |place| methods[place][0]))
     }
 
+    /// It counts constants too, and nothing within a closure of the interpreter or an ephemeron.
+    fn reachable_words(&self, value: Value) -> Step<usize> {
+        let (mut seen, mut todo, mut words) = (FxHashSet::default(), vec![value], 0);
+        while let Some(value) = todo.pop() {
+            if is_object(value) && seen.insert(value) {
+                words += 1 + self
+                    .heap
+                    .size(value)
+                    .unwrap_or(self.heap.header(value)?.count());
+                todo.extend(self.heap.contents(value, Shape::Block).unwrap_or_default());
+            }
+        }
+        Ok(words)
+    }
+
     fn fill_in(&mut self, dummy: Value, value: Value) -> Step<()> {
         let heap = &mut self.heap;
-        // The same holds of the last field of the block that `flatten` makes in its place.
         if heap.tag(dummy)? == tag::CLOSURE && heap.tag(value)? == tag::CLOSURE {
-            let header = heap.header(dummy)?;
-            return heap.set_word(dummy, header.shape(), header.count().wrapping_sub(1), value);
+            // It calls the function in its last word, be it the interpreter's or the block that `flatten` makes.
+            let shape = if heap.is(dummy, Shape::Block) {
+                Shape::Block
+            } else {
+                Shape::Partial
+            };
+            return heap.set_word(dummy, shape, heap.words(dummy).len().wrapping_sub(1), value);
         }
         let length = heap.items(value)?.len();
         if length != heap.items(dummy)?.len() {

@@ -65,7 +65,8 @@ mod platform {
         duplicate.map(File::from)
     }
 
-    /// Waits until a read would not block. Gives false if a signal comes first.
+    /// Waits until a read would not block. Gives false if a signal comes first, or after a while, since
+    /// one may go to another thread.
     pub fn await_input(file: &File) -> bool {
         let mut wanted = libc::pollfd {
             fd: file.as_raw_fd(),
@@ -73,8 +74,8 @@ mod platform {
             revents: 0,
         };
         // SAFETY: it is given one descriptor.
-        let ready = unsafe { libc::poll(&mut wanted, 1, -1) };
-        ready >= 0 || io::Error::last_os_error().kind() != io::ErrorKind::Interrupted
+        let ready = unsafe { libc::poll(&mut wanted, 1, 100) };
+        ready > 0 || ready < 0 && io::Error::last_os_error().kind() != io::ErrorKind::Interrupted
     }
 
     /// The seconds that this thread has run.

@@ -130,6 +130,8 @@ mod platform {
     pub fn install(number: c_int, behaviour: Value) -> io::Result<Disposition> {
         // SAFETY: zeros are no flags and an empty mask.
         let mut wanted: Disposition = unsafe { std::mem::zeroed() };
+        // The program's own stack may be full.
+        wanted.sa_flags = SA_ONSTACK;
         wanted.sa_sigaction = match behaviour {
             DEFAULT => SIG_DFL,
             IGNORE => SIG_IGN,

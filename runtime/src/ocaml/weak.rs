@@ -2,14 +2,12 @@
 
 use super::MAX_ARRAY_LENGTH;
 use super::external::{Value, span};
-use crate::heap::{ABSENT, Shape};
+use crate::heap::{ABSENT, DATA, FIRST_KEY, Shape};
 use crate::{Runtime, Step, misshapen};
-
-const DATA: usize = 1;
-const FIRST_KEY: usize = 2;
 
 externals! { rt;
     "weak_create" | "ephe_create"(keys: i64) => {
+        rt.heap.is_watched = true;
         let length = if (0..MAX_ARRAY_LENGTH).contains(&keys) { FIRST_KEY as i64 + keys } else { -1 };
         rt.filled(Shape::Ephemeron, length, ABSENT, "Weak.create")?
     };

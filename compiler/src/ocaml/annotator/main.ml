@@ -86,10 +86,40 @@ let mark_typed facts = function
     | _ -> Lapply call)
   | other -> other
 
+(* The hashes of the constant tags that are matched against values which may be pointers. *)
+let mixed_tags structure =
+  let tags = Hashtbl.create 16 in
+  let pat : type k. Tast_iterator.iterator -> k general_pattern -> unit =
+   fun iterator p ->
+    (match p.pat_desc with
+     | Tpat_variant (label, None, _) when Typeopt.maybe_pointer_type p.pat_env p.pat_type = Pointer ->
+       Hashtbl.replace tags (Btype.hash_variant label) ()
+     | _ -> ());
+    Tast_iterator.default_iterator.pat iterator p
+  in
+  let iterator = { Tast_iterator.default_iterator with pat } in
+  iterator.structure iterator structure;
+  fun n -> List.exists (Hashtbl.mem tags) [ n - 1; n; n + 1 ]
+
+(* A match on such tags orders pointers as if they were integers, which the passes take never to happen.
+   So an integer beyond every hash stands in for a pointer. *)
+let guard_order is_near_tag =
+  let as_integer v =
+    Lifthenelse (Lprim (Pisint, [ v ], Loc_unknown), v, Lconst (Const_base (Const_int (1 lsl 40))))
+  in
+  function
+  | Lprim
+      ((Pintcomp (Clt | Cle | Cgt | Cge) as test), [ v; (Lconst (Const_base (Const_int n)) as bound) ], Loc_unknown)
+    when is_near_tag n -> Lprim (test, [ as_integer v; bound ], Loc_unknown)
+  | Lprim (Poffsetint n, [ v ], Loc_unknown) when is_near_tag (-n) ->
+    Lprim (Poffsetint n, [ as_integer v ], Loc_unknown)
+  | other -> other
+
 let implementation ~start_from:_ ~source_file ~output_prefix =
   let backend info { structure; coercion; _ } =
     let facts = facts_by_location structure in
     (Translmod.transl_implementation (Version.unit_name info) (structure, coercion)).code
+    |> Lambda.map (guard_order (mixed_tags structure))
     |> Lambda.map mark_alias
     |> Simplif.simplify_lambda
     |> Lambda.map (mark_typed facts)

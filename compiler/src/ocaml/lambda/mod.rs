@@ -1,6 +1,7 @@
 //! OCaml's Lambda language, read from the dumps of `ocamlc` and reduced to a small core.
 
 mod atomics;
+mod bigarrays;
 mod constants;
 mod cursor;
 mod forms;
@@ -13,6 +14,7 @@ use std::ops::Index;
 use ahash::AHashMap;
 
 use crate::ir::{Boxed, Const, Kind, Name, Prim};
+pub(super) use bigarrays::BigarrayAccess;
 pub(super) use reader::read;
 
 /// A compilation unit. Its expressions lie in a list, so that dropping a deep one does not recurse.
@@ -76,6 +78,7 @@ pub(super) enum Expr {
         callee: Id,
         args: Vec<Id>,
     },
+    Bigarray(BigarrayAccess, Vec<Id>),
     External {
         name: Name,
         args: Vec<Id>,

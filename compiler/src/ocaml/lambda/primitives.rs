@@ -153,6 +153,9 @@ impl Reader<'_> {
             (_, &[unit]) if let Some(n) = system_constant(name) => Expr::Seq(unit, self.int(n)),
             _ if let Some(id) = self.atomic(name, &args) => return Ok(id),
             _ if name.starts_with("makearray") => return Ok(self.array(name, args)),
+            (_, [_, _, ..]) if let Some(access) = super::BigarrayAccess::named(name) => {
+                Expr::Bigarray(access, args)
+            }
             _ => Expr::External {
                 name: external_name(name, args.len()).into(),
                 args,

@@ -6,7 +6,7 @@
 
 use std::mem::replace;
 
-use ahash::AHashMap;
+use ahash::{AHashMap, AHashSet};
 
 use super::builder::{Builder, Label};
 use super::{Binding, Destination, Translator, UNIT, Value};
@@ -14,7 +14,7 @@ use crate::Error;
 use crate::ir::{
     ContId, Dialect, Function, Let, Meta, Name, Operand, Prim, Program, Stmt, Var, Vars,
 };
-use crate::ocaml::lambda::{Expr, Id, Unit};
+use crate::ocaml::lambda::{Expr, Id, Local, Unit};
 
 const MODULE: Prim = Prim::MakeBlock {
     tag: 0,
@@ -28,6 +28,9 @@ pub(super) struct Linker {
     /// Where the current unit sends its value.
     end: Option<Label>,
     is_in_library: bool,
+    keeps_top_level: bool,
+    /// The variables of the unit that stay alive for that reason.
+    kept: AHashSet<Local>,
     /// The fields of postponed blocks.
     fields: AHashMap<Var, Vec<Operand>>,
     /// With its place in `main`, until it is put there.
@@ -41,10 +44,12 @@ enum Postponed {
     Functions { unit: usize, group: Vec<(Var, Id)> },
 }
 
-/// A program that runs the units in order. `is_library` tells them by their index.
+/// A program that runs the units in order. `is_library` tells them by their index. With `keeps_top_level`, what the
+/// others bind at top level stays alive to the end, as it does in OCaml.
 pub(in crate::ocaml) fn link(
     units: &[Unit],
     is_library: impl Fn(usize) -> bool,
+    keeps_top_level: bool,
 ) -> Result<Program, Error> {
     let main = Function::new(Program::MAIN.into(), Vec::new(), Vec::new());
     let mut translator = Translator {
@@ -58,7 +63,10 @@ pub(in crate::ocaml) fn link(
         catches: AHashMap::new(),
         builder: Builder::new(main, Vars::default()),
         nesting: 0,
-        linker: Linker::default(),
+        linker: Linker {
+            keeps_top_level,
+            ..Linker::default()
+        },
         integer: Meta::default().with(Meta::INTEGER),
         selectors: AHashMap::new(),
         error: None,
@@ -82,6 +90,15 @@ impl Translator<'_> {
     fn run_unit(&mut self, index: usize, is_library: bool) -> Option<()> {
         let (unit, end) = (&self.units[index], self.builder.label());
         (self.current, self.linker.end, self.linker.is_in_library) = (index, Some(end), is_library);
+        self.linker.kept.clear();
+        let mut rest = Some(unit.body).filter(|_| self.linker.keeps_top_level && !is_library);
+        while let Some(id) = rest {
+            rest = match unit[id] {
+                Expr::Let { local, body, .. } => self.linker.kept.insert(local).then_some(body),
+                Expr::Seq(_, body) | Expr::LetRec { body, .. } => Some(body),
+                _ => None,
+            };
+        }
         for &(local, id) in &unit.hoisted {
             let value = self.value(id)?;
             self.define(local, value);
@@ -106,6 +123,14 @@ impl Translator<'_> {
                     .map(|fields| Value::Plain(self.module(fields))),
             ),
             _ => None,
+        }
+    }
+
+    /// Gives the runtime the value of a variable, if that is to stay alive.
+    pub(super) fn keep(&mut self, local: Local, value: &Operand) {
+        if self.nesting == 0 && self.linker.kept.contains(&local) && value.var().is_some() {
+            self.builder
+                .call_external("caml_keep_alive", vec![value.clone()]);
         }
     }
 

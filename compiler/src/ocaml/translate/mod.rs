@@ -2,6 +2,7 @@
 //!
 //! A method that returns an `Option` gives `None` when control does not get past what it translated.
 
+mod bigarrays;
 mod builder;
 mod control;
 mod linking;
@@ -147,6 +148,7 @@ impl<'a> Translator<'a> {
                         self.functions(&[(local, value)]);
                     } else {
                         let value = self.value(value)?;
+                        self.keep(local, &value);
                         self.define(local, value);
                     }
                     body
@@ -193,6 +195,7 @@ impl<'a> Translator<'a> {
                     .call(Const::External(name.clone()).into(), args)
             }
             Expr::Operation(operation, args) => return self.operation(*operation, args),
+            Expr::Bigarray(access, args) => return self.bigarray(*access, args),
             Expr::CopyRecord { record, .. } => {
                 let record = self.value(*record)?;
                 self.builder

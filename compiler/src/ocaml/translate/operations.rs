@@ -47,7 +47,7 @@ impl Translator<'_> {
     }
 
     /// The number that is the value of an expression.
-    fn number(&mut self, id: Id, wanted: Boxed) -> Option<Operand> {
+    pub(super) fn number(&mut self, id: Id, wanted: Boxed) -> Option<Operand> {
         let value = match self.evaluate(id)? {
             Value::Unboxed(boxed, number) if boxed == wanted => return Some(number),
             value => self.boxed(value),
@@ -98,7 +98,7 @@ impl Translator<'_> {
         Some(())
     }
 
-    fn require_index(&mut self, index: Operand, length: Operand) -> Option<()> {
+    pub(super) fn require_index(&mut self, index: Operand, length: Operand) -> Option<()> {
         let is_inside = self.integers(IntOp::Ult, index, length);
         self.require(is_inside, exception::index_out_of_bounds())
     }

@@ -97,3 +97,12 @@ let () =
   print_newline ();
   at_exit (fun () -> print_string "last");
   raise Not_found
+
+(* OCaml finds these tags by comparisons, which a tag with an argument goes through too. *)
+let () =
+  let other = function `P n -> string_of_int n | _ -> "other" in
+  let sparse = function `A -> "a" | `Bb -> "b" | `Ccc -> "c" | `Dddd -> "d" | `Eeeee -> "e" | v -> other v in
+  let dense = function `A | `B | `C -> "near" | v -> other v in
+  List.iter
+    (fun v -> print_endline (Sys.opaque_identity sparse v ^ Sys.opaque_identity dense v))
+    [`A; `B; `Bb; `Eeeee; `Q; `P (Sys.opaque_identity 42)]

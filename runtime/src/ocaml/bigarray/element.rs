@@ -48,6 +48,11 @@ impl Element {
         self.number_size() << u8::from(matches!(self, Self::Complex(_)))
     }
 
+    /// Whether its size is that of the machine's word.
+    pub(in crate::ocaml) fn is_word(self) -> bool {
+        matches!(self, Self::Signed(8) | Self::Boxed(Shape::Native))
+    }
+
     pub(in crate::ocaml) fn number_size(self) -> usize {
         match self {
             Self::Signed(size) | Self::Unsigned(size) | Self::Float(size) | Self::Complex(size) => {

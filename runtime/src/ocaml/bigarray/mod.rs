@@ -2,6 +2,7 @@
 //! [`tag::CUSTOM`] and the fields below. Compiled code reads those itself where it knows the kind.
 
 mod element;
+pub(super) mod marshal;
 
 use std::ops::Range;
 

@@ -22,6 +22,7 @@ mod code {
     pub const FLOAT: u8 = 0x0c;
     pub const FLOATS_8: u8 = 0x0e;
     pub const BLOCK_64: u8 = 0x13;
+    pub const CUSTOM_SIZED: u8 = 0x18;
     pub const CUSTOM: u8 = 0x19;
     // These have their length, their value, or their size and tag in the low bits.
     pub const SMALL_STRING: u8 = 0x20;

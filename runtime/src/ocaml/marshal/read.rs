@@ -5,6 +5,7 @@ use std::iter::repeat_n;
 use super::code;
 use crate::Step;
 use crate::heap::{Heap, Shape};
+use crate::ocaml::bigarray;
 use crate::ocaml::external::Value;
 use crate::ocaml::{EMPTY_ARRAY, Runtime};
 use crate::tag;
@@ -108,6 +109,10 @@ impl<'a> Reader<'a> {
             code::FLOAT => {
                 let bits = self.unsigned(8)?.swap_bytes();
                 self.heap.boxed(Shape::Float, bits)
+            }
+            code::CUSTOM_SIZED => {
+                self.rest = self.rest.strip_prefix(bigarray::marshal::NAME)?;
+                bigarray::View::unmarshal(self.heap, &mut self.rest)?
             }
             code::CUSTOM => self.boxed_integer()?,
             _ => return None,

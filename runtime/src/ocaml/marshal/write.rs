@@ -5,7 +5,8 @@ use rustc_hash::FxHashMap;
 use super::{HEADER_SIZE, MAGIC, code};
 use crate::Step;
 use crate::heap::{Heap, Shape, is_object};
-use crate::ocaml::external::Value;
+use crate::ocaml::bigarray;
+use crate::ocaml::external::{Convert, Value};
 use crate::ocaml::{Exception, Runtime};
 use crate::tag;
 use crate::word;
@@ -49,9 +50,6 @@ impl Runtime<'_> {
                 }
                 (Some(Shape::Ephemeron), _) => {
                     return self.invalid("output_value: abstract value (Abstract)");
-                }
-                (Some(Shape::Block), _) if self.heap.tag(value)? == tag::CUSTOM => {
-                    return self.invalid("output_value: abstract value (Custom)");
                 }
                 (_, Some(number)) => writer.shared(writer.numbers.len() - number),
                 (Some(shape), None) => {
@@ -139,6 +137,11 @@ impl Writer {
             }
             Shape::Float | Shape::Int32 | Shape::Int64 | Shape::Native => {
                 self.number(shape, heap.first(value, shape)?)
+            }
+            _ if heap.tag(value)? == tag::CUSTOM => {
+                self.data.push(code::CUSTOM_SIZED);
+                self.data.extend(bigarray::marshal::NAME);
+                bigarray::View::from_value(heap, value)?.marshal(heap, &mut self.data)?
             }
             _ => {
                 let (tag, fields) = (heap.tag(value)?, heap.words(value));

@@ -8,9 +8,9 @@ use crate::ir::{
     Const, Cont, ContId, Data, Edge, Exit, Function, Kind, Name, Operand, Prim, Stmt, Var, Vars,
 };
 
-pub(super) const CODE: u32 = 0;
-const ARITY: u32 = 1;
-pub(super) const CAPTURED: u32 = 2;
+pub(crate) const CODE: u32 = 0;
+pub(crate) const ARITY: u32 = 1;
+pub(crate) const CAPTURED: u32 = 2;
 
 pub(super) fn fields(code: Name, arity: usize) -> [Const; 2] {
     [Const::Function(code), Const::Int(arity as i64)]

@@ -12,6 +12,8 @@ mod support;
 
 use ahash::AHashMap;
 
+#[cfg(feature = "native")]
+pub(crate) use self::closures::{ARITY, CAPTURED, CODE};
 use self::convert::Converter;
 use self::plan::Plan;
 use self::support::Support;
