@@ -103,8 +103,9 @@ def beside_ocamlopt(programs: list[Program], build: list[str], rounds: int) -> N
         )
         row(program.name, f"{1000 * theirs.seconds:.0f}", *(f"{it:.2f}" for it in ratios))
         table.append(ratios)
-    for title, summary in [("Geometric mean", statistics.geometric_mean), ("Worst", max)]:
-        row(f"**{title}**", "", *(f"{summary(column):.2f}" for column in zip(*table, strict=True)))
+    columns = list(zip(*table, strict=True))
+    row("**Geometric mean**", "", *(f"{statistics.geometric_mean(it):.2f}" for it in columns))
+    row("**Worst**", "", *(f"{max(it):.2f}" for it in columns))
 
 
 def beside_defaults(

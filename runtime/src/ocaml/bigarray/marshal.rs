@@ -32,14 +32,9 @@ impl View {
         let (bytes, size) = (self.bytes(heap)?, self.element.number_size());
         let mut kept = size;
         if self.element.is_word() {
-            // Words are written in 4 bytes if a machine of 32 bits could hold them all.
-            let bits = if self.element == Element::Signed(8) {
-                30
-            } else {
-                31
-            };
-            let is_wide =
-                |number| matches!(number, Number::Integer(n) if !matches!(n >> bits, 0 | -1));
+            // OCaml writes `int`s in 4 bytes if a machine of 32 bits could hold them all, and `nativeint`s never.
+            let is_int = self.element == Element::Signed(8);
+            let is_wide = |number| !matches!(number, Number::Integer(n) if is_int && matches!(n >> 30, 0 | -1));
             let has_wide = self.element.numbers(bytes).any(is_wide);
             put(has_wide.into(), 1);
             kept = if has_wide { 8 } else { 4 };
