@@ -11,7 +11,7 @@ mod run;
 mod stop;
 
 use std::process::ExitCode;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use trielog::Program;
 use trielog::command::args::Show;
@@ -29,6 +29,10 @@ use crate::stop::Stop;
 // Evaluation allocates and frees small trie nodes above all else.
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
+/// A process that waits for others passes the time limit this much later. One that works thus reports
+/// it first, and can name its rule.
+const WAITING_SLACK: Duration = Duration::from_secs(1);
 
 fn main() -> ExitCode {
     let started = Instant::now();
@@ -93,7 +97,8 @@ fn run_together(
     let links = net::connect(&mut roster, digest, (flags.join_timeout, &limits), console)?;
     let watch = Watch::start(&roster, links.watch, flags.peer_timeout, &signals.cancel)?;
     let outcome = (|| {
-        let mesh = Mesh::new(roster.index, links.data, &watch, limits.clone())?;
+        let waiting = (flags.common.limits(started + WAITING_SLACK)).cancel(&signals.cancel);
+        let mesh = Mesh::new(roster.index, links.data, &watch, waiting)?;
         let mut outputs = Outputs::default();
         if flags.is_leader() {
             check_profile(program, &flags.common)?;
@@ -108,6 +113,7 @@ fn run_together(
             limits,
             console,
             signals: &signals,
+            watch: watch.clone(),
             started,
         };
         job.run(mesh)

@@ -1,7 +1,7 @@
 //! The processes of a run: listed in a file of hosts, or started here.
 
 use std::net::{Ipv4Addr, TcpListener, ToSocketAddrs};
-use std::os::fd::{AsFd, OwnedFd};
+use std::os::fd::{AsFd, AsRawFd, OwnedFd};
 use std::path::Path;
 use std::process::{Child, Command};
 use std::time::{Duration, Instant};
@@ -57,7 +57,7 @@ impl Roster {
     fn listed(addresses: Vec<String>, index: usize, secret: Vec<u8>) -> Result<Self, Stop> {
         let Some(own) = addresses.get(index) else {
             let last = addresses.len() - 1;
-            return Err(Stop::fault(format!(
+            return Err(Stop::wrong_call(format!(
                 "there is no process {index}: the hosts are numbered 0 to {last}"
             )));
         };
@@ -121,7 +121,7 @@ impl Roster {
         let mut words = note.split(' ');
         let (index, secret) = (words.next()?.parse().ok()?, words.next()?.into());
         let addresses = Vec::from_iter(words.map(str::to_owned));
-        let listener = TcpListener::from(io::stdin().as_fd().try_clone_to_owned().ok()?);
+        let listener = TcpListener::from(take_stdin().ok()?);
         (*addresses.get(index)? == listener.local_addr().ok()?.to_string()).then(|| Self {
             index,
             addresses,
@@ -163,6 +163,18 @@ impl Drop for Roster {
     }
 }
 
+/// Leaves `/dev/null` in its place. A socket that stayed there would listen to the end of the run.
+#[expect(unsafe_code, reason = "only `dup2` replaces a descriptor")]
+fn take_stdin() -> io::Result<OwnedFd> {
+    let taken = io::stdin().as_fd().try_clone_to_owned()?;
+    let null = fs::File::open("/dev/null")?;
+    // SAFETY: both descriptors are open, and stay so.
+    match unsafe { libc::dup2(null.as_raw_fd(), libc::STDIN_FILENO) } {
+        -1 => Err(io::Error::last_os_error()),
+        _ => Ok(taken),
+    }
+}
+
 fn can_be_reread(path: &Path) -> bool {
     path.is_file()
         && !["/dev/stdin", "/dev/fd/0", "/proc/self/fd/0"]
@@ -171,7 +183,7 @@ fn can_be_reread(path: &Path) -> bool {
 }
 
 fn read(path: &Path) -> Result<Vec<u8>, Stop> {
-    fs::read(path).map_err(|cause| Stop::fault(format!("cannot read {}: {cause}", path.display())))
+    fs::read(path).map_err(|cause| Stop::unreadable(path, &cause))
 }
 
 fn read_secret(path: &Path) -> Result<Vec<u8>, Stop> {

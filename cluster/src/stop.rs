@@ -1,6 +1,8 @@
 //! Why a process stops early, in a form that it can tell the others.
 
 use std::fmt::Display;
+use std::io;
+use std::path::Path;
 
 use trielog::ErrorKind;
 use trielog::command::failure::{Failure, LIMIT_STATUS};
@@ -20,6 +22,17 @@ impl Stop {
             status: 1,
             message: format!("error: {message}"),
         }
+    }
+
+    pub fn wrong_call(message: impl Display) -> Self {
+        Self {
+            status: 2,
+            ..Self::fault(message)
+        }
+    }
+
+    pub fn unreadable(path: &Path, cause: &io::Error) -> Self {
+        Self::fault(format!("cannot read {}: {cause}", path.display()))
     }
 
     pub fn lost(message: impl Display) -> Self {

@@ -14,6 +14,7 @@ use super::handshake::{Hello, Refusal, Role, shake};
 use crate::roster::Roster;
 use crate::stop::Stop;
 
+/// The connections of each pair: one for data, and one for heartbeats.
 const LANES: usize = 2;
 const POLL: Duration = Duration::from_millis(2);
 const RETRY: Duration = Duration::from_millis(100);
@@ -126,15 +127,16 @@ impl Party {
     fn call(&self, index: usize, address: &str) {
         let mut lane = 0;
         while lane < LANES {
-            let (event, pause) = match self.call_once(index, lane, address) {
-                Ok(stream) => (Event::Joined(index, lane, stream), Duration::ZERO),
-                Err(refusal) => (Event::Unanswered(index, refusal), RETRY),
+            let event = match self.call_once(index, lane, address) {
+                Ok(stream) => Event::Joined(index, lane, stream),
+                Err(refusal) => Event::Unanswered(index, refusal),
             };
-            lane += usize::from(pause.is_zero());
-            if self.events.send(event).is_err() {
-                return;
+            let has_joined = matches!(event, Event::Joined(..));
+            match self.events.send(event) {
+                Ok(()) if has_joined => lane += 1,
+                Ok(()) => thread::sleep(RETRY),
+                Err(_) => return,
             }
-            thread::sleep(pause);
         }
     }
 

@@ -16,7 +16,7 @@ use hmac_sha256::HMAC;
 
 const MAGIC: [u8; 16] = *b"trielog-cluster\n";
 /// The number after the slash changes with the messages, the plans or the owners of keys.
-pub const VERSION: &str = concat!(env!("CARGO_PKG_VERSION"), "/1");
+pub const VERSION: &str = concat!(env!("CARGO_PKG_VERSION"), "/2");
 /// A stranger holds a connection no longer than this.
 const PATIENCE: Duration = Duration::from_secs(10);
 const REFUSED: u8 = 0;

@@ -209,6 +209,12 @@ impl Mesh {
     pub fn gather(&mut self, letter: Vec<u8>) -> Result<Vec<Vec<u8>>, Error> {
         self.swap(|_| letter.clone())
     }
+
+    /// Like [`Mesh::gather`], but returns only the first process whose letter is not the leader's.
+    pub fn first_dissenter(&mut self, letter: Vec<u8>) -> Result<Option<usize>, Error> {
+        let letters = self.gather(letter)?;
+        Ok(letters.iter().position(|letter| *letter != letters[0]))
+    }
 }
 
 /// Builds the dataflow, and returns what schedules its operator.

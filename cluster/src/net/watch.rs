@@ -10,6 +10,7 @@ use std::thread::{self, Thread};
 use std::time::Duration;
 
 use trielog::Cancel;
+use trielog::command::failure::LIMIT_STATUS;
 
 use crate::roster::{self, Roster};
 use crate::stop::{LOST_STATUS, Stop};
@@ -86,6 +87,16 @@ impl Watch {
             self.main.unpark();
         }
         self.verdict.get().cloned().unwrap_or(verdict)
+    }
+
+    /// Ends the run at a limit that the main thread has not noticed, and says so.
+    pub fn stop_at_limit(&self, message: String) {
+        let stop = Stop {
+            status: LIMIT_STATUS,
+            message,
+        };
+        let verdict = self.conclude(Verdict::Failed(self.index, stop));
+        self.report(&verdict, |message| eprintln!("{message}"));
     }
 
     pub fn has_verdict(&self) -> bool {

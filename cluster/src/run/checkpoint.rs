@@ -2,14 +2,18 @@
 //!
 //! Each process appends to a file of its own, named after all that the results depend on, so no run
 //! reads or replaces the log of another job. A record is its length in eight bytes, its hash in
-//! sixteen, and its bytes. A log ends at the first record that is cut short or damaged. The processes
-//! resume after the last stratum that all of them have.
+//! sixteen, and its bytes. A log ends at the first record that is cut short or damaged.
+//!
+//! The processes resume after the last stratum that all of them have from the same run. Two runs of one
+//! job may divide a relation by different columns, or give out other numbers by `ord` and `autoinc()`,
+//! so their shares do not fit together.
 
 use std::fs::{self, File};
 use std::io::{self, BufReader, Read, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
+use trielog::command::functors::Linker;
 use trielog::shard::{Shard, ValueJournal};
 use trielog_language::ir::RelationId;
 use trielog_language::transform::partition::Placement;
@@ -18,7 +22,8 @@ use twox_hash::XxHash3_128;
 
 use super::parcel::{self, Cutter};
 use super::survey::gather_numbers;
-use crate::net::Mesh;
+use super::{Job, files};
+use crate::net::{self, Mesh};
 use crate::stop::Stop;
 
 /// A program has thousands of short strata, so the disk is waited for only this often.
@@ -26,40 +31,38 @@ const SYNC_INTERVAL: Duration = Duration::from_secs(1);
 
 /// The first byte of a record. Some facts of a relation follow its id.
 const FACTS: u8 = 0;
-/// The end of a stratum: the values that it has added, and each relation's id and placement.
+/// The end of a stratum: the run, the values that it has added, and each relation's id and placement.
 const END: u8 = 1;
 
 pub struct Checkpoint {
     path: PathBuf,
     file: File,
+    /// A random number that all processes of this run share.
+    run: u64,
     journal: ValueJournal,
     last_sync: Instant,
 }
 
 impl Checkpoint {
-    /// Opens this process's log of the job that has `digest`, and whose inputs `shard` holds.
+    /// Opens this process's log of `job`. `shard` holds the inputs, in the relations `given`.
     pub fn open(
         dir: &Path,
-        digest: &[u8],
+        job: &Job<'_>,
         (shard, given): (&Shard, &[RelationId]),
         mesh: &mut Mesh,
     ) -> Result<Self, Stop> {
-        let mut hasher = XxHash3_128::new();
-        hasher.write(crate::net::VERSION.as_bytes());
-        hasher.write(digest);
-        hasher.write(&shard.translator(0).digest().to_le_bytes());
-        for facts in given.iter().map(|&id| shard.facts(id)) {
-            hasher.write(&facts.len().to_le_bytes());
-            facts.for_each(|row| row.iter().for_each(|key| hasher.write(&key.to_le_bytes())));
-        }
-        let job = XxHash3_128::oneshot(
-            &mesh
-                .gather(hasher.finish_128().to_le_bytes().into())?
-                .concat(),
-        );
-        let path = dir.join(format!("{job:032x}-{}.log", mesh.index()));
+        let parts = mesh.gather(fingerprint(job, shard, given)?.to_le_bytes().into())?;
+        let name = XxHash3_128::oneshot(&parts.concat());
+        let path = dir.join(format!("{name:032x}-{}.log", mesh.index()));
+        let random = net::random().map_err(|cause| unusable(&path, &cause))?;
+        let run = gather_numbers(mesh, &[XxHash3_128::oneshot(&random) as u64])?[0][0];
         let open = || {
-            fs::create_dir_all(dir)?;
+            fs::create_dir_all(dir).map_err(|cause| match cause.kind() {
+                io::ErrorKind::AlreadyExists => {
+                    io::Error::other(format!("{} is not a folder", dir.display()))
+                }
+                _ => cause,
+            })?;
             let file = File::options()
                 .read(true)
                 .append(true)
@@ -76,21 +79,31 @@ impl Checkpoint {
         Ok(Self {
             file: open().map_err(|cause| unusable(&path, &cause))?,
             path,
+            run,
             journal: shard.journal(),
             last_sync: Instant::now(),
         })
     }
 
-    /// How many strata all processes have saved. Whatever this one has beyond them is dropped.
+    /// How many strata all processes have saved together. Whatever this one has beyond them is dropped.
     pub fn agree(&mut self, mesh: &mut Mesh) -> Result<usize, Stop> {
-        let mut ends = vec![0];
+        let (mut ends, mut runs) = (vec![0], Vec::new());
         let scanned = for_each_record(&self.file, |record, end| {
-            ends.extend((record.first() == Some(&END)).then_some(end));
+            let input = &mut Reader(record);
+            if input.byte()? == END {
+                ends.push(end);
+                runs.push(input.number()?);
+            }
             Some(())
         });
         scanned.map_err(|cause| unusable(&self.path, &cause))?;
-        let counts = gather_numbers(mesh, &[ends.len() as u64 - 1])?.swap_remove(0);
-        let count = counts.into_iter().min().unwrap_or(0) as usize;
+        let counts = gather_numbers(mesh, &[runs.len() as u64])?.swap_remove(0);
+        runs.truncate(counts.into_iter().min().unwrap_or(0) as usize);
+        let is_of_one_run = |runs: &&Vec<u64>| runs.iter().all(|&run| run == runs[0]);
+        let count = gather_numbers(mesh, &runs)?
+            .iter()
+            .take_while(is_of_one_run)
+            .count();
         (self.file.set_len(ends[count])).map_err(|cause| unusable(&self.path, &cause))?;
         Ok(count)
     }
@@ -103,24 +116,21 @@ impl Checkpoint {
         wanted: &[RelationId],
     ) -> Result<Vec<(RelationId, Placement)>, Stop> {
         let mut placements = Vec::new();
-        let read_id = |input: &mut Reader<'_>| input.number()?.try_into().ok().map(RelationId);
         let restored = for_each_record(&self.file, |record, _| {
             let input = &mut Reader(record);
             if input.byte()? == FACTS {
-                if let Some(&id) = wanted
-                    .iter()
-                    .find(|&&id| Some(id) == read_id(&mut input.clone()))
-                {
-                    read_id(input)?;
+                let id = parcel::read_id(input)?;
+                if wanted.contains(&id) {
                     let mut facts = shard.take_facts(id);
                     facts.add_all(&[], &parcel::read_set(input, shard.relation(id).arity())?);
                     shard.set_facts(id, facts);
                 }
                 return Some(());
             }
+            let _run = input.number()?;
             self.journal.replay(input.string()?)?;
             while !input.0.is_empty() {
-                let (id, placement) = (read_id(input)?, placement_of(input.count()?));
+                let (id, placement) = (parcel::read_id(input)?, placement_of(input.count()?));
                 placements.extend(wanted.contains(&id).then_some((id, placement)));
             }
             Some(())
@@ -141,6 +151,7 @@ impl Checkpoint {
 
     fn append(&mut self, shard: &Shard, relations: &[(RelationId, Placement)]) -> io::Result<()> {
         let mut end = vec![END];
+        end.number(self.run);
         end.string(&self.journal.additions());
         for (id, placement) in relations {
             let (mut facts, mut cutter) = (shard.facts(*id).clone(), Cutter::default());
@@ -152,10 +163,7 @@ impl Checkpoint {
                 self.write(&record)?;
             }
             end.number(id.0.into());
-            end.count(match placement {
-                Placement::Divided(column) => 2 + column,
-                other => usize::from(*other == Placement::Leader),
-            });
+            end.count(code_of(placement));
         }
         self.write(&end)?;
         if self.last_sync.elapsed() >= SYNC_INTERVAL {
@@ -168,6 +176,36 @@ impl Checkpoint {
     fn write(&mut self, record: &[u8]) -> io::Result<()> {
         let (length, hash) = (record.len() as u64, XxHash3_128::oneshot(record));
         (self.file).write_all(&[&length.to_le_bytes()[..], &hash.to_le_bytes(), record].concat())
+    }
+}
+
+/// A hash of all that this process's results depend on.
+fn fingerprint(job: &Job<'_>, shard: &Shard, given: &[RelationId]) -> Result<u128, Stop> {
+    let (mut hasher, args) = (XxHash3_128::new(), &job.flags.common);
+    hasher.write(net::VERSION.as_bytes());
+    hasher.write(&job.digest);
+    if !job.program.checked_rules().functors.is_empty() {
+        hasher.write(&[args.word_size().map_or(u8::MAX, |size| size as u8)]);
+        for library in Linker::new(args).files() {
+            hasher.write(&files::hash(&library, &job.limits)?.to_le_bytes());
+        }
+    }
+    hasher.write(&shard.translator(0).digest().to_le_bytes());
+    for facts in given.iter().map(|&id| shard.facts(id)) {
+        hasher.write(&facts.len().to_le_bytes());
+        facts.for_each(|row| row.iter().for_each(|key| hasher.write(&key.to_le_bytes())));
+    }
+    Ok(hasher.finish_128())
+}
+
+fn code_of(placement: &Placement) -> usize {
+    match placement {
+        Placement::Copied => 0,
+        Placement::Leader => 1,
+        Placement::Divided(column) => 2 + column,
+        Placement::Spread(..) | Placement::Meeting(..) => {
+            unreachable!("only replicas and stages have heavy blocks")
+        }
     }
 }
 

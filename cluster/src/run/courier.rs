@@ -153,7 +153,7 @@ impl Courier {
                 continue;
             }
             let mut read = |input: &mut Reader<'_>| {
-                let id = RelationId(input.number()?.try_into().ok()?);
+                let id = parcel::read_id(input)?;
                 let relation = &self.targets.get(&id)?.relation;
                 Some((
                     id,

@@ -5,8 +5,8 @@ use trielog::shard::{Readers, Shard, Translator};
 use trielog::{Error, Relation};
 use trielog_trie::wire::{Reader, Writer};
 
-use super::Job;
 use super::courier::malformed;
+use super::{Job, files};
 use crate::net::Mesh;
 use crate::stop::Stop;
 
@@ -36,9 +36,14 @@ impl Job<'_> {
                 continue;
             };
             let name = relation.name();
-            if shard.input_sizes(&inputs, relation).as_ref() != Some(sizes) {
+            let paths = shard.input_files(&inputs, relation).unwrap_or_default();
+            let other = match files::sizes(&paths).as_ref() == Some(sizes) {
+                true => files::first_with_others(&paths, mesh, &self.limits)?,
+                false => Some(index),
+            };
+            if let Some(other) = other {
                 return Err(Stop::fault(format!(
-                    "the input files of `{name}` are not the same on process {index} as on process 0"
+                    "the input files of `{name}` are not the same on process {other} as on process 0"
                 )));
             }
             self.console.stage(format_args!("reading {name}"));
@@ -54,8 +59,7 @@ impl Job<'_> {
         }
 
         let translator = shard.translator(count);
-        let digests = mesh.gather(translator.digest().to_le_bytes().into())?;
-        if let Some(other) = digests.iter().position(|digest| *digest != digests[0]) {
+        if let Some(other) = mesh.first_dissenter(translator.digest().to_le_bytes().into())? {
             return Err(Stop::fault(format!(
                 "process {other} has read other values than process 0, so their programs or input files differ"
             )));
@@ -82,8 +86,8 @@ impl Job<'_> {
             let replaced = self.outputs.replaced_inputs(self.program, &inputs);
             for relation in batch::needed_inputs(self.program, &self.outputs, &self.flags.common) {
                 letter.count(all.iter().take_while(|it| **it != relation).count());
-                let sizes = shard.input_sizes(&inputs, &relation);
-                let sizes = sizes
+                let sizes = (shard.input_files(&inputs, &relation))
+                    .and_then(|paths| files::sizes(&paths))
                     .filter(|_| !replaced.contains(&relation))
                     .unwrap_or_default();
                 letter.count(sizes.len());

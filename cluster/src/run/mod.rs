@@ -3,6 +3,7 @@
 mod account;
 mod checkpoint;
 mod courier;
+mod files;
 mod inputs;
 mod outputs;
 mod owners;
@@ -11,6 +12,7 @@ mod strata;
 mod survey;
 
 use std::mem::ManuallyDrop;
+use std::sync::Arc;
 use std::time::Instant;
 
 use trielog::command::batch::show_profile;
@@ -20,13 +22,14 @@ use trielog::command::signals::Signals;
 use trielog::command::watchdog::Watchdog;
 use trielog::shard::Shard;
 use trielog::{Database, Error, Limits, Options, Outputs, Program};
+use trielog_language::error::MAX_DIAGNOSTICS;
 use trielog_trie::wire::{Reader, Writer};
 
 use self::courier::Courier;
 use self::outputs::Divided;
 use self::strata::Strata;
 use crate::flags::Flags;
-use crate::net::Mesh;
+use crate::net::{Mesh, Watch};
 use crate::stop::Stop;
 
 pub struct Job<'a> {
@@ -38,6 +41,7 @@ pub struct Job<'a> {
     pub limits: Limits,
     pub console: &'a Console,
     pub signals: &'a Signals,
+    pub watch: Arc<Watch>,
     pub started: Instant,
 }
 
@@ -53,7 +57,12 @@ impl Job<'_> {
         let mut stages = Stages::since(self.started);
         stages.end(Stage::Checking);
 
-        let watchdog = Watchdog::start(args.memory_backstop(), "loading or evaluating");
+        let watch = self.watch.clone();
+        let watchdog = Watchdog::with_reporter(
+            args.memory_backstop(),
+            "loading or evaluating",
+            move |message| watch.stop_at_limit(message),
+        );
         let translator = self.load(shard, &mut mesh)?;
         stages.end(Stage::Reading);
         let courier = &mut ManuallyDrop::new(Courier::new(mesh, translator));
@@ -94,7 +103,8 @@ impl Job<'_> {
         self.flags.common.plan && self.flags.is_leader()
     }
 
-    /// Has the leader show the warnings of every process's evaluation, each once.
+    /// Has the leader show the warnings of every process's evaluation, each once, and no more than one
+    /// process would.
     fn gather_warnings(&self, shard: &Shard, mesh: &mut Mesh) -> Result<(), Error> {
         let mut letter = Vec::new();
         (shard.take_warnings().iter())
@@ -102,7 +112,7 @@ impl Job<'_> {
         let (letters, mut shown) = (mesh.gather(letter)?, Vec::new());
         for mut input in letters.iter().map(|letter| Reader(letter)) {
             while let Some(warning) = input.string() {
-                if !shown.contains(&warning) {
+                if shown.len() < MAX_DIAGNOSTICS && !shown.contains(&warning) {
                     shown.push(warning);
                     self.console.warn(&[String::from_utf8_lossy(warning)]);
                 }

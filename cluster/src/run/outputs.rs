@@ -72,7 +72,7 @@ impl Divided<'_> {
     }
 
     fn read_request(&self, mut input: Reader<'_>) -> Option<(RelationId, Option<TextStyle>)> {
-        let id = RelationId(input.number()?.try_into().ok()?);
+        let id = parcel::read_id(&mut input)?;
         let style = input.byte().map(|is_csv| TextStyle {
             is_csv: is_csv == 1,
             delimiter: String::from_utf8_lossy(input.0).into_owned(),

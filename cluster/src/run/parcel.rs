@@ -5,10 +5,15 @@ use std::ops::ControlFlow;
 
 use trielog::Relation;
 use trielog::shard::{Coding, Translator};
+use trielog_language::ir::RelationId;
 use trielog_trie::wire::{Reader, Writer};
 use trielog_trie::{Chunk, Encoder, TupleBuilder, TupleSet, View};
 
 use super::owners;
+
+pub fn read_id(input: &mut Reader<'_>) -> Option<RelationId> {
+    input.number()?.try_into().ok().map(RelationId)
+}
 
 /// Appends a set, whose keys stay as they are. A chunk's address is its position.
 pub fn write_set(facts: &TupleSet, out: &mut Vec<u8>) {

@@ -101,12 +101,8 @@ impl<'a> Strata<'a> {
         let (mut checkpoint, mut done) = (None, 0);
         if let Some(dir) = &self.job.flags.checkpoint {
             let mesh = &mut self.courier.mesh;
-            let opened = checkpoint.insert(Checkpoint::open(
-                dir,
-                &self.job.digest,
-                (self.shard, &all),
-                mesh,
-            )?);
+            let opened =
+                checkpoint.insert(Checkpoint::open(dir, self.job, (self.shard, &all), mesh)?);
             done = opened.agree(mesh)?.min(self.order.len());
             self.resume(opened, done)?;
         }

@@ -200,6 +200,18 @@ fn what_other_processes_find_wrong_is_reported() {
 }
 
 #[test]
+fn more_processes_give_no_more_warnings() {
+    let folder = Folder::new(
+        r#".decl n, r(x: number) .output r n(x) :- x = range(0, 90).
+           r(x) :- n(x), match(cat(to_string(x), "["), "")."#,
+    );
+    for processes in [1, 3] {
+        let ended = folder.run(&format!("p.dl --processes {processes} {FINELY}"));
+        assert_eq!(ended.succeeded().err.matches("warning: ").count(), 20);
+    }
+}
+
+#[test]
 fn an_output_may_not_drop_rows_of_the_input_that_it_replaces() {
     let folder = Folder::new(
         r#".decl a, b(x: number) .input a(filename="b.csv") .output b

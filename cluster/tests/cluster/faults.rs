@@ -4,7 +4,9 @@ use std::fs;
 use std::io::Write;
 use std::process::Command;
 
-use crate::folder::{COMMAND, FINELY, Folder, Running, assert_mentions, rows, sorted, wait_until};
+use crate::folder::{
+    COMMAND, FINELY, Folder, JOINING, Running, assert_mentions, rows, sorted, wait_until,
+};
 
 /// `gate` holds up a run for as long as the file `closed` exists, and makes `reached` when it does.
 const GATE: &str = r#"
@@ -42,11 +44,7 @@ fn gated() -> Folder {
         "edge.facts",
         rows(NODES, |n| format!("{n}\t{}", (n + 1) % NODES)),
     );
-    folder.write("gate.c", GATE);
-    folder
-        .spawn(Command::new("cc"), "-shared -fPIC gate.c -o libfunctors.so")
-        .end()
-        .succeeded();
+    folder.compile(GATE);
     folder.write("result.csv", "old\n");
     folder.write("closed", "");
     folder
@@ -140,6 +138,72 @@ fn a_checkpoint_serves_only_its_own_job_and_only_as_far_as_it_is_whole() {
 }
 
 #[test]
+fn the_logs_of_two_runs_are_not_mixed() {
+    let folder = Folder::closure();
+    let run = |dir| {
+        let words = format!("p.dl --processes 2 --checkpoint {dir} {FINELY}");
+        let said = folder.run(&words).succeeded().err;
+        folder.assert_right_outputs();
+        said
+    };
+    assert_eq!([run("first"), run("second")], ["", ""]);
+    let [first, second] = ["first", "second"].map(|dir| folder.path().join(dir));
+    let log = fs::read_dir(second).unwrap().next().unwrap().unwrap();
+    fs::copy(log.path(), first.join(log.file_name())).unwrap();
+    assert_eq!(run("first"), "");
+    assert_eq!(run("first"), "note: resuming after stratum 2 of 2\n");
+}
+
+#[test]
+fn a_checkpoint_does_not_outlive_the_code_of_its_functors() {
+    let folder = Folder::new(
+        ".functor f(x: number): number .decl r(x: number) .output r r(@f(x)) :- x = range(1, 2).",
+    );
+    for factor in [2, 3] {
+        folder.compile(&format!("long f(long x) {{ return {factor} * x; }}"));
+        let run = || {
+            folder
+                .run("p.dl --processes 2 --checkpoint saved")
+                .succeeded()
+        };
+        assert_eq!(run().err, "");
+        assert_mentions(&run().err, &["resuming"]);
+        assert_eq!(folder.read("r.csv"), format!("{factor}\n"));
+    }
+}
+
+#[test]
+fn a_process_that_passes_the_memory_limit_inside_a_functor_tells_the_others() {
+    let folder = Folder::new(
+        ".functor hog(x: number): number .decl n, r(x: number) .output r
+         n(x) :- x = range(0, 8). r(@hog(x)) :- n(x).",
+    );
+    folder.compile(
+        r#"#include <stdlib.h>
+           #include <string.h>
+           #include <unistd.h>
+           long hog(long x) {
+               if (!getenv("HOG")) return x;
+               memset(malloc(200 << 20), 1, 200 << 20);
+               return pause();
+           }"#,
+    );
+    let (addresses, words) = (
+        folder.list_hosts(2),
+        format!("p.dl --memory-limit 100 {FINELY}"),
+    );
+    let mut hog = Command::new(COMMAND);
+    hog.env("HOG", "1");
+    let hog = folder.spawn(hog, &format!("{JOINING} 1 {words}"));
+    let note = format!("reported by process 1 ({})", addresses[1]);
+    folder
+        .join(0, &words)
+        .end()
+        .with_status(3, &["memory limit", &note]);
+    hog.end().with_status(3, &["memory limit"]);
+}
+
+#[test]
 fn a_time_limit_stops_all_processes() {
     let folder = Folder::new(".decl n(x: number) .output n n(0). n(x + 1) :- n(x).");
     folder
@@ -187,10 +251,7 @@ impl Network {
         [0, 1].map(|index| {
             let mut command = Command::new("ip");
             command.args(["netns", "exec", &self.0[index], COMMAND]);
-            folder.spawn(
-                command,
-                &format!("--hosts hosts --secret-file secret --process {index} {words}"),
-            )
+            folder.spawn(command, &format!("{JOINING} {index} {words}"))
         })
     }
 }

@@ -14,6 +14,8 @@ use trielog::{Database, Outputs, Program};
 pub const COMMAND: &str = env!("CARGO_BIN_EXE_trielog-cluster");
 /// These divide even the smallest relations among all processes.
 pub const FINELY: &str = "--block-bits 0 --copy-below 0";
+/// With a position after them, these join the processes of [`Folder::list_hosts`].
+pub const JOINING: &str = "--hosts hosts --secret-file secret --process";
 
 pub const CLOSURE: &str = "
     .decl edge, path(from: number, to: number) .input edge .output path
@@ -112,6 +114,13 @@ impl Folder {
         addresses
     }
 
+    /// Compiles C code as the library of functors.
+    pub fn compile(&self, code: &str) {
+        self.write("functors.c", code);
+        let words = "-shared -fPIC functors.c -o libfunctors.so";
+        self.spawn(Command::new("cc"), words).end().succeeded();
+    }
+
     /// Starts a command line, whose words are split at spaces.
     pub fn spawn(&self, mut command: Command, words: &str) -> Running {
         static RUNS: AtomicUsize = AtomicUsize::new(0);
@@ -132,7 +141,7 @@ impl Folder {
 
     /// Starts one of the listed processes.
     pub fn join(&self, index: usize, words: &str) -> Running {
-        let words = format!("--hosts hosts --secret-file secret --process {index} {words}");
+        let words = format!("{JOINING} {index} {words}");
         self.spawn(Command::new(COMMAND), &words)
     }
 

@@ -3,7 +3,7 @@
 use std::io::{Read, Write};
 use std::net::{SocketAddr, TcpStream};
 
-use crate::folder::{CLOSURE, Folder, assert_mentions, wait_until};
+use crate::folder::{CLOSURE, Ended, FINELY, Folder, Running, assert_mentions, wait_until};
 
 fn call(address: &str) -> TcpStream {
     let mut stream = None;
@@ -99,31 +99,64 @@ fn processes_that_see_other_inputs_stop() {
     let folder = Folder::closure();
     folder.list_hosts(2);
     std::fs::create_dir(folder.path().join("other")).unwrap();
-    folder.write("other/edge.facts", "1\t2\n");
-    for process in [folder.join(0, "p.dl"), folder.join(1, "p.dl -F other")] {
-        process.end().with_status(
-            1,
-            &["the input files of `edge` are not the same on process 1"],
-        );
+    let run = |copy: &str| {
+        folder.write("other/edge.facts", copy);
+        [folder.join(0, "p.dl"), folder.join(1, "p.dl -F other")].map(Running::end)
+    };
+    let edges = folder.read("edge.facts");
+    for stale in ["1\t2\n", &edges.replace("39", "93")] {
+        let message = "the input files of `edge` are not the same on process 1";
+        _ = run(stale).map(|ended| ended.with_status(1, &[message]));
     }
+    _ = run(&edges).map(Ended::succeeded);
+    folder.assert_right_outputs();
+}
+
+#[test]
+fn no_process_listens_once_all_have_joined() {
+    let folder = Folder::new(
+        ".functor listeners(x: number): number .decl n, r(x: number) .output r
+         n(x) :- x = range(0, 9). r(@listeners(x)) :- n(x).",
+    );
+    folder.compile(
+        "#include <sys/socket.h>
+         long listeners(long x) {
+             long count = 0;
+             for (int descriptor = 0; descriptor < 256; descriptor++) {
+                 int listens = 0;
+                 socklen_t size = sizeof listens;
+                 getsockopt(descriptor, SOL_SOCKET, SO_ACCEPTCONN, &listens, &size);
+                 count += listens != 0;
+             }
+             return count;
+         }",
+    );
+    let ended = folder.run(&format!("p.dl --processes 3 --plan {FINELY}"));
+    ended.with_status(0, &["n(x).\n    runs at `x`"]);
+    assert_eq!(folder.read("r.csv"), "0\n");
 }
 
 #[test]
 fn bad_hosts_secrets_and_flags_are_explained() {
     let folder = Folder::closure();
     let own = folder.list_hosts(1).remove(0);
-    for (hosts, index, parts) in [
+    folder
+        .join(1, "p.dl")
+        .end()
+        .with_status(2, &["there is no process 1"]);
+    folder
+        .run("p.dl --checkpoint hosts")
+        .with_status(1, &["hosts is not a folder"]);
+    for (hosts, parts) in [
         (
             format!("# ours\r\n{own}\r\nnode7\r\n"),
-            0,
             &["hosts:3", "expected HOST:PORT"][..],
         ),
-        (format!("{own}\n\n{own}"), 0, &["hosts:3", "listed twice"]),
-        (own.clone(), 1, &["there is no process 1"]),
-        (String::new(), 0, &["lists no hosts"]),
+        (format!("{own}\n\n{own}"), &["hosts:3", "listed twice"]),
+        (String::new(), &["lists no hosts"]),
     ] {
         folder.write("hosts", hosts);
-        folder.join(index, "p.dl").end().with_status(1, parts);
+        folder.join(0, "p.dl").end().with_status(1, parts);
     }
     folder.write("hosts", format!("\u{feff} {own} # ours\r\n"));
     folder.join(0, "p.dl").end().succeeded();

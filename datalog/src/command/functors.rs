@@ -73,6 +73,17 @@ impl Linker {
         }))
     }
 
+    /// The files of the libraries, apart from those that are left to the system's search.
+    pub fn files(&self) -> impl Iterator<Item = PathBuf> {
+        self.names.iter().filter_map(|name| self.find(name))
+    }
+
+    fn find(&self, name: &str) -> Option<PathBuf> {
+        let file = Library::file_name(name);
+        let mut paths = self.dirs.iter().map(|dir| dir.join(&file));
+        paths.find(|path| path.exists())
+    }
+
     fn load(&self, name: &str) -> Result<Library, String> {
         let open = |path: &Path| {
             #[expect(unsafe_code, reason = "it loads the user's code")]
@@ -81,8 +92,7 @@ impl Linker {
             library.map_err(|cause| format!("cannot load a library: {cause}"))
         };
         let file = PathBuf::from(Library::file_name(name));
-        let mut paths = self.dirs.iter().map(|dir| dir.join(&file));
-        match paths.find(|path| path.exists()) {
+        match self.find(name) {
             Some(path) if self.prefers_system => open(&file).or_else(|_| open(&path)),
             Some(path) => open(&path),
             None => open(&file).map_err(|cause| {

@@ -17,12 +17,21 @@ pub struct Watchdog(Option<(Sender<()>, JoinHandle<()>)>);
 impl Watchdog {
     /// `doing` completes the message: "the memory limit was reached while …".
     pub fn start(limits: Option<Limits>, doing: &'static str) -> Self {
+        Self::with_reporter(limits, doing, |message| eprintln!("{message}"))
+    }
+
+    /// Like [`Watchdog::start`], but hands the message to `report` before the process ends.
+    pub fn with_reporter(
+        limits: Option<Limits>,
+        doing: &'static str,
+        report: impl FnOnce(String) + Send + 'static,
+    ) -> Self {
         Self(limits.map(|limits| {
             let (stop, stopped) = mpsc::channel();
             let watch = move || {
                 while stopped.recv_timeout(POLL_INTERVAL) == Err(RecvTimeoutError::Timeout) {
                     if let Err(error) = limits.check() {
-                        eprintln!("{} while {doing}", error.to_string().trim_end());
+                        report(format!("{} while {doing}", error.to_string().trim_end()));
                         signal_hook::low_level::exit(LIMIT_STATUS.into());
                     }
                 }

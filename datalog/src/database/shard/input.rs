@@ -1,7 +1,7 @@
 //! Reading a process's share of the inputs. A share is arbitrary, and is routed later.
 
-use std::fs;
 use std::io::{self, Read};
+use std::path::PathBuf;
 
 use trielog_trie::{TupleBuilder, TupleSet};
 
@@ -14,15 +14,10 @@ use crate::ir::DirectiveKind;
 use crate::program::Relation;
 
 impl Shard {
-    /// The size of each file of a relation, or `u64::MAX` for one that is missing. There are none if
-    /// it reads a stream, which only one process can.
-    pub fn input_sizes(&self, inputs: &Inputs, relation: &Relation) -> Option<Vec<u64>> {
+    /// The files that a relation reads, unless it reads standard input or has a faulty directive.
+    pub fn input_files(&self, inputs: &Inputs, relation: &Relation) -> Option<Vec<PathBuf>> {
         let directives = self.db.options(relation, DirectiveKind::Input).ok()?;
-        let size = |options: &crate::io::Options| match fs::metadata(options.path(&inputs.dir)?) {
-            Ok(found) => found.is_file().then_some(found.len()),
-            Err(_) => Some(u64::MAX),
-        };
-        directives.iter().map(size).collect()
+        directives.iter().map(|it| it.path(&inputs.dir)).collect()
     }
 
     /// Reads all inputs of a relation on this process alone.
