@@ -208,6 +208,16 @@ pub(crate) mod sweep {
     pub const BEST_SHARE: usize = 4;
 }
 
+/// The search for keys with like sets. See `fixpoint/twins.rs`.
+pub(crate) mod twins {
+    /// A smaller set takes too little memory to repay the search.
+    pub const MIN_FACTS: u64 = 256;
+    /// The most sizes that are remembered.
+    pub const SLOTS: usize = 4096;
+    /// Twins differ in at most one in so many facts. Other sets have too few equal subtries.
+    pub const DIFFERENT_SHARE: u64 = 256;
+}
+
 /// When a repair gives way to a fresh run.
 pub(crate) mod repair {
     /// A repair may take one in so many of the steps of a fresh run, and `MIN_BUDGET` more.

@@ -2,9 +2,13 @@
 //!
 //! The dataflow is a loop: one operator, whose output is exchanged and fed back to its input. A run is
 //! a sequence of *epochs*, which all processes go through in the same order. A timestamp is an epoch
-//! and a count of trips around the loop. A process holds a capability in the epoch while it has work,
+//! and a clock within it. A process holds a capability in the epoch while it has work,
 //! and takes one from a letter that wakes it. So timely's frontier leaves the epoch just when no
 //! process has work and no letter is on its way, which is how a distributed fixpoint ends.
+//!
+//! The frontier also gives back-pressure. A busy process moves its capability on by the bytes that it
+//! sends, and waits while that is over a *window* ahead of the frontier. An unread letter holds the
+//! frontier back, so letters cannot pile up at a process that is slow or has no core.
 
 use std::cell::RefCell;
 use std::io::{self, Read, Write};
@@ -36,8 +40,11 @@ const POLL: Duration = Duration::from_millis(20);
 const STEPS_TO_SEND: usize = 3;
 /// How long a broken connection waits for the watch to tell the true cause.
 const CAUSE_WAIT: Duration = Duration::from_secs(1);
+/// The bytes that a process may send beyond those that all have read. Fewer would make it wait for
+/// each batch of its peers.
+const WINDOW: Time = 4 << 20;
 
-/// The epoch, above 64 bits that count trips.
+/// The epoch, above 64 bits that count trips and bytes.
 type Time = u128;
 /// The receiver, the sender and the contents.
 type Letter = (usize, usize, ByteBuf);
@@ -74,6 +81,21 @@ impl Mailbox {
         self.incoming.swap(0, 1);
         self.is_idle = false;
     }
+
+    /// The frontier, but for peers that have yet to leave the last epoch.
+    fn horizon(&self) -> Time {
+        self.frontier.max(start_of(self.epoch))
+    }
+
+    /// Moves the clock on for so many bytes sent, and returns it. A process that sends little keeps
+    /// half a window ahead of the frontier, so that it holds up no other.
+    fn advance(&mut self, bytes: u64) -> Time {
+        let least = self.horizon() + WINDOW / 2;
+        let busy = self.busy.as_mut().expect("only a busy process polls");
+        let time = least.max(busy.time() + Time::from(bytes).min(WINDOW));
+        busy.downgrade(&time);
+        time
+    }
 }
 
 pub struct Mesh {
@@ -85,6 +107,8 @@ pub struct Mesh {
     watch: Arc<Watch>,
     last_check: Instant,
     bytes_sent: u64,
+    /// Those of them that the clock has counted.
+    bytes_clocked: u64,
 }
 
 impl Mesh {
@@ -120,6 +144,7 @@ impl Mesh {
             watch: watch.clone(),
             last_check: Instant::now(),
             bytes_sent: 0,
+            bytes_clocked: 0,
         })
     }
 
@@ -148,10 +173,27 @@ impl Mesh {
         (self.mailbox.borrow_mut().outgoing).push((to, self.index(), bytes.into()));
     }
 
-    /// Sends what is queued, and returns the letters that have come.
-    pub fn poll(&mut self) -> Arrivals {
+    /// Sends what is queued, and returns the letters that have come. Waits if the peers are a window
+    /// behind with their reading.
+    pub fn poll(&mut self) -> Result<Arrivals, Error> {
         self.flush();
-        mem::take(&mut self.mailbox.borrow_mut().incoming[0])
+        let bytes = self.bytes_sent - mem::replace(&mut self.bytes_clocked, self.bytes_sent);
+        let time = self.mailbox.borrow_mut().advance(bytes);
+        self.flush();
+        while time > self.mailbox.borrow().horizon() + WINDOW {
+            self.park()?;
+        }
+        Ok(mem::take(&mut self.mailbox.borrow_mut().incoming[0]))
+    }
+
+    /// Steps the worker, or sleeps until it has something to do.
+    fn park(&mut self) -> Result<(), Error> {
+        if self.watch.has_verdict() || self.last_check.elapsed() >= POLL {
+            self.last_check = Instant::now();
+            self.limits.check()?;
+        }
+        self.worker.step_or_park(Some(POLL));
+        Ok(())
     }
 
     fn flush(&mut self) {
@@ -176,12 +218,9 @@ impl Mesh {
             } else if mailbox.busy.is_none() && mailbox.frontier >= start_of(mailbox.epoch + 1) {
                 mailbox.begin_next_epoch();
                 return Ok(None);
-            } else if self.watch.has_verdict() || self.last_check.elapsed() >= POLL {
-                self.last_check = Instant::now();
-                self.limits.check()?;
             }
             drop(borrowed);
-            self.worker.step_or_park(Some(POLL));
+            self.park()?;
         }
     }
 

@@ -138,7 +138,7 @@ impl Courier {
 
     fn poll(&mut self, keep: &mut dyn FnMut(RelationId, TupleSet)) -> Result<(), Error> {
         self.last_poll = Instant::now();
-        let letters = self.mesh.poll();
+        let letters = self.mesh.poll()?;
         self.open(letters, keep)
     }
 

@@ -114,7 +114,7 @@ pub fn unpack(
     translated.is_continue().then(|| builder.finish())
 }
 
-/// Cuts large sets into pieces that pack into about a mebibyte each, however dense they are.
+/// Cuts large sets into pieces that pack into about half a mebibyte each, however dense they are.
 pub struct Cutter {
     facts: u64,
 }
@@ -126,7 +126,8 @@ impl Default for Cutter {
 }
 
 impl Cutter {
-    const BYTES: usize = 1 << 20;
+    /// A letter of over twice this would make timely double its buffers, and keep them so.
+    const BYTES: usize = 1 << 19;
 
     /// Takes the next piece out of `facts`. It has all facts of each of its first keys.
     pub fn take(&self, facts: &mut TupleSet) -> Option<TupleSet> {

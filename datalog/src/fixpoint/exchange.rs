@@ -14,6 +14,7 @@ use trielog_trie::TupleSet;
 use super::Fixpoint;
 use super::saturate::Saturation;
 use super::sweep::Sweep;
+use super::twins::Twins;
 use crate::control::Interrupt;
 use crate::error::Error;
 use crate::ir::RelationId;
@@ -52,6 +53,7 @@ struct Member {
     overhead: u64,
     /// Facts whose first keys include all those of its facts that any rule can use.
     partner: Option<TupleSet>,
+    twins: Twins,
 }
 
 impl<'a> Fixpoint<'a> {
@@ -71,12 +73,13 @@ impl<'a> Fixpoint<'a> {
                 sweep: Sweep::new(self.runner.monitor.pool().grain()),
                 overhead: 0,
                 partner,
+                twins: Twins::default(),
             });
         }
         let mut outbox = Outbox::new();
         for rule in &step.base_rules {
             self.fire_or_route(step, (rule, &rule.whole), &Delta::none(), &mut outbox)?;
-            self.trade(post, &members, &mut outbox, false)?;
+            self.trade(post, &mut members, &mut outbox, false)?;
         }
         loop {
             let size = |ids: &[RelationId]| {
@@ -96,7 +99,7 @@ impl<'a> Fixpoint<'a> {
                     .iter()
                     .all(|it| tables[it.id].frontier.pending.is_empty());
             }
-            if !self.trade(post, &members, &mut outbox, is_idle)? {
+            if !self.trade(post, &mut members, &mut outbox, is_idle)? {
                 break;
             }
         }
@@ -108,7 +111,7 @@ impl<'a> Fixpoint<'a> {
     fn trade(
         &mut self,
         post: &mut dyn Post,
-        members: &[Member],
+        members: &mut [Member],
         outbox: &mut Outbox,
         is_idle: bool,
     ) -> Result<bool, Error> {
@@ -118,9 +121,14 @@ impl<'a> Fixpoint<'a> {
         for (id, facts) in arrivals {
             let table = &mut self.runner.tables[id];
             let before = table.full.len();
-            let member = members.iter().find(|member| member.id == id);
-            match member.and_then(|member| member.partner.as_ref()) {
-                Some(partner) if facts.len() >= MIN_SORTED => absorb_usable(table, &facts, partner),
+            match members.iter_mut().find(|member| member.id == id) {
+                Some(Member {
+                    partner: Some(partner),
+                    twins,
+                    ..
+                }) if facts.len() >= MIN_SORTED => {
+                    absorb_usable(table, &facts, partner, twins);
+                }
                 _ => table.absorb(&facts),
             }
             let added = table.full.len() - before;
@@ -158,6 +166,7 @@ impl<'a> Fixpoint<'a> {
         };
         let mut delta = batch.delta();
         delta.waiting = self.runner.tables[member.id].frontier.pending.len();
+        delta.is_erratic = true;
         member.overhead = 0;
         for (rule, term) in &node.mutual_readers {
             let join = (&**rule, &rule.variant(*term).answers);
@@ -198,7 +207,7 @@ impl<'a> Fixpoint<'a> {
 
 /// Adds facts to a table, of which only those whose first key `partner` has become pending. Arrivals
 /// wait longer for their sweep than a process's own answers would, so this saves much memory.
-fn absorb_usable(table: &mut Table, facts: &TupleSet, partner: &TupleSet) {
+fn absorb_usable(table: &mut Table, facts: &TupleSet, partner: &TupleSet, twins: &mut Twins) {
     let ControlFlow::Continue(()) = facts.view().try_for_each_child(|key, rest| {
         if partner.contains(&[key]) {
             let added = table.full.absorb(&[key], &rest.to_set());
@@ -206,6 +215,7 @@ fn absorb_usable(table: &mut Table, facts: &TupleSet, partner: &TupleSet) {
         } else {
             table.full.add_all(&[key], &rest.to_set());
         }
+        twins.share(&mut table.full, key);
         ControlFlow::<Infallible>::Continue(())
     });
 }

@@ -15,6 +15,7 @@ mod schedule;
 mod strategy;
 mod sweep;
 mod tasks;
+mod twins;
 mod volley;
 
 use std::collections::BTreeSet;

@@ -295,7 +295,7 @@ impl JoinRunner<'_> {
 }
 
 /// The steps that `plan` takes to reorder its delta, unless another rule has done so.
-fn delta_index_steps(plan: &Plan, request: &Request<'_>) -> u64 {
+pub(super) fn delta_index_steps(plan: &Plan, request: &Request<'_>) -> u64 {
     let is_known = |shape| request.delta.shapes().contains(shape);
     let delta = plan.sources.iter().find(|source| source.is_delta);
     let shape = delta.and_then(|source| source.index.as_ref());

@@ -8,7 +8,7 @@ use super::execute::{self, Failures};
 use super::indexes;
 use super::interpreter::Job;
 use super::pieces;
-use super::race::Contender;
+use super::race::{Contender, delta_index_steps};
 use super::scratch::Scratch;
 use super::sink::Sink;
 use crate::control::{Interrupt, Monitor};
@@ -393,7 +393,14 @@ impl<'a> JoinRunner<'a> {
                 let runs = record
                     .expected_runs(batches.max(u64::from(is_fresh_recursion) * MIN_RECURSIVE_RUNS));
                 let plan = plan::plan(query, runs as f64, None, &|atom| self.input(atom, delta));
-                let plan = Arc::new(plan);
+                // More runs cannot repay an index of the delta, so only this batch's sample speaks for
+                // one. If batches are erratic, such a plan must win a review instead.
+                let is_safer = |old: &Arc<Plan>| {
+                    delta.is_erratic
+                        && old.sources.iter().all(is_current)
+                        && delta_index_steps(old, request) < delta_index_steps(&plan, request)
+                };
+                let plan = (record.plan().filter(is_safer)).unwrap_or_else(|| Arc::new(plan));
                 record.set_plan(plan.clone());
                 let winner = self.review_before_indexes(record, request, &plan, runs)?;
                 winner.unwrap_or_else(|| {

@@ -13,6 +13,8 @@ pub(crate) struct Delta<'a> {
     pub tuples: &'a TupleSet,
     /// How many more tuples are known to follow in other batches.
     pub waiting: u64,
+    /// Whether it says little about the next batch, as when batches are whatever peers have sent.
+    pub is_erratic: bool,
     indexes: RefCell<Vec<(IndexShape, TupleSet)>>,
 }
 
@@ -60,6 +62,7 @@ impl<'a> Delta<'a> {
         Self {
             tuples,
             waiting: 0,
+            is_erratic: false,
             indexes: RefCell::default(),
         }
     }
