@@ -147,6 +147,13 @@ impl<'a> Evaluator<'a> {
                     Ok(value) => return self.compare(result, &value, has_trap, || self.term(atom)),
                 }
             }
+            Head::Equate(a, b) if self.may_be_twins(a, b) => {
+                format!(
+                    "`{}` and `{}` may be two objects with equal contents",
+                    text(a),
+                    text(b)
+                )
+            }
             Head::Equate(a, b) => return self.compare(a, &self.values[b], has_trap, || text(b)),
             _ if has_trap => return Ok(()),
             Head::Restrict(atom, ref value) => match self.lies_within(atom, value) {
@@ -158,6 +165,30 @@ impl<'a> Evaluator<'a> {
             Head::Compute(..) | Head::Remove(_) => return Ok(()),
         };
         Err(Failure::False(fault))
+    }
+
+    /// Equal samples are one object, but a program's need not be, unless a goal says what `eq` or `ne` gives for them.
+    fn may_be_twins(&self, a: Variable, b: Variable) -> bool {
+        let rule = self.rule;
+        let is_input = |variable| rule.atoms.iter().all(|atom| atom.result != Some(variable));
+        let is_decided = |result| {
+            (rule.goals.iter()).any(
+                |goal| matches!(goal, Goal::Is(it, _) | Goal::Constant(it, true) if *it == result),
+            )
+        };
+        let is_tied = rule
+            .atoms
+            .iter()
+            .zip(&self.instance.meanings)
+            .any(|(atom, meaning)| {
+                matches!(meaning, Meaning::Prim(Prim::Int(IntOp::Eq | IntOp::Ne, _)))
+                    && atom.key.contains(&a)
+                    && atom.key.contains(&b)
+                    && atom.result.is_some_and(is_decided)
+            });
+        let are_alike =
+            matches!(self.values[a], Value::Is(Const::Data(_))) && self.values[a] == self.values[b];
+        are_alike && a != b && is_input(a) && is_input(b) && !is_tied
     }
 
     /// An equation must keep a trap of its left side. Where some other matched term traps, the rule

@@ -2,6 +2,9 @@
 
 use crate::ir::{Boxed, Const, Data, Integer, Kind};
 
+/// The most pairs of literals that edges are made from.
+const MAX_PAIRS: usize = 64;
+
 /// The values of one kind at which rules are likeliest to fail, the plainest first. `literals` are
 /// the rule's own, whose neighbours are edges too.
 pub(super) fn edges(kind: Kind, literals: &[i64]) -> Vec<Const> {
@@ -59,21 +62,46 @@ pub(super) fn edges(kind: Kind, literals: &[i64]) -> Vec<Const> {
             }
         }
     }
+    // What solves an equation such as `x + a = b` for two of the literals.
+    for (&a, &b) in literals
+        .iter()
+        .flat_map(|a| literals.iter().map(move |b| (a, b)))
+        .take(MAX_PAIRS)
+    {
+        let solutions = [
+            b.wrapping_sub(a),
+            b.wrapping_add(a),
+            a ^ b,
+            b.wrapping_mul(a),
+        ];
+        for n in solutions.into_iter().chain(b.checked_div(a)) {
+            let value = Const::I64(wrap(n, bits));
+            if !values.contains(&value) {
+                values.push(value);
+            }
+        }
+    }
     if kind == Kind::VALUE {
         let tags = literals
             .iter()
             .filter_map(|&n| u8::try_from(n).ok())
             .chain([0, 1]);
-        let block = |tag, size| Data::Block(tag, (0..size).map(Const::Int).collect());
+        let block = |tag, size| Data::Block(tag, (size..2 * size).map(Const::Int).collect());
         let others = [
-            block(0, 3),
+            Data::Bytes(Vec::new()),
+            Data::Boxed(Boxed::Float, Const::f64(-0.0)),
+            Data::Boxed(Boxed::Float, Const::f64(0.0)),
+            Data::Boxed(Boxed::Int64, Const::I64(1)),
+            Data::Boxed(Boxed::Native, Const::I64(-1)),
+            Data::Boxed(Boxed::Int32, Const::I32(-1)),
             Data::Bytes(b"ab".to_vec()),
             Data::Boxed(Boxed::Float, Const::f64(1.5)),
             Data::Boxed(Boxed::Int64, Const::I64(-7)),
             Data::Boxed(Boxed::Native, Const::I64(7)),
             Data::Boxed(Boxed::Int32, Const::I32(7)),
         ];
-        values.extend(tags.map(|tag| block(tag, 1)).chain(others).map(Const::from));
+        let blocks = tags.flat_map(|tag| [1, 3, 0].map(|size| block(tag, size)));
+        values.extend(blocks.chain(others).map(Const::from));
     }
     values
 }

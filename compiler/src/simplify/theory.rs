@@ -34,7 +34,7 @@ pub(crate) const TABLES: &[&str] = &[
     "summaries",
 ];
 
-/// The tables that save no instruction on any program that has been measured.
+/// The tables that have shown no gain beyond the noise of inlining decisions.
 pub(crate) const OFF_BY_DEFAULT: &[&str] = &["bits"];
 
 /// The steps of inference that one new fact may cause. Without a limit, a chain `a < b < c < …` would

@@ -30,6 +30,11 @@ fn each_rule_of_the_list_gets_its_verdict() {
 }
 
 #[test]
+fn a_comment_ends_at_a_lone_carriage_return() {
+    assert_ne!(verdict("// c\rdiv(x, x) = 2.\r"), "holds");
+}
+
+#[test]
 fn a_file_with_a_false_rule_adds_none() {
     let mut rules = Rules::default();
     assert!(

@@ -98,7 +98,7 @@ impl<'a> Lexer<'a> {
             if !self.rest.starts_with("//") && !self.rest.starts_with('#') {
                 return;
             }
-            self.take(self.rest.find('\n').unwrap_or(self.rest.len()));
+            self.take(self.rest.find(['\n', '\r']).unwrap_or(self.rest.len()));
         }
     }
 

@@ -15,7 +15,7 @@ type fact =
 let is_integer e = Typeopt.maybe_pointer e = Immediate
 let is_float e = Typeopt.value_kind e.exp_env e.exp_type = Pfloatval
 
-let fact_of e =
+let fact_of ~modules_change e =
   match e.exp_desc with
   | _ when e.exp_loc.loc_ghost -> None
   | Texp_field (_, _, { lbl_repres = Record_unboxed _ | Record_float; _ }) -> None
@@ -24,7 +24,7 @@ let fact_of e =
   | Texp_record { representation = Record_regular | Record_inlined _; fields; _ } ->
     Some (Copy (Array.map fst fields))
   | Texp_ident (Pdot _, _, { val_kind = Val_reg; _ }) ->
-    Some (Load { is_immutable = true; is_integer = false })
+    Some (Load { is_immutable = not modules_change; is_integer = false })
   | Texp_apply ({ exp_desc = Texp_ident (_, _, { val_kind; _ }); _ }, args) -> (
     match (val_kind, args) with
     | Val_prim { prim_name = "%field0"; _ }, [ _ ] ->
@@ -36,11 +36,22 @@ let fact_of e =
     | _ -> None)
   | _ -> None
 
+(* A recursive module starts with stand-ins in its fields, which are overwritten once it is made. *)
+let has_recursive_modules structure =
+  let is_found = ref false in
+  let structure_item iterator item =
+    (match item.str_desc with Tstr_recmodule _ -> is_found := true | _ -> ());
+    Tast_iterator.default_iterator.structure_item iterator item
+  in
+  let iterator = { Tast_iterator.default_iterator with structure_item } in
+  iterator.structure iterator structure;
+  !is_found
+
 (* Lambda keeps the locations of expressions, so those find the facts again after the translation. *)
-let facts_by_location structure =
+let facts_by_location ~modules_change structure =
   let facts = Hashtbl.create 256 in
   let expr iterator e =
-    Option.iter (Hashtbl.add facts e.exp_loc) (fact_of e);
+    Option.iter (Hashtbl.add facts e.exp_loc) (fact_of ~modules_change e);
     Tast_iterator.default_iterator.expr iterator e
   in
   let iterator = { Tast_iterator.default_iterator with expr } in
@@ -117,10 +128,11 @@ let guard_order is_near_tag =
 
 let implementation ~start_from:_ ~source_file ~output_prefix =
   let backend info { structure; coercion; _ } =
-    let facts = facts_by_location structure in
+    let modules_change = has_recursive_modules structure in
+    let facts = facts_by_location ~modules_change structure in
     (Translmod.transl_implementation (Version.unit_name info) (structure, coercion)).code
     |> Lambda.map (guard_order (mixed_tags structure))
-    |> Lambda.map mark_alias
+    |> Lambda.map (if modules_change then Fun.id else mark_alias)
     |> Simplif.simplify_lambda
     |> Lambda.map (mark_typed facts)
     |> Format.eprintf "%a@." Printlambda.lambda

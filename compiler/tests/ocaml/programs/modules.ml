@@ -91,3 +91,14 @@ let () =
    with Undefined_recursive_module (_, line, _) -> printf "undefined on line %d\n" line);
   List.iter (function Two r -> printf "%d " r.b | One -> print_string "one " | _ -> ()) [ One; Two { a = 1; b = 2 } ];
   printf "%d %d\n" (eval (If (Zero (Int 0), Int 1, Int 2))) (label ~base:3 () + (label ~by:5) () ~base:1)
+
+(* A field of a recursive module changes after another module has read it. *)
+module rec Late : sig val l : int Lazy.t val f : int -> int end = struct
+  let l = Lazy.from_val Early.k
+  let f x = x + Early.k
+end
+and Early : sig val k : int val old : int Lazy.t val g : int -> int end = struct
+  let old = Late.l and g = Late.f and k = 1
+end
+
+let () = Printf.printf "%b %b\n" (Lazy.is_val Late.l) (Late.f == Early.g); ignore (Sys.opaque_identity Early.old)
