@@ -4,6 +4,7 @@ mod bril;
 pub(crate) mod cache;
 mod calls;
 mod cfg;
+#[cfg(feature = "native")]
 mod closure_code;
 mod free;
 mod frequency;
@@ -19,6 +20,7 @@ pub(crate) use bril::{BRIL_TYPES, bril_type, has_bril_types};
 pub(crate) use cache::{Analyses, Cache, Erased, Requests};
 pub(crate) use calls::{Callee, Calls, self_calls};
 pub use cfg::Cfg;
+#[cfg(feature = "native")]
 pub(crate) use closure_code::closure_code;
 pub(crate) use free::free_variables;
 pub(crate) use frequency::Frequency;
