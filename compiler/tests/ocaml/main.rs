@@ -33,7 +33,7 @@ fn programs_behave_as_in_bytecode() {
             &[
                 "-O0",
                 "--passes=O2,lower,normalize",
-                "build -O2 --collect-always",
+                "build -O0 --collect-always",
             ],
         );
         let checked = knowledge::run_checking_integers(&sandbox, &name);

@@ -1,5 +1,7 @@
 //! Reads the application of a primitive, and expands those that the core language lacks.
 
+use trielog_runtime::ocaml::bigarray::DIMENSIONS;
+
 use super::cursor::Read;
 use super::operations::{self, integer_box, op};
 use super::reader::Reader;
@@ -153,6 +155,13 @@ impl Reader<'_> {
             (_, &[unit]) if let Some(n) = system_constant(name) => Expr::Seq(unit, self.int(n)),
             _ if let Some(id) = self.atomic(name, &args) => return Ok(id),
             _ if name.starts_with("makearray") => return Ok(self.array(name, args)),
+            (_, [_])
+                if let Some(Ok(axis @ 1..=3)) =
+                    name.strip_prefix("Bigarray.dim_").map(str::parse::<u32>) =>
+            {
+                let (index, mutable) = (DIMENSIONS + axis - 1, false);
+                return Ok(self.operation(Prim::Field { index, mutable }, args));
+            }
             (_, [_, _, ..]) if let Some(access) = super::BigarrayAccess::named(name) => {
                 Expr::Bigarray(access, args)
             }

@@ -25,6 +25,7 @@ pub(in crate::ocaml) enum Number {
 
 impl Element {
     /// By the number of its constructor in `Bigarray.kind`.
+    #[inline(always)]
     pub(super) fn numbered(kind: i64) -> Step<Self> {
         Ok(match kind {
             0 => Self::Float(4),
@@ -44,6 +45,7 @@ impl Element {
     }
 
     /// In bytes.
+    #[inline(always)]
     pub fn size(self) -> usize {
         self.number_size() << u8::from(matches!(self, Self::Complex(_)))
     }
@@ -53,6 +55,7 @@ impl Element {
         matches!(self, Self::Signed(8) | Self::Boxed(Shape::Native))
     }
 
+    #[inline(always)]
     pub(in crate::ocaml) fn number_size(self) -> usize {
         match self {
             Self::Signed(size) | Self::Unsigned(size) | Self::Float(size) | Self::Complex(size) => {
@@ -63,42 +66,51 @@ impl Element {
         }
     }
 
+    /// The number that `bytes` start with, if they are enough.
+    #[inline(always)]
+    fn number(self, bytes: &[u8]) -> Option<Number> {
+        Some(Number::Integer(match self {
+            Self::Float(4) | Self::Complex(4) => {
+                return Some(Number::Float(
+                    f32::from_le_bytes(*bytes.first_chunk()?).into(),
+                ));
+            }
+            Self::Float(_) | Self::Complex(_) => {
+                return Some(Number::Float(f64::from_le_bytes(*bytes.first_chunk()?)));
+            }
+            Self::Unsigned(1) => (*bytes.first()?).into(),
+            Self::Signed(1) => (*bytes.first()? as i8).into(),
+            Self::Unsigned(_) => u16::from_le_bytes(*bytes.first_chunk()?).into(),
+            Self::Signed(2) => i16::from_le_bytes(*bytes.first_chunk()?).into(),
+            Self::Boxed(Shape::Int32) => i32::from_le_bytes(*bytes.first_chunk()?).into(),
+            Self::Signed(_) | Self::Boxed(_) => i64::from_le_bytes(*bytes.first_chunk()?),
+        }))
+    }
+
     /// The numbers in whole items.
     pub(in crate::ocaml) fn numbers(self, bytes: &[u8]) -> impl Iterator<Item = Number> {
-        bytes.chunks_exact(self.number_size()).map(move |bytes| {
-            let bits = bytes
-                .iter()
-                .rev()
-                .fold(0, |n, &byte| n << 8 | u64::from(byte));
-            let unused = 64 - 8 * bytes.len();
-            match self {
-                Self::Float(4) | Self::Complex(4) => {
-                    Number::Float(f32::from_bits(bits as u32).into())
-                }
-                Self::Float(_) | Self::Complex(_) => Number::Float(f64::from_bits(bits)),
-                Self::Unsigned(_) => Number::Integer(bits as i64),
-                Self::Signed(_) | Self::Boxed(_) => {
-                    Number::Integer((bits << unused) as i64 >> unused)
-                }
+        (bytes.chunks_exact(self.number_size())).filter_map(move |bytes| self.number(bytes))
+    }
+
+    /// The item at `start` in an object of bytes.
+    #[inline(always)]
+    pub(super) fn read(self, heap: &mut Heap, data: Value, start: usize) -> Step {
+        let bytes = heap.bytes(data)?.get(start..).unwrap_or_default();
+        Ok(match (self, self.number(bytes)) {
+            (Self::Boxed(shape), Some(Number::Integer(n))) => heap.boxed(shape, n as u64),
+            (_, Some(Number::Integer(n))) => word::of_int(n),
+            (Self::Float(_), Some(Number::Float(x))) => heap.boxed(Shape::Float, x.to_bits()),
+            (_, Some(Number::Float(x)))
+                if let Some(Number::Float(y)) = self.number(&bytes[self.number_size()..]) =>
+            {
+                heap.shaped(Shape::Floats, [x, y].map(f64::to_bits).into_iter())
             }
+            _ => return misshapen(),
         })
     }
 
-    pub(super) fn decode(self, heap: &mut Heap, bytes: &[u8]) -> Value {
-        let mut words = self.numbers(bytes).map(|number| match number {
-            Number::Integer(n) => n as u64,
-            Number::Float(x) => x.to_bits(),
-        });
-        let [first, second] = [(); 2].map(|()| words.next().unwrap_or(0));
-        match self {
-            Self::Signed(_) | Self::Unsigned(_) => word::of_int(first as i64),
-            Self::Boxed(shape) => heap.boxed(shape, first),
-            Self::Float(_) => heap.boxed(Shape::Float, first),
-            Self::Complex(_) => heap.shaped(Shape::Floats, [first, second].into_iter()),
-        }
-    }
-
     /// The item is the first [`Element::size`] of the bytes.
+    #[inline(always)]
     pub(super) fn encode(self, heap: &Heap, item: Value) -> Step<[u8; 16]> {
         let float = |bits: u64| match self.number_size() {
             4 => u128::from((f64::from_bits(bits) as f32).to_bits()),

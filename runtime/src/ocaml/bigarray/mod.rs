@@ -12,7 +12,7 @@ pub use self::element::Element;
 pub(super) use self::element::Number;
 use super::Exception;
 use super::external::{Convert, Int32, Int64, Value};
-use crate::heap::{Heap, Shape};
+use crate::heap::{Heap, Shape, index};
 use crate::{Runtime, Step, misshapen, tag, word};
 
 pub const DATA: u32 = 0;
@@ -39,20 +39,23 @@ externals! { rt;
     #[noalloc] "ba_kind"(array: View) => array.kind;
     #[noalloc] "ba_layout"(array: View) => array.layout;
     #[noalloc] "ba_num_dims"(array: View) => array.dimensions.len() as i64;
-    #[noalloc] "ba_dim"(array: View, axis: i64) => rt.dimension(&array, axis)?;
-    #[noalloc] "ba_dim_1"(array: View) => rt.dimension(&array, 0)?;
-    #[noalloc] "ba_dim_2"(array: View) => rt.dimension(&array, 1)?;
-    #[noalloc] "ba_dim_3"(array: View) => rt.dimension(&array, 2)?;
+    #[noalloc] "ba_dim"(array: Value, axis: i64) => match rt.heap.words(array).get(DIMENSIONS as usize..) {
+        Some(dimensions) if let Some(&count) = dimensions.get(axis as usize) => count,
+        _ => rt.invalid("Bigarray.dim")?,
+    };
+    #[noalloc] "ba_dim_1"(array: Value) => rt.heap.field(array, DIMENSIONS as usize)?;
+    #[noalloc] "ba_dim_2"(array: Value) => rt.heap.field(array, DIMENSIONS as usize + 1)?;
+    #[noalloc] "ba_dim_3"(array: Value) => rt.heap.field(array, DIMENSIONS as usize + 2)?;
 
-    "ba_get_1"(array: View, i: i64) => rt.get_item(&array, &[i])?;
-    "ba_get_2"(array: View, i: i64, j: i64) => rt.get_item(&array, &[i, j])?;
-    "ba_get_3"(array: View, i: i64, j: i64, k: i64) => rt.get_item(&array, &[i, j, k])?;
-    "ba_get_generic"(array: View, indexes: Value) => rt.get_item(&array, &numbers(rt.heap.items(indexes)?))?;
-    #[noalloc] "ba_set_1"(array: View, i: i64, item: Value) => rt.set_item(&array, &[i], item)?;
-    #[noalloc] "ba_set_2"(array: View, i: i64, j: i64, item: Value) => rt.set_item(&array, &[i, j], item)?;
-    #[noalloc] "ba_set_3"(array: View, i: i64, j: i64, k: i64, item: Value) => rt.set_item(&array, &[i, j, k], item)?;
-    #[noalloc] "ba_set_generic"(array: View, indexes: Value, item: Value) => {
-        rt.set_item(&array, &numbers(rt.heap.items(indexes)?), item)?
+    "ba_get_1"(array: Value, i: i64) => rt.get_item(array, &[i])?;
+    "ba_get_2"(array: Value, i: i64, j: i64) => rt.get_item(array, &[i, j])?;
+    "ba_get_3"(array: Value, i: i64, j: i64, k: i64) => rt.get_item(array, &[i, j, k])?;
+    "ba_get_generic"(array: Value, indexes: Value) => rt.get_item(array, &numbers(rt.heap.items(indexes)?))?;
+    #[noalloc] "ba_set_1"(array: Value, i: i64, item: Value) => rt.set_item(array, &[i], item)?;
+    #[noalloc] "ba_set_2"(array: Value, i: i64, j: i64, item: Value) => rt.set_item(array, &[i, j], item)?;
+    #[noalloc] "ba_set_3"(array: Value, i: i64, j: i64, k: i64, item: Value) => rt.set_item(array, &[i, j, k], item)?;
+    #[noalloc] "ba_set_generic"(array: Value, indexes: Value, item: Value) => {
+        rt.set_item(array, &numbers(rt.heap.items(indexes)?), item)?
     };
     #[noalloc] "ba_uint8_get16"(array: View, at: i64) => i64::from(u16::from_le_bytes(*rt.chunk(&array, at)?));
     "ba_uint8_get32"(array: View, at: i64) => Int32(i32::from_le_bytes(*rt.chunk(&array, at)?));
@@ -97,7 +100,8 @@ externals! { rt;
         part.dimensions[axis] = length;
         part
     };
-    "ba_slice"(array: View, indexes: Value) => {
+    "ba_slice"(value: Value, indexes: Value) => {
+        let array = View::from_value(&rt.heap, value)?;
         let indexes = numbers(rt.heap.items(indexes)?);
         let Some(kept) = array.dimensions.len().checked_sub(indexes.len()) else {
             return rt.invalid("Bigarray.slice: too many indices");
@@ -107,12 +111,18 @@ externals! { rt;
         let first_fixed = if array.layout == 0 { 0 } else { kept };
         corner.insert_from_slice(first_fixed, &indexes);
         dimensions.drain(first_fixed..first_fixed + indexes.len());
-        View { start: rt.item_range(&array, &corner, "slice")?.start, dimensions, ..array }
+        View { start: rt.locate(value, &corner, "slice")?.2, dimensions, ..array }
     };
 }
 
 fn numbers(values: &[Value]) -> Numbers {
     values.iter().map(|&value| word::to_int(value)).collect()
+}
+
+#[inline(always)]
+fn put<const N: usize>(place: &mut [u8], bytes: [u8; 16]) -> Step<()> {
+    (place.get_mut(..N).map_or_else(misshapen, Ok)?).copy_from_slice(&bytes[..N]);
+    Ok(())
 }
 
 /// The fields of an array.
@@ -196,38 +206,77 @@ impl Runtime<'_> {
         Ok(dimensions)
     }
 
-    fn dimension(&mut self, array: &View, axis: i64) -> Step<i64> {
-        let count = array.dimensions.get(axis as usize).copied();
-        count.map_or_else(|| self.invalid("Bigarray.dim"), Ok)
-    }
-
-    fn item_range(&mut self, array: &View, indexes: &[i64], caller: &str) -> Step<Range<usize>> {
-        if indexes.len() != array.dimensions.len() {
-            return self.invalid(&format!("Bigarray.{caller}: wrong number of indices"));
+    /// The kind of an item, the data that holds it and its index there. It makes no [`View`], which would cost more than
+    /// the access.
+    #[inline(always)]
+    fn locate(
+        &mut self,
+        array: Value,
+        indexes: &[i64],
+        caller: &str,
+    ) -> Step<(Element, Value, usize)> {
+        let &[data, start, kind, layout, ref dimensions @ ..] =
+            self.heap.contents(array, Shape::Block)?
+        else {
+            return misshapen();
+        };
+        if indexes.len() != dimensions.len() {
+            return self.miscounted(caller);
         }
-        let mut position = 0;
-        for axis in array.slowest_first() {
-            let (index, count) = (indexes[axis] - array.layout, array.dimensions[axis]);
-            if !(0..count).contains(&index) {
+        let mut position = 0_usize;
+        for step in 0..indexes.len() {
+            let axis = if layout == 0 {
+                step
+            } else {
+                indexes.len() - 1 - step
+            };
+            let (at, count) = (
+                (indexes[axis] - word::to_int(layout)) as usize,
+                index(dimensions[axis]),
+            );
+            if at >= count {
                 return self.invalid("index out of bounds");
             }
-            position = position * count as usize + index as usize;
+            position = position.wrapping_mul(count).wrapping_add(at);
         }
-        let start = array.start + position * array.element.size();
-        Ok(start..start + array.element.size())
+        let element = Element::numbered(word::to_int(kind))?;
+        Ok((
+            element,
+            data,
+            position
+                .wrapping_mul(element.size())
+                .wrapping_add(index(start)),
+        ))
     }
 
-    fn get_item(&mut self, array: &View, indexes: &[i64]) -> Step {
-        let (range, mut bytes) = (self.item_range(array, indexes, "get")?, [0; 16]);
-        bytes[..range.len()].copy_from_slice(array.part_mut(&mut self.heap, range.clone())?);
-        Ok(array.element.decode(&mut self.heap, &bytes[..range.len()]))
+    #[cold]
+    fn miscounted<T>(&mut self, caller: &str) -> Step<T> {
+        self.invalid(&format!("Bigarray.{caller}: wrong number of indices"))
     }
 
-    fn set_item(&mut self, array: &View, indexes: &[i64], item: Value) -> Step<()> {
-        let range = self.item_range(array, indexes, "set")?;
-        let bytes = array.element.encode(&self.heap, item)?;
-        (array.part_mut(&mut self.heap, range.clone())?).copy_from_slice(&bytes[..range.len()]);
-        Ok(())
+    #[inline(always)]
+    fn get_item(&mut self, array: Value, indexes: &[i64]) -> Step {
+        let (element, data, start) = self.locate(array, indexes, "get")?;
+        element.read(&mut self.heap, data, start)
+    }
+
+    #[inline(always)]
+    fn set_item(&mut self, array: Value, indexes: &[i64], item: Value) -> Step<()> {
+        let (element, data, start) = self.locate(array, indexes, "set")?;
+        let bytes = element.encode(&self.heap, item)?;
+        let place = self
+            .heap
+            .bytes_mut(data)?
+            .get_mut(start..)
+            .unwrap_or_default();
+        // A length that is known needs no call.
+        match element.size() {
+            1 => put::<1>(place, bytes),
+            2 => put::<2>(place, bytes),
+            4 => put::<4>(place, bytes),
+            8 => put::<8>(place, bytes),
+            _ => put::<16>(place, bytes),
+        }
     }
 
     /// Bytes of an array of them.
