@@ -274,7 +274,11 @@ fn a_profile_does_not_replace_a_program() {
 
 #[test]
 fn limits_hold_while_facts_are_read() {
-    let stderr = Folder::paths().run("p.dl --memory-limit 1").failed(3);
+    // The limit is above what checking needs, so only the facts can reach it.
+    let names: String = (0..100_000).map(|n| format!("{n:01000}\n")).collect();
+    let folder = Folder::new(".decl edge(name: symbol) .input edge .printsize edge");
+    let folder = folder.with("edge.facts", names);
+    let stderr = folder.run("p.dl --memory-limit 64").failed(3);
     assert_mentions(&stderr, &["memory limit", "reading `edge`"]);
 }
 
