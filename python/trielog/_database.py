@@ -1,14 +1,13 @@
 """Databases and prepared queries."""
 
 import os
-import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
 from . import _native, _sources
 from ._commits import Commit, Feed, diffs, names
-from ._errors import FileError, ProgramError
+from ._errors import FileError
 from ._memory import Memory, RelationMemory
 from ._proof import Absence, Attempt, Proof
 from ._rows import Diff, Rows
@@ -16,9 +15,6 @@ from ._values import as_row
 
 Path: TypeAlias = str | os.PathLike[str]
 Functors: TypeAlias = Mapping[str, Callable[..., Any]]
-
-# Captures each name of a query, and skips its strings and comments.
-_NAME = re.compile(r'"(?:\\.|[^"\\])*"|//.*|/\*(?s:.*?)\*/|([\w?]+)')
 
 
 @dataclass(frozen=True)
@@ -190,11 +186,7 @@ class Database:
 
     def prepare(self, body: str, *parameters: str) -> Query:
         """Check a rule body once, for `query` to run with values for the named variables."""
-        query = Query(body, parameters, self._native.prepare(body, parameters))
-        # A misspelt parameter would bind nothing, and let every answer through.
-        if unused := set(parameters) - set(_NAME.findall(body)):
-            raise ProgramError(f"the query has no variable `{min(unused)}`")
-        return query
+        return Query(body, parameters, self._native.prepare(body, parameters))
 
     def evaluate(self) -> Report:
         """Derive what `.output` and `.printsize` name, and repair all that was derived before."""

@@ -55,6 +55,6 @@ pub use leapfrog::{Leapfrog, Seek};
 pub use map::Map;
 pub use set::Set;
 pub use tree::{Merged, Policy, Shared, Side, Violation};
-pub use tuples::{Census, ColumnCursor, TupleBuilder, TupleSet, Tuples, View};
 #[doc(hidden)]
-pub use tuples::{Chunk, Encoder, Gather};
+pub use tuples::{Census, Chunk, Encoder, Gather};
+pub use tuples::{ColumnCursor, TupleBuilder, TupleSet, Tuples, View};

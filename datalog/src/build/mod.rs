@@ -65,7 +65,7 @@ impl Builder {
         self
     }
 
-    /// Lets a variable fill a column of one of its type's subtypes, as `.pragma "legacy"` does.
+    /// Lets a head take any type of the same primitive as its column's, as `.pragma "legacy"` does.
     pub fn legacy(&mut self, is_legacy: bool) -> &mut Self {
         self.dialect.is_legacy = is_legacy;
         self

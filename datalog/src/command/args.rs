@@ -93,7 +93,7 @@ pub struct Args {
     #[arg(short = 'P', long, value_name = "KEY:VALUE")]
     pragma: Vec<String>,
 
-    /// Let a variable fill a column of one of its type's subtypes
+    /// Let a head take any type of the same primitive as its column's
     #[arg(long)]
     pub legacy: bool,
 

@@ -6,6 +6,7 @@ use std::cell::RefCell;
 use std::sync::{Arc, OnceLock};
 
 use super::limits::{LimitChecker, Limits, StopCause};
+use super::scoped::with_value;
 use crate::error::Error;
 
 /// Tells the closures of one call, on any of its threads, when to fail instead of working.
@@ -25,16 +26,7 @@ impl Alarm {
 
     /// Runs `work`, during which this is the current alarm here and on the threads that it starts.
     pub fn watch<T>(&self, work: impl FnOnce() -> T) -> T {
-        struct Restore(Option<Alarm>);
-
-        impl Drop for Restore {
-            fn drop(&mut self) {
-                CURRENT.set(self.0.take());
-            }
-        }
-
-        let _outer = Restore(CURRENT.replace(Some(self.clone())));
-        work()
+        with_value(&CURRENT, self.clone(), work)
     }
 
     /// A function that makes this thread's alarm that of the thread which calls it.

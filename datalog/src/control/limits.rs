@@ -7,6 +7,7 @@ use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::time::{Duration, Instant};
 
 use super::observer::Observer;
+use super::scoped::with_value;
 use super::threads::Pool;
 use crate::error::{Error, ErrorKind};
 use crate::tuning::threads::GRAIN;
@@ -149,16 +150,7 @@ impl Cancel {
     /// Runs `work`, whose calls on this thread watch this flag as well as their [`Limits`]. So one
     /// reader of a shared database can be stopped alone.
     pub fn watch<T>(&self, work: impl FnOnce() -> T) -> T {
-        struct Restore(Option<Cancel>);
-
-        impl Drop for Restore {
-            fn drop(&mut self) {
-                WATCHED.set(self.0.take());
-            }
-        }
-
-        let _outer = Restore(WATCHED.replace(Some(self.clone())));
-        work()
+        with_value(&WATCHED, self.clone(), work)
     }
 
     /// The flag that this thread watches, or else one that stays down, for its helpers to watch too.

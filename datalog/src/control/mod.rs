@@ -7,6 +7,7 @@ mod monitor;
 mod observer;
 mod options;
 mod report;
+mod scoped;
 mod tasks;
 mod threads;
 

@@ -76,6 +76,7 @@ impl Database {
 
 impl<T> Relation<T> {
     /// The rows that `fill` pushes, in order, checked as by [`Database::insert_columns`].
+    #[doc(hidden)]
     pub fn rows_of_columns<E: From<Error>>(
         &self,
         source: &str,

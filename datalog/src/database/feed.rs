@@ -6,7 +6,7 @@
 use std::collections::VecDeque;
 use std::fmt;
 use std::num::NonZeroUsize;
-use std::sync::mpsc::{RecvTimeoutError, TryRecvError};
+use std::sync::mpsc::RecvTimeoutError;
 use std::sync::{Arc, Condvar, Mutex, PoisonError, Weak};
 use std::time::{Duration, Instant};
 
@@ -70,15 +70,7 @@ impl Feed {
         &self.seen
     }
 
-    /// The next update, if one is waiting.
-    pub fn try_next(&mut self) -> Result<Update, TryRecvError> {
-        self.next_timeout(Duration::ZERO).map_err(|why| match why {
-            RecvTimeoutError::Timeout => TryRecvError::Empty,
-            RecvTimeoutError::Disconnected => TryRecvError::Disconnected,
-        })
-    }
-
-    /// The next update, unless none comes within `timeout`.
+    /// The next update, unless none comes within `timeout`. With [`Duration::ZERO`] it only polls.
     pub fn next_timeout(&mut self, timeout: Duration) -> Result<Update, RecvTimeoutError> {
         let start = Instant::now();
         loop {

@@ -87,7 +87,7 @@ impl Inputs {
     ) -> Result<Vec<Diagnostic>, Error> {
         for_each_input(db, |db, relation| {
             let (facts, warnings) = self.follow(db, relation, 0, Some(stdin))?;
-            db.version_mut().replace_read(relation.id(), facts);
+            db.version_mut().reread(relation, facts);
             Ok(warnings)
         })
     }
@@ -292,6 +292,7 @@ impl Database {
                 columns,
                 has_unread_column: !(0..columns).all(is_read),
                 has_header: is_text && options.has_header,
+                has_concealed_rows: false,
                 facts: facts.clone().into(),
             });
         }

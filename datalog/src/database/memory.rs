@@ -179,7 +179,7 @@ impl Version {
     }
 
     /// A stratum can be repaired only from those that it reads, so its readers go with it.
-    fn forget(&mut self, lowest: StratumId) {
+    pub(super) fn forget(&mut self, lowest: StratumId) {
         let (program, mut strata) = (self.program.clone(), BTreeSet::from([lowest]));
         while let Some(stratum) = strata.pop_first() {
             for &id in &program[stratum].relations {

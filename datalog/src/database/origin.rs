@@ -8,6 +8,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use trielog_trie::TupleSet;
+use twox_hash::XxHash3_128;
 
 use super::Version;
 use crate::io::{Place, Streams};
@@ -24,6 +25,8 @@ pub(super) struct Source {
     pub columns: usize,
     pub has_unread_column: bool,
     pub has_header: bool,
+    /// Whether it also had rows that were retracted, and that a snapshot has left out of `facts`.
+    pub has_concealed_rows: bool,
     pub facts: Lazy<TupleSet>,
 }
 
@@ -35,6 +38,22 @@ pub(super) struct Origin {
     pub followed: usize,
     /// The facts of the text and the files that the caller has given too.
     pub pinned: TupleSet,
+    /// The [hashes](hash_of) of facts that were read and retracted, which a snapshot has in their place.
+    pub concealed: TupleSet,
+}
+
+/// The columns of a hash.
+pub(super) const HASH_ARITY: usize = 2;
+
+/// The 128-bit XXH3 hash of a fact's literals, each followed by a tab. Snapshots store it.
+fn hash_of(relation: &Relation, keys: &[u64]) -> [u64; HASH_ARITY] {
+    let mut text = Vec::new();
+    for value in relation.values(keys) {
+        value.write_literal(&mut text);
+        text.push(b'\t');
+    }
+    let hash = XxHash3_128::oneshot(&text);
+    [(hash >> 64) as u64, hash as u64]
 }
 
 #[derive(Clone, Default)]
@@ -111,6 +130,36 @@ impl Version {
         Arc::make_mut(&mut self.origins.sources).retain(|source| replaces(&source.place));
     }
 
+    /// Forgets the retracted facts that files held. Their hashes stay, so that a reload leaves them out.
+    pub(super) fn conceal_retracted_inputs(&mut self) {
+        let (program, origins) = (self.program.clone(), self.origins.clone());
+        for (&id, origin) in origins.by_relation.iter() {
+            let Some(node) = program.get(id) else {
+                continue;
+            };
+            let given = &self.tables[id].given;
+            let retracted = origin.read.difference(given);
+            if !retracted.is_empty() || !origin.pinned.is_subset(given) {
+                let origin = self.origins.get_mut(id);
+                retracted.for_each(|it| _ = origin.concealed.insert(&hash_of(&node.relation, it)));
+                origin.read.remove_all(&retracted);
+                origin.pinned = origin.pinned.intersection(given);
+            }
+        }
+        for (position, source) in origins.sources.iter().enumerate() {
+            if program.expect(&source.relation).is_ok() {
+                let retracted = source
+                    .facts
+                    .difference(&self.tables[source.relation.id()].given);
+                if !retracted.is_empty() {
+                    let source = &mut Arc::make_mut(&mut self.origins.sources)[position];
+                    source.facts.remove_all(&retracted);
+                    source.has_concealed_rows = true;
+                }
+            }
+        }
+    }
+
     /// The facts of the text and the files.
     fn supplied(&self, relation: RelationId) -> TupleSet {
         self.origins
@@ -137,7 +186,21 @@ impl Version {
     }
 
     /// Moves from what the relation's `.input` directives gave before to what they give now.
-    pub(super) fn replace_read(&mut self, relation: RelationId, facts: TupleSet) {
+    pub(super) fn reread(&mut self, relation: &Relation, facts: TupleSet) {
+        let origin = self.origins.get_mut(relation.id());
+        let concealed = std::mem::take(&mut origin.concealed);
+        if !concealed.is_empty() {
+            let absent = facts.difference(&self.tables[relation.id()].given);
+            absent.for_each(|keys| {
+                if concealed.contains(&hash_of(relation, keys)) {
+                    origin.read.insert(keys);
+                }
+            });
+        }
+        self.replace_read(relation.id(), facts);
+    }
+
+    fn replace_read(&mut self, relation: RelationId, facts: TupleSet) {
         let before = self.supplied(relation);
         self.origins.get_mut(relation).read = facts;
         self.resupply(relation, &before);
@@ -159,6 +222,7 @@ impl Version {
         *self.origins.get_mut(relation.id()) = Origin {
             read: adopt(&origin.read),
             pinned: adopt(&origin.pinned),
+            concealed: origin.concealed.clone(),
             followed,
         };
         self.resupply(relation.id(), &adopt(&old.supplied(before.id())));

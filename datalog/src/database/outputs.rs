@@ -152,8 +152,7 @@ impl File {
             } else if !may_drop_rows
                 && input != output
                 && !source.has_unread_column
-                && !source.facts.is_empty()
-                && lacks_rows()?
+                && (source.has_concealed_rows || !source.facts.is_empty() && lacks_rows()?)
             {
                 "rows"
             } else {
@@ -237,6 +236,7 @@ impl Outputs {
 
     /// The input relations whose files these outputs would replace. Only a file that has been read
     /// is protected, so load them even if no result needs them.
+    #[doc(hidden)]
     pub fn replaced_inputs(&self, program: &Program, inputs: &Inputs) -> Vec<Relation> {
         let exists = |file: &&File| file.place.as_ref().is_some_and(|place| place.file.exists());
         let replacing: Vec<&File> = self.files.iter().filter(exists).collect();
@@ -250,6 +250,7 @@ impl Outputs {
 
     /// Fails if an output would replace an input of `db` that has a header or other columns.
     /// [`Outputs::save`] checks this too, but only after the evaluation.
+    #[doc(hidden)]
     pub fn check(&self, db: &Database) -> Result<(), Error> {
         (self.files.iter()).try_for_each(|file| file.spare_inputs(Results::of(db), None))
     }

@@ -54,6 +54,18 @@ impl Fixpoint<'_> {
         steps / MIN_TASKS >= self.task_steps() && !self.runner.monitor.has_budget()
     }
 
+    /// Runs `work` as all that this fixpoint does, and stops its clock whether or not that fails.
+    fn run_part(
+        mut self,
+        is_task: bool,
+        work: impl FnOnce(&mut Self) -> Result<(), Interrupt>,
+    ) -> Result<(), Interrupt> {
+        self.runner.is_task = is_task;
+        work(&mut self).inspect_err(|_| self.stop_clock())?;
+        self.finish();
+        Ok(())
+    }
+
     /// Runs `work` on a thread of the crew, so that its tasks need not each wake one.
     pub(super) fn in_crew(
         &mut self,
@@ -65,11 +77,7 @@ impl Fixpoint<'_> {
         let (program, values) = (self.program, self.runner.value_tables);
         let (tables, is_task) = (&mut *self.runner.tables, self.runner.is_task);
         self.runner.monitor.with_crew(|mut monitor| {
-            let mut fixpoint = Fixpoint::new(program, values, tables, monitor.reborrow());
-            fixpoint.runner.is_task = is_task;
-            work(&mut fixpoint).inspect_err(|_| fixpoint.stop_clock())?;
-            fixpoint.finish();
-            Ok(())
+            Fixpoint::new(program, values, tables, monitor.reborrow()).run_part(is_task, work)
         })
     }
 
@@ -101,10 +109,8 @@ impl Fixpoint<'_> {
                 for (&id, table) in writes.iter().zip(running.written.drain(..)) {
                     own.insert(id, table);
                 }
-                let mut fixpoint = Fixpoint::new(program, values, &mut own, monitor.reborrow());
-                fixpoint.runner.is_task = true;
-                work(&mut fixpoint, job).inspect_err(|_| fixpoint.stop_clock())?;
-                fixpoint.finish();
+                Fixpoint::new(program, values, &mut own, monitor.reborrow())
+                    .run_part(true, |fixpoint| work(fixpoint, job))?;
                 (running.written).extend(writes.iter().map(|&id| mem::take(&mut own[id])));
                 let indexed =
                     Vec::from_iter(own.unshared(shared).filter(|id| !writes.contains(id)));

@@ -1,11 +1,12 @@
 //! Tells text from other files, and decompresses it.
 
 use std::io::{self, Cursor, Read};
+use std::str::Utf8Error;
 
 use liblzma::read::XzDecoder;
 
 /// How many bytes decide whether a file is text.
-const START: u64 = 4096;
+pub const START: usize = 4096;
 
 type Stream<'a> = Box<dyn Read + 'a>;
 
@@ -25,8 +26,8 @@ pub fn decompress<'a>(stream: impl Read + 'a) -> io::Result<(Vec<u8>, Stream<'a>
 }
 
 fn split(mut stream: Stream<'_>) -> io::Result<(Vec<u8>, Stream<'_>)> {
-    let mut start = Vec::with_capacity(START as usize);
-    stream.by_ref().take(START).read_to_end(&mut start)?;
+    let mut start = Vec::with_capacity(START);
+    stream.by_ref().take(START as u64).read_to_end(&mut start)?;
     Ok((start, stream))
 }
 
@@ -55,8 +56,9 @@ pub fn binary_format(start: &[u8]) -> Option<(&'static str, &'static str)> {
 /// only as a stray in lines that are otherwise clean.
 fn is_text(start: &[u8]) -> bool {
     let is_control = |byte: &u8| matches!(byte, 1..b'\t' | 0x0e..b' ');
-    // A character may be cut off at the end.
-    let is_utf8 = !str::from_utf8(start).is_err_and(|fault| fault.error_len().is_some());
+    // A character may be cut off at the end, unless that is the end of the file.
+    let is_cut = |fault: Utf8Error| fault.error_len().is_none() && start.len() >= START;
+    let is_utf8 = str::from_utf8(start).err().is_none_or(is_cut);
     let has_controls = || start.iter().any(is_control);
     if !start.contains(&0) {
         return is_utf8 || !has_controls();

@@ -13,7 +13,7 @@ use crate::value::{Record, Type};
 /// Why a row would not read back, from the mildest.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Flaw {
-    /// A symbol has a mark that delimits records, or starts the file like another format.
+    /// A symbol has a mark that delimits records, or starts the file like a byte-order mark.
     Mark,
     /// A reader would find the delimiter in a number, or among the marks of a record.
     Split,

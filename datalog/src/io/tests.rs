@@ -135,6 +135,7 @@ fn a_bad_line_is_named_with_its_likely_cause() {
         (Symbol, b"\xff\xfex\0\t\0", "1:1", "UTF-16"),
         (Symbol, b"x\0\t\0", "1:1", "UTF-16"),
         (Symbol, b"\x89PNG\r\n\x1a\n", "1:1", "binary"),
+        (Symbol, b"\x01\xf1", "1:1", "binary"),
         (Symbol, b"PK\x03\x04\x14\0", "1:1", "binary"),
         (Symbol, b"x\t1\ny\t2\nz\t1\t5\n", "3:5", "line 1 has 2"),
         (Symbol, b"z\t1\t5\nx\t1\n", "2:4", "line 1 has 3"),
@@ -208,6 +209,16 @@ fn written_rows_read_back_across_blocks() {
     let (text, warnings) = write(&types, &rows);
     assert!(warnings.is_empty());
     assert!(read(&types, &text[..]) == Ok((rows, vec![])));
+}
+
+#[test]
+fn rows_that_together_seem_binary_get_a_warning() {
+    let symbol = |bytes: &[u8]| vec![Value::Symbol(bytes.into())];
+    for pair in [[&b"a\x01"[..], b"b\xf1"], [b"a\0", b"\0"]] {
+        let (text, warnings) = write(&[Symbol], &pair.map(symbol).into());
+        assert!(read(&[Symbol], &text[..]).is_err());
+        assert!(matches!(&warnings[..], [only] if only.contains("`r` may not read back")));
+    }
 }
 
 #[test]

@@ -21,7 +21,7 @@ const MAX_PAGE: usize = 4 * JOB_BYTES;
 
 /// Buffers the rows of one relation. They are complete only after [`finish`](Self::finish).
 pub(crate) struct RowWriter<'a, W> {
-    out: W,
+    out: Watched<W>,
     pool: &'a Pool,
     printers: Arc<Printers>,
     /// This thread's own, for the rows that are in no job.
@@ -34,6 +34,24 @@ pub(crate) struct RowWriter<'a, W> {
     job_keys: usize,
     /// Each job gives its page, its keys, and how many of those it has printed.
     jobs: Pipeline<'a, (Page, Vec<u64>, usize)>,
+}
+
+/// An output that keeps the bytes by which a reader tells text from other files.
+struct Watched<W> {
+    out: W,
+    start: Vec<u8>,
+    /// How many of the next bytes come before the rows.
+    lead: usize,
+}
+
+impl<W: Write> Watched<W> {
+    fn write_all(&mut self, text: &[u8]) -> io::Result<()> {
+        let (lead, rows) = text.split_at(self.lead.min(text.len()));
+        self.lead -= lead.len();
+        let room = encoding::START - self.start.len();
+        self.start.extend(&rows[..room.min(rows.len())]);
+        self.out.write_all(text)
+    }
 }
 
 /// The printers that no job is using. They are kept for what they remember.
@@ -69,7 +87,11 @@ impl<'a, W: Write> RowWriter<'a, W> {
     pub fn new(out: W, relation: &Relation, options: &Options, pool: &'a Pool) -> Self {
         let style = Style::new(relation, options);
         Self {
-            out,
+            out: Watched {
+                out,
+                start: Vec::new(),
+                lead: 0,
+            },
             pool,
             printer: Printer::new(relation, &style),
             printers: Arc::new(Printers {
@@ -125,8 +147,17 @@ impl<'a, W: Write> RowWriter<'a, W> {
     pub fn finish(mut self) -> io::Result<Option<Diagnostic>> {
         self.catch_up()?;
         self.write_page()?;
-        self.out.flush()?;
+        self.out.out.flush()?;
         let relation = &self.printers.relation;
+        if self.page.worst.is_none()
+            && let Some((what, _)) = encoding::binary_format(&self.out.start)
+        {
+            let name = relation.name();
+            let message =
+                format!("`{name}` may not read back: its symbols make the file seem to be {what}");
+            let found = Diagnostic::new(message).help("`IO=sqlite` holds any bytes");
+            return Ok(Some(found.warning()));
+        }
         Ok(self.page.worst.map(|(flaw, keys)| {
             let why = match flaw {
                 Flaw::Mark => "a symbol holds a bracket, a comma or another mark that a reader would interpret",
@@ -145,10 +176,10 @@ Flaw::Separator => "a symbol holds the delimiter or a line break",
 
     #[cold]
     fn first_row(&mut self, keys: &[u64]) -> io::Result<()> {
-        let start = self.page.text.len();
+        // The lines of a frame are not read back.
+        self.out.lead = self.page.text.len();
         self.printer.row(keys, &mut self.page)?;
-        let row = &self.page.text[start..self.page.text.len() - 1];
-        if row.starts_with(BYTE_ORDER_MARK) || encoding::binary_format(row).is_some() {
+        if self.page.text[self.out.lead..].starts_with(BYTE_ORDER_MARK) {
             self.page.note(Flaw::Mark, keys);
         }
         Ok(())

@@ -142,7 +142,10 @@ impl Compiled {
             .get(relation.id())
             .filter(|node| node.relation == *relation);
         node.ok_or_else(|| {
-            let message = format!("`{}` is a relation of another program", relation.name());
+            let message = format!(
+                "`{}` is a relation of another program; take it from this database's `program()`",
+                relation.name()
+            );
             Error::plain(ErrorKind::Program, message)
         })
     }

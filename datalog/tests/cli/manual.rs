@@ -32,8 +32,9 @@ fn blocks<const N: usize>(page: &str) -> [String; N] {
 fn sh(dir: impl AsRef<Path>, script: &str) -> Run {
     let folder = Path::new(env!("CARGO_BIN_EXE_trielog")).parent().unwrap();
     let path = format!("{}:{}", folder.display(), std::env::var("PATH").unwrap());
-    let mut command = Command::new("sh");
-    command.args(["-ec", script]).current_dir(&dir);
+    let mut command = Command::new("bash");
+    command.args(["-e", "-o", "pipefail", "-c", script]);
+    command.current_dir(&dir);
     command.env("PATH", path).env("HOME", dir.as_ref());
     command.output().unwrap().into()
 }
@@ -42,8 +43,8 @@ fn in_example(script: &str) -> Run {
     sh(repository().join("examples/reachability"), script)
 }
 
-/// Checks that each command after `$ ` prints the lines below it. Those that start with a prompt,
-/// such as `main> ` or `main| `, are its input.
+/// Checks that each command after `$ ` succeeds, and prints the lines below it. Those that start
+/// with a prompt, such as `main> ` or `main| `, are its input.
 #[track_caller]
 fn assert_transcript(dir: &Path, transcript: &str) {
     for command in transcript.strip_prefix("$ ").unwrap().split("\n$ ") {
@@ -81,8 +82,9 @@ fn assert_synopsis(synopsis: &str) {
 #[test]
 fn the_readme() {
     // Python's own tests run its block.
-    let [run, shown, test, _python, install, complete] = blocks("README.md");
-    let run = run.replace("cargo run --release --", "trielog");
+    let [run, shown, test, install, complete, _python] = blocks("README.md");
+    let cargo = "cargo run --release -p trielog --no-default-features --features cli --";
+    let run = run.replace(cargo, "trielog");
     assert_eq!(sh(repository(), &run).quiet(), shown);
     assert_eq!(test, "cargo test\n");
 
@@ -268,10 +270,49 @@ fn the_page_on_the_language() {
     assert_eq!(flags.unwrap().collect::<Vec<_>>(), [5]);
 }
 
+/// These pages show only rules, so this supplies the declarations and the facts.
+#[test]
+fn the_pages_on_the_internals() {
+    let [closure] = blocks("docs/internals/fixpoint.md");
+    let chain = ".decl edge, path(a: number, b: number) edge(1, 2). edge(2, 3). edge(3, 4).";
+    let folder = Folder::new(&format!("{chain}\n{closure}"));
+    assert_eq!(answers(&folder, "path(x, 4)"), "1\n2\n3\n");
+
+    let [reach] = blocks("docs/internals/repair.md");
+    let graph = ".decl start, reach(a: number) .decl edge(a: number, b: number) .output reach
+        start(1). edge(1, 2). edge(2, 3). edge(3, 2). edge(3, 4). edge(1, 4).";
+    let folder = Folder::new(&format!("{graph}\n{reach}"));
+    let run = folder.feed("p.dl --shell", "-edge(1, 2).\n?- reach(x).\n");
+    assert_eq!(run.quiet(), "1\n4\n");
+
+    let [generation] = blocks("docs/internals/cluster.md");
+    let family = ".decl edge, sg(a: number, b: number) sg(1, 2). edge(1, 3). edge(2, 4).";
+    let folder = Folder::new(&format!("{family}\n{generation}"));
+    assert_eq!(answers(&folder, "sg(x, y)"), "1\t2\n3\t4\n");
+
+    // The plan is a sketch for sizes that the page makes up.
+    let [load, _plan] = blocks("docs/internals/planner.md");
+    let heap =
+        ".decl holds(a: number, b: number) .decl load, field(a: number, b: number, c: number)
+        load(1, 2, 3). holds(2, 4). field(4, 3, 5).";
+    let folder = Folder::new(&format!("{heap}\n{load}"));
+    assert_eq!(answers(&folder, "holds(1, o)"), "5\n");
+}
+
 /// They take minutes and need other engines, so this only checks that what they name exists.
 #[test]
 fn the_commands_that_repeat_the_measurements() {
-    let page = fs::read_to_string(repository().join("docs/performance.md")).unwrap();
+    let pages = [
+        "docs/performance.md",
+        "docs/performance/datalog.md",
+        "docs/performance/native.md",
+        "docs/performance/optimiser.md",
+        "docs/performance/trie.md",
+        "docs/performance/typing.md",
+        "docs/performance/updates.md",
+    ];
+    let page = pages.map(|page| fs::read_to_string(repository().join(page)).unwrap());
+    let page = page.concat();
     let manifest = fs::read_to_string(repository().join("benches/Cargo.toml")).unwrap();
     for lead in ["--bin ", "--bench ", "target/release/"] {
         let names = page

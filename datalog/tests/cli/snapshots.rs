@@ -57,6 +57,41 @@ fn the_shell_saves_its_versions_and_where_they_parted() {
 }
 
 #[test]
+fn the_shell_saves_a_retracted_fact_only_if_a_merge_may_need_it() {
+    let folder = Folder::new(".decl note(text: symbol) .input note .output note")
+        .with("note.facts", "a public\nb retracted\n");
+    let has_trace = |script: &str| {
+        folder
+            .feed("p.dl --shell", format!("{script}\n:save s.db\n"))
+            .quiet();
+        let bytes = fs::read(folder.path("s.db")).unwrap();
+        fs::remove_file(folder.path("s.db")).unwrap();
+        bytes.windows(9).any(|it| it == b"retracted")
+    };
+    let retract = "-note(\"b retracted\").";
+    assert!(!has_trace(retract));
+    assert!(!has_trace(&format!("{retract}\n:fork other")));
+    assert!(!has_trace(&format!(":fork other\n{retract}\n:drop main")));
+    assert!(has_trace(&format!(":fork other\n{retract}")));
+}
+
+#[test]
+fn the_library_can_save_over_the_shell_s_only_version() {
+    let folder = saved();
+    folder
+        .feed("--open s.db --shell", "+edge(3, 4).\n:save s.db\n")
+        .quiet();
+    let script = ":fork trial\n+edge(4, 5).\n:switch main\n:merge trial\n:size edge\n";
+    assert_eq!(
+        folder.feed("--open s.db --shell", script).quiet(),
+        "edge\t4\n"
+    );
+    let path = folder.path("s.db");
+    Database::open(&path).unwrap().save_snapshot(&path).unwrap();
+    assert!(folder.run("s.db").failed(1).contains("with `--open`"));
+}
+
+#[test]
 fn an_open_can_be_undone_and_one_that_fails_changes_nothing() {
     let script = ":fork mine\n:open none.db\n:versions\n:open s.db\n:versions\n:undo\n:versions\n";
     let run = saved().feed("--shell", script);

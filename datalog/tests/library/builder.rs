@@ -97,6 +97,8 @@ fn bad_names_and_symbols_are_refused() {
     let mut builder = Builder::new();
     builder.declare("r", [("x", Type::Symbol)]);
     let bytes = Value::Symbol([0xff].into());
+    let shown = format!("{bytes:?} {:?}", Value::from("é"));
+    assert_eq!(shown, r#"Symbol(b"\xff") Symbol("é")"#);
     assert_fails(
         builder.clone().fact(atom("r", [bytes.into()])).build(),
         ErrorKind::Program,

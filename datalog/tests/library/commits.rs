@@ -2,7 +2,8 @@
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
-use std::sync::mpsc::TryRecvError;
+use std::sync::mpsc::RecvTimeoutError;
+use std::time::Duration;
 
 use trielog::Change::{Added, Removed};
 use trielog::build::Builder;
@@ -107,7 +108,7 @@ fn a_commit_includes_what_host_rules_do_and_costs_what_changes() {
 
 /// The number of each waiting update, and how many facts of `relation` it adds and removes.
 fn drain(feed: &mut Feed, relation: &Relation<Pair>) -> Vec<(u64, usize, usize)> {
-    let updates = std::iter::from_fn(|| feed.try_next().ok());
+    let updates = std::iter::from_fn(|| feed.next_timeout(Duration::ZERO).ok());
     Vec::from_iter(updates.map(|update| {
         let diff = update.changes().of(relation).unwrap();
         let number = update.revision().number();
@@ -128,7 +129,10 @@ fn a_feed_hears_its_line_and_no_fork_or_failure() {
             .replace(&edge, &["x"], (0, 0)),
     );
     assert_fails(failure, ErrorKind::Program, "no column");
-    assert_eq!(feed.try_next().err(), Some(TryRecvError::Empty));
+    assert_eq!(
+        feed.next_timeout(Duration::ZERO).err(),
+        Some(RecvTimeoutError::Timeout)
+    );
 
     line.commit(Commit::new().insert(&edge, (0, 2))).unwrap();
     line.commit(Commit::new().remove(&edge, (0, 1))).unwrap();
@@ -142,7 +146,10 @@ fn a_feed_hears_its_line_and_no_fork_or_failure() {
     drop(line);
     let heard = [(2, 0, 1), (3, 3, 0), (4, 1, 3), (5, 0, 3)];
     assert_eq!(drain(&mut feed, &path), heard);
-    assert_eq!(feed.try_next().err(), Some(TryRecvError::Disconnected));
+    assert_eq!(
+        feed.next_timeout(Duration::ZERO).err(),
+        Some(RecvTimeoutError::Disconnected)
+    );
     assert!(feed.next().is_none());
 }
 
@@ -189,7 +196,7 @@ fn no_reader_waits_for_a_commit_or_sees_half_of_it() {
         let current = line.current();
         assert_eq!((current.number(), current.len(&n).unwrap()), (0, 0));
         assert_eq!(current.fork().len(&slow).unwrap(), 0);
-        assert!(feed.try_next().is_err());
+        assert!(feed.next_timeout(Duration::ZERO).is_err());
     });
     assert_eq!(sorted(update.revision().rows(&slow)), [1]);
     assert_eq!(feed.next().unwrap().revision().number(), 1);

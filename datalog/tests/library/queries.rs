@@ -36,6 +36,17 @@ fn parameters_reach_alternatives_comparisons_and_aggregates() {
 }
 
 #[test]
+fn a_parameter_that_the_query_lacks_is_refused() {
+    let program = closure(chain(3)).0.program();
+    let misspelt = program.query::<i64, Pair>(&["from"], "path(form, y) // from");
+    assert_fails(misspelt, ErrorKind::Program, "has no variable `from`");
+    let misplaced = program.query::<i64, Pair>(&["path"], "path(x, y)");
+    assert_fails(misplaced, ErrorKind::Program, "has no variable `path`");
+    let quoted = program.query::<(), i64>(&[], "path('a', y)");
+    assert_fails(quoted, ErrorKind::Program, "needs double quotes");
+}
+
+#[test]
 fn a_query_without_relations_still_belongs_to_its_program() {
     let db = database("");
     let query = db

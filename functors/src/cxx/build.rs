@@ -55,7 +55,7 @@ pub fn check_build(
         (_, false, _) => return Ok(WordSize::Bits64),
     };
     Err(format!(
-        "{doubt}; build it with `-DRAM_DOMAIN_SIZE=64`, or give its `--word-size`"
+        "{doubt}; build it with `-DRAM_DOMAIN_SIZE=64`, or give `trielog` its `--word-size`, which an executable takes from the command that wrote it"
     ))
 }
 

@@ -93,7 +93,7 @@ pub fn spread(body: &[Term], is_grounded: &mut [bool]) {
 }
 
 /// The ways in which `term` can bind variables. A negation or an inequality has none.
-pub fn modes(position: usize, term: &Term) -> Vec<Mode<Var>> {
+pub(crate) fn modes(position: usize, term: &Term) -> Vec<Mode<Var>> {
     let mode = |needs, gives| Mode {
         term: position,
         needs,

@@ -23,7 +23,7 @@ impl Rule {
 
     /// The id of the body alone, and a number for each of its variables. Where two bodies have one
     /// id, the variables with one number correspond.
-    pub fn body_id(&self) -> (RuleId, AHashMap<Var, usize>) {
+    pub(crate) fn body_id(&self) -> (RuleId, AHashMap<Var, usize>) {
         let writer = IdWriter::of_body(self);
         (RuleId(writer.text), writer.numbers)
     }

@@ -53,7 +53,7 @@ pub struct Program {
 
 impl Program {
     /// The relations that have facts in the text, or an `.input`. Some may come twice.
-    pub fn given(&self) -> impl Iterator<Item = RelationId> {
+    pub(crate) fn given(&self) -> impl Iterator<Item = RelationId> {
         let inputs = self
             .directives
             .iter()
@@ -337,7 +337,7 @@ impl Comparison {
     }
 
     /// The comparison that holds when this one does not.
-    pub fn negated(self) -> Self {
+    pub(crate) fn negated(self) -> Self {
         match self {
             Self::Eq => Self::Ne,
             Self::Ne => Self::Eq,
@@ -413,7 +413,7 @@ impl Rule {
     }
 
     /// The variables of the head, with repeats.
-    pub fn head_variables(&self) -> Vec<Var> {
+    pub(crate) fn head_variables(&self) -> Vec<Var> {
         self.arguments.iter().flat_map(Expr::variables).collect()
     }
 
@@ -434,7 +434,7 @@ impl Rule {
     }
 
     /// Renumbers the variables, and forgets those that no longer occur.
-    pub fn drop_unused_variables(&mut self) {
+    pub(crate) fn drop_unused_variables(&mut self) {
         let mut is_used = vec![false; self.variables.len()];
         self.visit_variables(&mut |var| is_used[var.index()] = true);
         let mut count = 0;

@@ -31,12 +31,14 @@ impl Signature {
     }
 
     /// The primitive types of the fields of its records and branches, at any depth, each once.
+    #[doc(hidden)]
     pub fn field_types(&self) -> &[Type] {
         &self.field_types
     }
 
     /// Gives each integer of a result, inside records too, its declared numeric type if that holds
     /// it exactly. Any other value stays as it is.
+    #[doc(hidden)]
     pub fn convert(&self, result: Value) -> Value {
         let shape = self.shapes.last().and_then(Option::as_ref);
         result.convert(self.result, shape).unwrap_or(result)

@@ -8,7 +8,7 @@ use crate::value::{Record, Type, Value, deeply};
 
 impl Rule {
     /// Visits each use of a variable.
-    pub fn visit_variables(&mut self, visit: &mut dyn FnMut(&mut Var)) {
+    pub(crate) fn visit_variables(&mut self, visit: &mut dyn FnMut(&mut Var)) {
         (self.body.iter_mut()).for_each(|term| term.visit_variables(visit));
         (self.arguments.iter_mut()).for_each(|argument| argument.visit_variables(visit));
     }
@@ -59,7 +59,7 @@ impl Term {
     }
 
     /// Like [`Term::for_each`], for changing them.
-    pub fn for_each_mut(&mut self, visit: &mut dyn FnMut(&mut Self)) {
+    pub(crate) fn for_each_mut(&mut self, visit: &mut dyn FnMut(&mut Self)) {
         visit(self);
         if let TermKind::Aggregate(aggregate) = &mut self.kind {
             (aggregate.body.iter_mut()).for_each(|term| term.for_each_mut(visit));
@@ -67,7 +67,7 @@ impl Term {
     }
 
     /// Visits each call, those inside aggregates too. The reducer of an aggregate is no call.
-    pub fn for_each_call<'a>(&'a self, visit: &mut dyn FnMut(&'a Call)) {
+    pub(crate) fn for_each_call<'a>(&'a self, visit: &mut dyn FnMut(&'a Call)) {
         self.for_each(&mut |term| match &term.kind {
             TermKind::Compare(_, left, right) => {
                 left.for_each_call(visit);
@@ -93,7 +93,7 @@ impl Term {
     }
 
     /// Visits each use of a variable, those inside aggregates too.
-    pub fn visit_variables(&mut self, visit: &mut dyn FnMut(&mut Var)) {
+    pub(crate) fn visit_variables(&mut self, visit: &mut dyn FnMut(&mut Var)) {
         match &mut self.kind {
             TermKind::Positive(atom) | TermKind::Negative(atom) => {
                 for argument in &mut atom.arguments {
@@ -124,12 +124,12 @@ impl Term {
         }
     }
 
-    pub fn is_range(&self) -> bool {
+    pub(crate) fn is_range(&self) -> bool {
         (self.definition()).is_some_and(|(_, call)| matches!(call.functor, Functor::Range))
     }
 
     /// The first term here or inside that calls a functor for which `test` holds.
-    pub fn calling(&self, test: fn(&Functor) -> bool) -> Option<&Self> {
+    pub(crate) fn calling(&self, test: fn(&Functor) -> bool) -> Option<&Self> {
         match &self.kind {
             TermKind::Aggregate(aggregate) => {
                 aggregate.body.iter().find_map(|term| term.calling(test))
@@ -142,7 +142,7 @@ impl Term {
     }
 
     /// Adds `left = right` to `terms`, field by field if both build the same kind of record.
-    pub fn equate(left: Expr, right: Expr, span: &Span, terms: &mut Vec<Self>) {
+    pub(crate) fn equate(left: Expr, right: Expr, span: &Span, terms: &mut Vec<Self>) {
         if let (Some(ours), Some(theirs)) = (left.parts(), right.parts())
             && left.branch() == right.branch()
             && ours.len() == theirs.len()
@@ -171,7 +171,7 @@ impl Atom {
 
 impl Expr {
     /// Visits the expression and each part of it, outer ones first.
-    pub fn for_each<'a>(&'a self, visit: &mut dyn FnMut(&'a Self)) {
+    pub(crate) fn for_each<'a>(&'a self, visit: &mut dyn FnMut(&'a Self)) {
         visit(self);
         if let Self::Call(call) = self {
             deeply(|| {
@@ -191,7 +191,7 @@ impl Expr {
     }
 
     /// Its variables, with repeats.
-    pub fn variables(&self) -> Vec<Var> {
+    pub(crate) fn variables(&self) -> Vec<Var> {
         let mut variables = Vec::new();
         self.for_each(&mut |part| variables.extend(part.as_var()));
         variables
@@ -246,7 +246,7 @@ impl Expr {
 }
 
 impl Argument {
-    pub fn to_expr(&self) -> Option<Expr> {
+    pub(crate) fn to_expr(&self) -> Option<Expr> {
         match self {
             Self::Var(var) => Some(Expr::Var(*var)),
             Self::Constant(value) => Some(Expr::Constant(value.clone())),
@@ -257,7 +257,7 @@ impl Argument {
 
 impl Aggregate {
     /// Visits each use of a variable in the reducer, the target and the body.
-    pub fn visit_inner_variables(&mut self, visit: &mut dyn FnMut(&mut Var)) {
+    pub(crate) fn visit_inner_variables(&mut self, visit: &mut dyn FnMut(&mut Var)) {
         if let Some(reducer) = &mut self.reducer {
             visit(&mut reducer.initial);
         }

@@ -7,6 +7,7 @@ use crate::source::{Patchwork, Source, Text};
 impl Text {
     /// What a C preprocessor printed for the file `path`. Messages name the files and the lines of
     /// its markers, `# 7 "a.dl"` or `#line 7 "a.dl"`.
+    #[doc(hidden)]
     pub fn from_line_markers(path: impl AsRef<Path>, output: &str) -> Self {
         let source = |name: &str, line, text: &str| {
             Source::new(name.to_owned(), Some(name.into()), line, text.to_owned())

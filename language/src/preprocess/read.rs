@@ -26,6 +26,11 @@ impl Text {
                 "it is longer than the limit of {limit} MiB"
             )));
         }
+        if bytes.starts_with(b"SQLite format 3\0") {
+            return Err(unreadable(
+                &"it is a SQLite database and no program; open a snapshot with `--open`, or `Database::open`",
+            ));
+        }
         let (text, is_utf8) = match String::from_utf8(bytes) {
             Ok(text) => (text, true),
             Err(error) => (

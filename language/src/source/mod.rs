@@ -74,7 +74,7 @@ pub struct Source {
 impl Source {
     /// Drops a byte-order mark, so that columns agree with an editor's. A carriage return alone
     /// ends a line, as it does in C.
-    pub fn new(
+    pub(crate) fn new(
         name: String,
         path: Option<PathBuf>,
         first_line: usize,
@@ -103,15 +103,15 @@ impl Source {
         }
     }
 
-    pub fn name(&self) -> &str {
+    pub(crate) fn name(&self) -> &str {
         &self.name
     }
 
-    pub fn path(&self) -> Option<&Path> {
+    pub(crate) fn path(&self) -> Option<&Path> {
         self.path.as_deref()
     }
 
-    pub fn text(&self) -> &str {
+    pub(crate) fn text(&self) -> &str {
         &self.text
     }
 }
@@ -138,7 +138,7 @@ impl Span {
     }
 
     /// The line on which the span starts in its original file, from 1.
-    pub fn line(&self) -> usize {
+    pub(crate) fn line(&self) -> usize {
         let (span, _) = self.original();
         span.source.first_line.saturating_add(span.lines_before())
     }
@@ -155,7 +155,7 @@ impl Span {
     }
 
     /// The line on which an original span starts, and the span's bytes counted from there.
-    pub fn in_line(&self) -> (&str, Range<usize>) {
+    pub(crate) fn in_line(&self) -> (&str, Range<usize>) {
         let start = self.source.line_starts[self.lines_before()];
         let line = self.source.text[start..].lines().next().unwrap_or("");
         (line, self.bytes.start - start..self.bytes.end - start)

@@ -104,7 +104,7 @@ impl Patchwork {
 
 impl Span {
     /// The place that a person wrote, and whether a macro there has expanded to this span.
-    pub fn original(&self) -> (Self, bool) {
+    pub(crate) fn original(&self) -> (Self, bool) {
         let Some(first) = self.source.origin(self.bytes.start) else {
             return (self.clone(), false);
         };

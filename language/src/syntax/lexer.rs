@@ -145,6 +145,7 @@ fn punctuation(text: &str) -> (Kind, usize) {
     match text.chars().next() {
         _ if PAIRS.iter().any(|pair| text.starts_with(pair)) => (Kind::Fixed, 2),
         Some(mark) if MARKS.contains(mark) => (Kind::Fixed, 1),
+        Some('\'') => (Kind::Invalid("a string needs double quotes"), 1),
         other => (
             Kind::Invalid("this character has no meaning outside a string"),
             other.map_or(1, char::len_utf8),

@@ -36,6 +36,30 @@ pub(super) fn can_store(types: &RecordTypes, rule: &Rule, var: Var) -> bool {
     variable.ty != Type::Record || variable.shape.as_ref().is_some_and(is_declared)
 }
 
+/// The relation that holds the answers of `rule`. A column that `column_name` does not name is
+/// named after its position.
+pub(super) fn plain_relation(
+    rule: &Rule,
+    name: String,
+    column_name: impl Fn(&Expr) -> Option<String>,
+) -> Relation {
+    let column = |(position, argument)| Column {
+        name: column_name(argument).unwrap_or_else(|| format!("c{position}")),
+        ty: rule.type_of(argument),
+        shape: rule.shape_of(argument).cloned(),
+    };
+    Relation {
+        id: rule.head,
+        name,
+        columns: rule.arguments.iter().enumerate().map(column).collect(),
+        merge: None,
+        traits: Traits::default(),
+        magic: Magic::Unstated,
+        is_declared: false,
+        span: rule.span.clone(),
+    }
+}
+
 pub(super) struct Auxiliaries<'a> {
     fresh_id: &'a dyn Fn() -> RelationId,
     types: RecordTypes,
@@ -108,23 +132,9 @@ impl<'a> Auxiliaries<'a> {
 
     fn declare(&mut self, mut rule: Rule, stem: String) -> RelationId {
         let name = self.taken.fresh(&stem);
-        let column = |(position, argument)| Column {
-            name: format!("c{position}"),
-            ty: rule.type_of(argument),
-            shape: rule.shape_of(argument).cloned(),
-        };
         let id = (self.fresh_id)();
-        self.relations.push(Relation {
-            id,
-            name,
-            columns: rule.arguments.iter().enumerate().map(column).collect(),
-            merge: None,
-            traits: Traits::default(),
-            magic: Magic::Unstated,
-            is_declared: false,
-            span: rule.span.clone(),
-        });
         rule.head = id;
+        self.relations.push(plain_relation(&rule, name, |_| None));
         self.rules.push(rule);
         id
     }

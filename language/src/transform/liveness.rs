@@ -61,7 +61,7 @@ impl<'a> Liveness<'a> {
         }
     }
 
-    pub fn is_always_empty(&self, relation: RelationId) -> bool {
+    pub(crate) fn is_always_empty(&self, relation: RelationId) -> bool {
         !self.can_hold.contains(&relation)
     }
 

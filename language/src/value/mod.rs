@@ -34,7 +34,7 @@ pub enum Type {
 }
 
 /// One column of one fact. Two floats are equal if their bits are.
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 pub enum Value {
     /// A `number`.
     Number(i64),
@@ -48,6 +48,23 @@ pub enum Value {
     Nil,
     /// A record, or a branch of an algebraic data type.
     Record(Record),
+}
+
+/// As a derived one would, but with a symbol as text.
+impl fmt::Debug for Value {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Number(n) => write!(f, "Number({n})"),
+            Self::Unsigned(n) => write!(f, "Unsigned({n})"),
+            Self::Symbol(bytes) => match str::from_utf8(bytes) {
+                Ok(text) => write!(f, "Symbol({text:?})"),
+                Err(_) => write!(f, "Symbol(b\"{}\")", bytes.escape_ascii()),
+            },
+            Self::Float(x) => write!(f, "Float({x:?})"),
+            Self::Nil => f.write_str("Nil"),
+            Self::Record(record) => f.debug_tuple("Record").field(record).finish(),
+        }
+    }
 }
 
 impl Type {
@@ -72,6 +89,7 @@ impl Value {
     }
 
     /// Whether it is anything but a record past [`Record::MAX_TEXT`].
+    #[doc(hidden)]
     pub fn is_printable(&self) -> bool {
         !matches!(self, Self::Record(record) if !record.is_printable())
     }
@@ -87,7 +105,9 @@ impl Value {
         String::from_utf8_lossy(&literal).into_owned()
     }
 
-    fn write_literal(&self, out: &mut Vec<u8>) {
+    /// [`Value::literal`] as bytes, at any length.
+    #[doc(hidden)]
+    pub fn write_literal(&self, out: &mut Vec<u8>) {
         match self {
             Self::Symbol(text) => {
                 out.push(b'"');

@@ -56,6 +56,7 @@ impl Record {
     }
 
     /// Whether its text has at most [`Record::MAX_TEXT`] bytes. Long shared parts are measured once.
+    #[doc(hidden)]
     pub fn is_printable(&self) -> bool {
         self.text_length(&mut AHashMap::new()) <= Self::MAX_TEXT
     }

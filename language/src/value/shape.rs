@@ -100,7 +100,7 @@ impl Form {
 }
 
 impl RecordType {
-    pub fn new(name: String, mut forms: Vec<Form>) -> Self {
+    pub(crate) fn new(name: String, mut forms: Vec<Form>) -> Self {
         // Soufflé compares qualified names part by part.
         let parts = |form: &Form| {
             Vec::from_iter(

@@ -11,7 +11,7 @@ pub fn check(text: &str) -> bool {
     {
         return false;
     }
-    let lines = 1..=text.split('\n').count();
+    let lines = 1..=text.replace("\r\n", "\n").split(['\n', '\r']).count();
     let verdict = |result: Result<Program, Error>| {
         let error = result.err()?;
         let is_inside = |line: Option<usize>| line.is_none_or(|line| lines.contains(&line));

@@ -29,7 +29,11 @@ struct FamilyWriter<'a> {
 }
 
 pub(super) fn write(snapshot: &Snapshot) -> Result<Image, Fault> {
-    let versions = Vec::from_iter(snapshot.iter().map(|(_, db)| Version::clone(&db.version())));
+    let versions = Vec::from_iter(
+        snapshot
+            .iter()
+            .map(|(_, db)| db.version().without_retracted()),
+    );
     let (mut sink, mut families) = (Sink::default(), Vec::<FamilyWriter<'_>>::new());
     let (blank, mut states) = (Version::new(Arc::default()), Vec::new());
     states.count(versions.len());

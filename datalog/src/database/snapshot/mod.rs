@@ -18,6 +18,7 @@ mod manifest;
 mod names;
 mod programs;
 mod rebind;
+mod retracted;
 mod sets;
 mod values;
 mod versions;
@@ -112,6 +113,7 @@ impl Snapshot {
     }
 
     /// Makes the file hold these versions and no others, as far as they have been evaluated.
+    /// A retraction or a change of rules that awaits its repair is repaired first, in a copy.
     ///
     /// It writes only what the file lacks. If the process dies, the file holds its old or its new
     /// state. A file that is neither empty nor a snapshot is left as it is, with an error.

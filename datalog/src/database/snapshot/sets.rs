@@ -26,7 +26,8 @@ const PATCH_SHARE: u64 = 4;
 #[derive(Default)]
 pub(super) struct SetWriter {
     encoder: Encoder,
-    by_relation: AHashMap<RelationId, Vec<(usize, TupleSet)>>,
+    /// The sets so far, by their relation and their arity.
+    by_relation: AHashMap<(RelationId, usize), Vec<(usize, TupleSet)>>,
     count: usize,
     entries: Vec<u8>,
 }
@@ -43,7 +44,7 @@ impl SetWriter {
         if set.is_empty() {
             return EMPTY;
         }
-        let earlier = self.by_relation.entry(relation).or_default();
+        let earlier = self.by_relation.entry((relation, set.arity())).or_default();
         let (base, change) = match nearest(earlier, set, may_patch) {
             Some((base, change)) if change.is_empty() => return base,
             Some(patch) => patch,

@@ -2,17 +2,17 @@
 //!
 //! Facts appear as the numbers of their [sets](super::sets). A version has, in this order:
 //!
-//! - flags for whether its results are evaluated, and for whether its origins and its sources differ
-//!   from those before;
+//! - flags for whether its results are evaluated, for whether its origins and its sources differ
+//!   from those before, and for whether its origins have hashes;
 //! - a list of the tables that differ. Each has its relation and flags for whether it exists, is
 //!   evaluated and is symmetric. One that exists goes on with its given facts, those of its last run,
 //!   all its facts, and the steps and the rounds of that run;
 //! - lists of the relations whose given facts, and whose rules, await a repair;
 //! - a list of host rules, each with its relation, its text, a flag for being due, and the matches seen;
-//! - if they differ, a list of origins: a relation, how many inputs it has followed, the facts read
-//!   and those pinned;
+//! - if they differ, a list of origins: a relation, how many inputs it has followed, the facts read,
+//!   those pinned and, under the flag, the hashes of those retracted;
 //! - if they differ, a list of sources: a relation, a path, a list of at most one table, a count of
-//!   columns, flags for an unread column and for a header, and the facts.
+//!   columns, flags for an unread column, a header and rows left out, and the facts.
 
 use std::sync::Arc;
 
@@ -24,7 +24,7 @@ use super::programs::{read_id, read_path, read_source, write_id, write_path, wri
 use super::sets::{SetWriter, Sets};
 use crate::database::Version;
 use crate::database::actions::{Action, Actions};
-use crate::database::origin::{Origin, Source};
+use crate::database::origin::{HASH_ARITY, Origin, Source};
 use crate::io::Place;
 use crate::ir::RelationId;
 use crate::keys::{Holdings, Role};
@@ -56,7 +56,12 @@ impl VersionWriter<'_> {
         let has_origins = !Arc::ptr_eq(&origins.by_relation, &old.by_relation);
         let has_sources =
             !Arc::ptr_eq(&origins.sources, &old.sources) || !Arc::ptr_eq(program, &before.program);
-        write_flags(out, [*has_results, has_origins, has_sources]);
+        let has_hashes = has_origins
+            && origins
+                .by_relation
+                .values()
+                .any(|it| !it.concealed.is_empty());
+        write_flags(out, [*has_results, has_origins, has_sources, has_hashes]);
         write_list(out, tables.unshared(&before.tables), |out, id| {
             write_id(out, id);
             match program.get(id) {
@@ -82,6 +87,9 @@ impl VersionWriter<'_> {
                 out.count(origin.followed);
                 self.set(id, &origin.read, out);
                 self.set(id, &origin.pinned, out);
+                if has_hashes {
+                    self.set(id, &origin.concealed, out);
+                }
                 if let Some(node) = program.get(id) {
                     let sets = [(Role::Read, &origin.read), (Role::Pinned, &origin.pinned)];
                     self.holdings.add(node.relation.column_types(), sets);
@@ -124,7 +132,14 @@ impl VersionWriter<'_> {
             out.string(name.as_bytes())
         });
         out.count(source.columns);
-        write_flags(out, [source.has_unread_column, source.has_header]);
+        write_flags(
+            out,
+            [
+                source.has_unread_column,
+                source.has_header,
+                source.has_concealed_rows,
+            ],
+        );
         self.set(source.relation.id(), &source.facts, out);
         self.holdings.add(
             source.relation.column_types(),
@@ -141,7 +156,7 @@ impl VersionWriter<'_> {
 pub(super) fn skip<'a>(input: &mut Reader<'a>, blobs: &'a Blobs) -> Option<()> {
     let numbers =
         |input: &mut Reader<'a>, count| (0..count).try_for_each(|_| input.number().map(drop));
-    let [_, has_origins, has_sources] = read_flags(input)?;
+    let [_, has_origins, has_sources, has_hashes] = read_flags(input)?;
     read_list(input, |input| {
         let (_, [exists]) = (read_id(input)?, read_flags(input)?);
         numbers(input, if exists { 5 } else { 0 })
@@ -152,7 +167,7 @@ pub(super) fn skip<'a>(input: &mut Reader<'a>, blobs: &'a Blobs) -> Option<()> {
         numbers(input, 1)
     })?;
     if has_origins {
-        read_list(input, |input| numbers(input, 4))?;
+        read_list(input, |input| numbers(input, 4 + i32::from(has_hashes)))?;
     }
     if has_sources {
         read_list(input, |input| {
@@ -189,7 +204,7 @@ impl<'a> VersionReader<'a> {
     }
 
     pub fn read(&mut self, input: &mut Reader<'a>, program: Arc<Compiled>) -> Option<Version> {
-        let [has_results, has_origins, has_sources] = read_flags(input)?;
+        let [has_results, has_origins, has_sources, has_hashes] = read_flags(input)?;
         (self.version.program, self.version.has_results) = (program, has_results);
         read_list(input, |input| self.table(input))?;
         let mut pending = || read_list(input, |input| Some(self.relation(input)?.id().0));
@@ -199,7 +214,7 @@ impl<'a> VersionReader<'a> {
         self.version.actions = Actions::default();
         read_list(input, |input| self.action(input))?;
         if has_origins {
-            let origins = read_list(input, |input| self.origin(input))?;
+            let origins = read_list(input, |input| self.origin(input, has_hashes))?;
             self.version.origins.by_relation = Arc::new(origins.into_iter().collect());
         }
         if has_sources {
@@ -245,13 +260,25 @@ impl<'a> VersionReader<'a> {
         Some(())
     }
 
-    fn origin(&self, input: &mut Reader<'_>) -> Option<(RelationId, Lazy<Origin>)> {
+    fn origin(
+        &self,
+        input: &mut Reader<'_>,
+        has_hashes: bool,
+    ) -> Option<(RelationId, Lazy<Origin>)> {
         let (relation, followed) = (self.relation(input)?, input.count()?);
-        let (read, pinned) = (self.set(input, &relation)?, self.set(input, &relation)?);
+        let (read, pinned) = (
+            self.set(input, relation.arity())?,
+            self.set(input, relation.arity())?,
+        );
+        let concealed = match has_hashes {
+            true => self.set(input, HASH_ARITY)?,
+            false => Lazy::default(),
+        };
         let origin = Lazy::new(move || Origin {
             read: TupleSet::clone(&read),
             followed,
             pinned: TupleSet::clone(&pinned),
+            concealed: TupleSet::clone(&concealed),
         });
         Some((relation.id(), origin))
     }
@@ -259,14 +286,15 @@ impl<'a> VersionReader<'a> {
     fn source(&self, input: &mut Reader<'_>) -> Option<Source> {
         let (relation, file) = (self.relation(input)?, read_path(input)?);
         let (table, columns) = (read_list(input, read_text)?.pop(), input.count()?);
-        let [has_unread_column, has_header] = read_flags(input)?;
+        let [has_unread_column, has_header, has_concealed_rows] = read_flags(input)?;
         Some(Source {
-            facts: self.set(input, &relation)?,
+            facts: self.set(input, relation.arity())?,
             relation,
             place: Place { file, table },
             columns,
             has_unread_column,
             has_header,
+            has_concealed_rows,
         })
     }
 
@@ -274,11 +302,8 @@ impl<'a> VersionReader<'a> {
         Some(self.version.program.get(read_id(input)?)?.relation.clone())
     }
 
-    fn set(&self, input: &mut Reader<'_>, relation: &Relation) -> Option<Lazy<TupleSet>> {
-        let (sets, number) = (
-            self.sets.clone(),
-            self.sets.number(input, relation.arity())?,
-        );
+    fn set(&self, input: &mut Reader<'_>, arity: usize) -> Option<Lazy<TupleSet>> {
+        let (sets, number) = (self.sets.clone(), self.sets.number(input, arity)?);
         Some(Lazy::new(move || sets.get(number)))
     }
 }

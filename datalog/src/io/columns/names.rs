@@ -11,6 +11,7 @@ impl<T> Relation<T> {
     ///
     /// Names match in any order, ignoring case unless one is exact, and spare ones are left out. If
     /// none matches and there is one for each column, they are taken in order.
+    #[doc(hidden)]
     pub fn match_columns(&self, names: &[&str], source: &str) -> Result<Vec<usize>, Error> {
         let is_exact = |name: &str| self.columns().any(|(own, _)| own == name);
         let candidates = |own: &str| -> Vec<usize> {

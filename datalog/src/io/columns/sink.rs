@@ -70,6 +70,7 @@ impl ColumnSink<'_> {
     /// # Panics
     ///
     /// If the relation has no such `column`.
+    #[doc(hidden)]
     pub fn misfit(&self, column: usize, row: usize, found: &str) -> Error {
         let (relation, source) = (self.relation.name(), self.source);
         let column = &self.relation.declaration().columns[column];

@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 
 use tempfile::TempDir;
 use trielog::build::Builder;
-use trielog::{Database, ErrorKind, Inputs, Outputs, Program, Snapshot};
+use trielog::{Database, ErrorKind, Inputs, Limits, Outputs, Program, Snapshot};
 use trielog_models::datalog::snapshots::{GREETING, closures, describe, sample};
 
 use crate::{CLOSURE, Pair, assert_fails, chain, closure, database, relation, sorted};
@@ -387,6 +387,101 @@ fn a_file_lacks_the_values_that_its_versions_do_not_hold() {
         db = reopened(&Database::open(&file).unwrap());
     }
     assert_eq!(sorted(db.query::<String>("boxed([[x]], _)")), ["<a public"]);
+}
+
+#[test]
+fn a_file_lacks_retracted_input_rows_and_a_reload_leaves_them_out() {
+    let (folder, file) = scratch();
+    let write = |rows: &str| fs::write(folder.path().join("note.facts"), rows).unwrap();
+    let reload = |db: &mut Database| {
+        Inputs::new(&folder)
+            .reload(db, &mut std::io::empty())
+            .unwrap();
+        sorted(db.query::<String>("copy(x)"))
+    };
+    write("a public\nb retracted\nc withdrawn\nd restored\n");
+    let mut db =
+        database(".decl note, copy(text: symbol) .input note .output copy copy(x) :- note(x).");
+    db.load_inputs(&folder).unwrap();
+    db.on("copy(x)", |_, _: String| Ok(())).unwrap();
+    db.evaluate().unwrap();
+    // No repair follows the retractions. The second round starts from a file that has hashes.
+    for texts in [&["b retracted", "d restored"][..], &["c withdrawn"]] {
+        for &text in texts {
+            assert!(db.remove(&relation::<String>(&db, "note"), text).unwrap());
+        }
+        db.save_snapshot(&file).unwrap();
+        assert!(has_bytes(&file, "public"));
+        assert!(texts.iter().all(|text| !has_bytes(&file, &text[2..])));
+        db = Database::open(&file).unwrap();
+        db.rebind("copy(x)", |_, _: String| Ok(())).unwrap();
+    }
+    db.insert(&relation::<String>(&db, "note"), "d restored")
+        .unwrap();
+    assert_eq!(reload(&mut db), ["a public", "d restored"]);
+    // A row that leaves the file and comes back is new, as it is without a snapshot.
+    write("c withdrawn\n");
+    assert_eq!(reload(&mut db), ["d restored"]);
+    write("b retracted\nc withdrawn\n");
+    assert_eq!(reload(&mut db), ["b retracted", "d restored"]);
+}
+
+#[test]
+fn a_retraction_whose_repair_fails_is_saved_without_its_fact() {
+    let (_folder, file) = scratch();
+    let mut db = database(
+        r#".decl note(text: symbol) .decl share(n: number) .output share
+           share(1 / n) :- n = count : note(_)."#,
+    );
+    let note = relation::<String>(&db, "note");
+    db.insert(&note, "retracted").unwrap();
+    db.evaluate().unwrap();
+    db.remove(&note, "retracted").unwrap();
+    db.save_snapshot(&file).unwrap();
+    assert!(!has_bytes(&file, "retracted"));
+    let outcome = Database::open(&file).unwrap().evaluate();
+    assert_fails(outcome, ErrorKind::Evaluation, "division by zero");
+}
+
+#[test]
+fn a_file_lacks_what_a_replaced_program_derived_even_past_a_limit() {
+    let (_folder, file) = scratch();
+    let copy = ".decl copy(text: symbol) .output copy";
+    for limits in [Limits::new(), Limits::new().fuel(0)] {
+        let mut db = database(&format!(
+            "{copy} .decl note(text: symbol) copy(x) :- note(x)."
+        ));
+        db.insert(&relation::<String>(&db, "note"), "withdrawn")
+            .unwrap();
+        db.evaluate().unwrap();
+        db.replace_program([format!(
+            r#"{copy} copy(cat("n", to_string(x))) :- x = range(0, 99)."#
+        )])
+        .unwrap();
+        db.set_limits(limits);
+        db.save_snapshot(&file).unwrap();
+        assert!(!has_bytes(&file, "withdrawn"));
+        let opened = Database::open(&file).unwrap();
+        assert_eq!(
+            opened.len(&relation::<String>(&opened, "copy")).unwrap(),
+            99
+        );
+    }
+}
+
+#[test]
+fn an_opened_version_spares_an_input_whose_rows_it_has_retracted() {
+    let folder = tempfile::tempdir().unwrap();
+    fs::write(folder.path().join("b.csv"), "one\ntwo\n").unwrap();
+    let mut db =
+        database(r#".decl a, b(t: symbol) .input a(filename="b.csv") .output b b(x) :- a(x)."#);
+    db.load_inputs(&folder).unwrap();
+    for text in ["one", "two"] {
+        db.remove(&relation::<String>(&db, "a"), text).unwrap();
+        db = reopened(&db);
+        let outputs = Outputs::new(&db.program(), Some(folder.path())).unwrap();
+        assert_fails(outputs.save(&db), ErrorKind::Io, "rows would be lost");
+    }
 }
 
 #[test]

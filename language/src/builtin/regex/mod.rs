@@ -39,7 +39,7 @@ pub enum Fault {
 }
 
 /// Whether `pattern` matches all of `text`.
-pub fn matches(pattern: &[u8], text: &[u8]) -> Result<bool, Fault> {
+pub(crate) fn matches(pattern: &[u8], text: &[u8]) -> Result<bool, Fault> {
     CACHE.with_borrow_mut(|cache| {
         let regex = cache.get(pattern).as_ref().map_err(|fault| *fault)?;
         (regex.is_match(text)).map_err(|_| Fault::Limit("backtracks more than a million times"))
@@ -47,7 +47,7 @@ pub fn matches(pattern: &[u8], text: &[u8]) -> Result<bool, Fault> {
 }
 
 /// The cause of a pattern being malformed, if it is.
-pub fn malformation(pattern: &[u8]) -> Option<&'static str> {
+pub(crate) fn malformation(pattern: &[u8]) -> Option<&'static str> {
     match syntax::normalize(pattern) {
         Err(Fault::Malformed(cause)) => Some(cause),
         _ => None,
@@ -127,7 +127,7 @@ pub(crate) fn complaint(pattern: &[u8], cause: &str) -> String {
 impl MalformedPatterns {
     /// Records a warning. Past the limit it keeps the patterns that sort first, so that the warnings
     /// do not depend on the order of evaluation.
-    pub fn note(&self, call: &Span, pattern: &[u8], cause: &str) {
+    pub(crate) fn note(&self, call: &Span, pattern: &[u8], cause: &str) {
         let mut warnings = self.met.lock().unwrap_or_else(PoisonError::into_inner);
         if !warnings.contains_key(pattern) {
             let warning = Diagnostic::at(call, complaint(pattern, cause)).warning();

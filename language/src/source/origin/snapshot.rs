@@ -89,6 +89,7 @@ impl Text {
     }
 
     /// The files that the text was read from, with those that it includes. One may come twice.
+    #[doc(hidden)]
     pub fn files(&self) -> impl Iterator<Item = PathBuf> {
         let (sources, _) = self.sources();
         sources

@@ -6,11 +6,8 @@
 
 use super::sites::Site;
 use super::{Partitioner, Placement};
-use crate::ir::{
-    Argument, Column, Expr, Magic, Relation, RelationId, Rule, Term, TermKind, Traits, Var,
-    grounding,
-};
-use crate::transform::auxiliary::can_store;
+use crate::ir::{Argument, Expr, Relation, RelationId, Rule, Term, TermKind, Var, grounding};
+use crate::transform::auxiliary::{can_store, plain_relation};
 use crate::transform::survey::is_movable;
 
 /// The relation of a stage that is only being considered.
@@ -125,23 +122,9 @@ impl Partitioner {
     }
 }
 
-/// A plain relation for the answers of `rule`.
+/// A plain relation for the answers of `rule`, with columns named after its variables.
 pub(super) fn head_relation(rule: &Rule, name: String) -> Relation {
-    let column = |(position, argument): (usize, &Expr)| Column {
-        name: (argument.as_var())
-            .and_then(|var| rule.variables[var.index()].name.clone())
-            .unwrap_or_else(|| format!("c{position}")),
-        ty: rule.type_of(argument),
-        shape: rule.shape_of(argument).cloned(),
-    };
-    Relation {
-        id: rule.head,
-        name,
-        columns: rule.arguments.iter().enumerate().map(column).collect(),
-        merge: None,
-        traits: Traits::default(),
-        magic: Magic::Unstated,
-        is_declared: false,
-        span: rule.span.clone(),
-    }
+    plain_relation(rule, name, |argument| {
+        rule.variables[argument.as_var()?.index()].name.clone()
+    })
 }

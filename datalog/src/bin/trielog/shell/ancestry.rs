@@ -12,12 +12,13 @@ const SLACK: usize = 8;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct CommitId(u64);
 
+#[derive(Clone)]
 struct Commit {
     db: Database,
     parents: Vec<CommitId>,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Ancestry {
     commits: BTreeMap<CommitId, Commit>,
     made: u64,
@@ -33,9 +34,11 @@ impl Ancestry {
         id
     }
 
-    /// The database and the parents of a commit.
-    pub fn get(&self, id: CommitId) -> (&Database, &[CommitId]) {
-        (&self.commits[&id].db, &self.commits[&id].parents)
+    /// Each commit after its ancestors, with its database and its parents.
+    pub fn iter(&self) -> impl Iterator<Item = (CommitId, &Database, &[CommitId])> {
+        self.commits
+            .iter()
+            .map(|(&id, it)| (id, &it.db, &it.parents[..]))
     }
 
     /// Whether the two have a common ancestor, as all do but some from snapshots.
@@ -43,15 +46,18 @@ impl Ancestry {
         !self.nearest_common(&[ours], theirs).is_empty()
     }
 
-    /// Frees the commits that no merge of the `live` ones, or of their descendants, can need. It waits
-    /// until the commits have doubled, so that its cost is spread over them.
+    /// Calls [`Ancestry::prune_now`] once the commits have doubled, so that its cost is spread over them.
+    pub fn prune(&mut self, live: impl Iterator<Item = CommitId>) {
+        if self.commits.len() >= 2 * self.kept + SLACK {
+            self.prune_now(live);
+        }
+    }
+
+    /// Frees the commits that no merge of the `live` ones, or of their descendants, can need.
     ///
     /// A merge needs nearest common ancestors, also those of other such ancestors. A commit is none
     /// if one of its children leads to all the kept commits that it leads to.
-    pub fn prune(&mut self, live: impl Iterator<Item = CommitId>) {
-        if self.commits.len() < 2 * self.kept + SLACK {
-            return;
-        }
+    pub fn prune_now(&mut self, live: impl Iterator<Item = CommitId>) {
         let mut kept = BTreeSet::from_iter(live);
         // For each commit: the kept ones that descend from it, and the most that one child leads to.
         let mut descendants = BTreeMap::<CommitId, (Set<u64>, usize)>::new();

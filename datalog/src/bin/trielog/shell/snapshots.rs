@@ -23,25 +23,27 @@ fn commit_name(position: usize) -> String {
 }
 
 pub fn pack(named: &BTreeMap<String, Version>, current: &str, ancestry: &Ancestry) -> Snapshot {
-    let (mut needed, mut frontier) = (
-        BTreeSet::new(),
-        Vec::from_iter(named.values().map(|it| it.commit)),
-    );
-    while let Some(id) = frontier.pop() {
-        if needed.insert(id) {
-            frontier.extend(ancestry.get(id).1);
-        }
-    }
-    let positions: BTreeMap<_, _> = needed.into_iter().zip(0..).collect();
+    let mut ancestry = ancestry.clone();
+    ancestry.prune_now(named.values().map(|it| it.commit));
+    let positions: BTreeMap<_, _> = ancestry.iter().map(|(id, ..)| id).zip(0..).collect();
+    let with_children = BTreeSet::from_iter(ancestry.iter().flat_map(|(.., parents)| parents));
     let (mut snapshot, mut note) = (Snapshot::new(), Note::default());
     note.0 = current.to_owned();
     // Each version follows its commit, from which it differs least.
-    for (&id, &position) in &positions {
-        let (db, parents) = ancestry.get(id);
-        snapshot.insert(commit_name(position), db.clone());
+    for (position, (id, db, parents)) in ancestry.iter().enumerate() {
+        let versions = Vec::from_iter(named.iter().filter(|(_, it)| it.commit == id));
+        // A commit that leads to one version is no merge's base, and may hold facts that are retracted since.
+        let db = match versions[..] {
+            [(_, only)] if !with_children.contains(&id) => &only.db,
+            _ => db,
+        };
+        // A lone version needs no commit, and without one the library can save over it.
+        if named.len() > 1 {
+            snapshot.insert(commit_name(position), db.clone());
+        }
         note.1
             .push(parents.iter().map(|it| positions[it]).collect());
-        for (name, version) in named.iter().filter(|(_, it)| it.commit == id) {
+        for (name, version) in versions {
             snapshot.insert(name, version.db.clone());
             note.2
                 .insert(name.clone(), (position, version.typed_count()));
