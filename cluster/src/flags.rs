@@ -63,17 +63,11 @@ pub struct Flags {
     pub peer_timeout: Duration,
 
     /// Copy a relation with fewer facts to every process
-    #[arg(
-        long,
-        value_name = "FACTS",
-        help_heading = "Cluster",
-        default_value = "4096"
-    )]
+    #[arg(long, value_name = "FACTS", hide = true, default_value = "4096")]
     pub copy_below: u64,
 
     /// Divide relations by blocks of 2^BITS neighbouring keys [default: 6 or 12, to suit the inputs]
-    #[arg(long, value_name = "BITS", help_heading = "Cluster",
-        value_parser = value_parser!(u32).range(..64))]
+    #[arg(long, value_name = "BITS", hide = true, value_parser = value_parser!(u32).range(..64))]
     pub block_bits: Option<u32>,
 }
 

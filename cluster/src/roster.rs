@@ -205,6 +205,9 @@ fn read_hosts(path: &Path) -> Result<Vec<String>, Stop> {
         let address = line.split('#').next().unwrap_or_default().trim();
         let is_host = |host: &str| !host.is_empty() && host.bytes().all(|it| it.is_ascii_graphic());
         let fault = match address.rsplit_once(':') {
+            _ if line.trim_end().contains('\r') => {
+                "a line ends in CR alone; save the file with LF or CRLF".to_owned()
+            }
             _ if address.is_empty() => continue,
             _ if addresses.iter().any(|earlier| earlier == address) => {
                 "this address is listed twice".to_owned()

@@ -14,12 +14,14 @@ use crate::stop::Stop;
 
 const READ_BYTES: usize = 1 << 20;
 
-/// The size of each file, or `u64::MAX` for one that is missing. There are none if a path leads to a
-/// stream, which only one process can read.
+/// The size of a file that does not exist.
+pub const MISSING: u64 = u64::MAX;
+
+/// The size of each file. There are none if a path leads to a stream, which only one process can read.
 pub fn sizes(paths: &[PathBuf]) -> Option<Vec<u64>> {
     let size = |path| match fs::metadata(path) {
         Ok(found) => found.is_file().then_some(found.len()),
-        Err(_) => Some(u64::MAX),
+        Err(_) => Some(MISSING),
     };
     paths.iter().map(size).collect()
 }

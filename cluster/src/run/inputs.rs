@@ -1,5 +1,7 @@
 //! Reading the inputs together.
 
+use std::path::PathBuf;
+
 use trielog::command::batch::{self, Stdin};
 use trielog::shard::{Readers, Shard, Translator};
 use trielog::{Error, Relation};
@@ -22,6 +24,18 @@ enum Reading {
     OnLeader,
 }
 
+/// A clause that names the first of `paths` that only this process, or only the leader, lacks.
+fn missing_file(paths: &[PathBuf], own: &[u64], leaders: &[u64]) -> Option<String> {
+    (paths.iter().zip(own).zip(leaders)).find_map(|((path, &own), &leaders)| {
+        let path = path.display();
+        match (own == files::MISSING, leaders == files::MISSING) {
+            (true, false) => Some(format!(": that process has no file {path}")),
+            (false, true) => Some(format!(": process 0 has no file that matches {path}")),
+            _ => None,
+        }
+    })
+}
+
 impl Job<'_> {
     /// Gives each process some of the input facts. Returns the translator of the codes that they have
     /// not agreed on.
@@ -37,13 +51,16 @@ impl Job<'_> {
             };
             let name = relation.name();
             let paths = shard.input_files(&inputs, relation).unwrap_or_default();
-            let other = match files::sizes(&paths).as_ref() == Some(sizes) {
+            let own = files::sizes(&paths);
+            let other = match own.as_ref() == Some(sizes) {
                 true => files::first_with_others(&paths, mesh, &self.limits)?,
                 false => Some(index),
             };
             if let Some(other) = other {
+                let cause = missing_file(&paths, &own.unwrap_or_default(), sizes);
                 return Err(Stop::fault(format!(
-                    "the input files of `{name}` are not the same on process {other} as on process 0"
+                    "the input files of `{name}` are not the same on process {other} as on process 0{}",
+                    cause.unwrap_or_default()
                 )));
             }
             self.console.stage(format_args!("reading {name}"));

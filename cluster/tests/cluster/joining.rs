@@ -108,6 +108,19 @@ fn processes_that_see_other_inputs_stop() {
         let message = "the input files of `edge` are not the same on process 1";
         _ = run(stale).map(|ended| ended.with_status(1, &[message]));
     }
+    for (flags, cause) in [
+        (
+            ["p.dl", "p.dl -F none"],
+            "that process has no file none/edge.facts",
+        ),
+        (
+            ["p.dl -F none", "p.dl"],
+            "process 0 has no file that matches",
+        ),
+    ] {
+        let running = [0, 1].map(|index| folder.join(index, flags[index]));
+        _ = running.map(|process| process.end().with_status(1, &[cause]));
+    }
     _ = run(&edges).map(Ended::succeeded);
     folder.assert_right_outputs();
 }
@@ -153,6 +166,7 @@ fn bad_hosts_secrets_and_flags_are_explained() {
             &["hosts:3", "expected HOST:PORT"][..],
         ),
         (format!("{own}\n\n{own}"), &["hosts:3", "listed twice"]),
+        (format!("{own} # ours\rnode7:1\r"), &["hosts:1", "CR alone"]),
         (String::new(), &["lists no hosts"]),
     ] {
         folder.write("hosts", hosts);

@@ -35,13 +35,13 @@ fn the_page_on_clusters() {
     let [(near, port), (far, _)] = [&first, &second].map(|it| it.rsplit_once(':').unwrap());
     let sh = |script: &str| {
         let bin = Path::new(COMMAND).parent().unwrap().display();
-        let mut command = Command::new("sh");
+        let mut command = Command::new("bash");
         let script = script
             .replace("node0", near)
             .replace("node1", far)
             .replace("7100", port);
         command
-            .args(["-ec", &script])
+            .args(["-e", "-o", "pipefail", "-c", &script])
             .env("NODES", format!("{near} {far}"));
         command.env(
             "PATH",
@@ -53,7 +53,9 @@ fn the_page_on_clusters() {
         );
         folder.spawn(command, "").end().succeeded()
     };
-    let scripts = [local, by_hand, slurm];
+    // One of these processes runs in the background, and only `wait` gives its status.
+    let by_hand = format!("{by_hand}\nwait $!");
+    let scripts = [local, by_hand.as_str(), slurm];
     for script in &scripts[..if near == far { 1 } else { 3 }] {
         folder.write("path.csv", "");
         sh(script);
