@@ -24,7 +24,8 @@ fn main() {
     }
     let variable = |name| env::var_os(name).expect("Cargo sets it");
     let (folder, target) = (PathBuf::from(variable("OUT_DIR")), variable("TARGET"));
-    if target != "x86_64-unknown-linux-gnu" {
+    // Clippy makes no executable, so it need not wait for the object.
+    if target != "x86_64-unknown-linux-gnu" || cfg!(clippy) {
         return std::fs::write(folder.join("runtime.o"), "").expect("the folder is ours");
     }
     println!("cargo::rerun-if-changed=src");

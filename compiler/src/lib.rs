@@ -40,6 +40,8 @@ pub mod bril;
 mod clean;
 #[cfg(feature = "cli")]
 pub mod cli;
+#[cfg(feature = "native")]
+mod destination;
 mod edit;
 mod error;
 #[cfg(feature = "cli")]

@@ -140,6 +140,7 @@ fn every_error_has_status_2_and_names_its_cause() {
         ("opt wrong.ir", "wrong.ir:2:3: "),
         ("opt absent.ir", "cannot read absent.ir"),
         ("opt sum.txt", "give `--from`"),
+        ("opt mine.rules", "goes after `--rules`"),
         ("opt sum.bril other.bril", "more than one file"),
         ("run sum.bril 3 4", "arguments go after `--`"),
         ("opt sum.bril -o sum.ml", "OCaml is only read"),

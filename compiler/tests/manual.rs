@@ -3,7 +3,7 @@
 //! | Fence | Meaning |
 //! |---|---|
 //! | `sh` | A script, which must succeed. |
-//! | `console` | Each line after `$ ` must print what follows it. `UPDATE_EXPECT=1` rewrites that. |
+//! | `console` | Each line after `$ ` must print what follows it, which `UPDATE_EXPECT=1` rewrites. It must succeed, unless the next is `$ echo $?`. |
 //! | `LANGUAGE NAME` | A file, which a later command must name. |
 
 #[path = "../examples/own_pass.rs"]
@@ -30,6 +30,9 @@ const PAGES: [&str; 10] = [
 
 /// Set when this executable is to be the example, which saves a second build.
 const AS_EXAMPLE: &str = "TRIELOG_TEST_AS_EXAMPLE";
+
+/// The command by which a page shows the status of the one before.
+const SHOW_STATUS: &str = "echo $?";
 
 fn main() -> ExitCode {
     if env::var_os(AS_EXAMPLE).is_some() {
@@ -76,15 +79,10 @@ fn run_page(page: &str) -> String {
         let (fence, text) = block.split_once('\n').unwrap();
         match fence.split(' ').collect::<Vec<_>>()[..] {
             ["sh"] => {
-                let (has_succeeded, printed) = shell(folder, text);
-                assert!(has_succeeded, "{text}{printed}");
+                let (status, printed) = shell(folder, text);
+                assert_eq!(status, 0, "{text}{printed}");
             }
-            ["console"] => {
-                *piece = format!("{fence}\n");
-                for command in text.lines().filter_map(|line| line.strip_prefix("$ ")) {
-                    *piece += &format!("$ {command}\n{}", shell(folder, command).1);
-                }
-            }
+            ["console"] => *piece = format!("{fence}\n{}", run_transcript(folder, text)),
             [_, name] => {
                 let is_named = page
                     .lines()
@@ -98,8 +96,24 @@ fn run_page(page: &str) -> String {
     pieces.join("```")
 }
 
-/// Whether the script succeeds, and all that it prints.
-fn shell(folder: &Path, script: &str) -> (bool, String) {
+/// The transcript, with what its commands print now.
+fn run_transcript(folder: &Path, transcript: &str) -> String {
+    let commands = transcript.lines().filter_map(|it| it.strip_prefix("$ "));
+    let (mut commands, mut shown) = (commands.peekable(), String::new());
+    while let Some(command) = commands.next() {
+        let (status, printed) = shell(folder, command);
+        shown += &format!("$ {command}\n{printed}");
+        if commands.next_if_eq(&SHOW_STATUS).is_some() {
+            shown += &format!("$ {SHOW_STATUS}\n{status}\n");
+        } else {
+            assert_eq!(status, 0, "{command}\n{printed}");
+        }
+    }
+    shown
+}
+
+/// The exit status of the script, and all that it prints.
+fn shell(folder: &Path, script: &str) -> (i32, String) {
     let example = format!("{AS_EXAMPLE}=1 \"$EXAMPLE\"");
     let script = script.replace("cargo run --example own_pass --", &example);
     let script = format!("exec 2>&1; trielogc() {{ \"$TRIELOGC\" \"$@\"; }}\n{script}");
@@ -111,7 +125,7 @@ fn shell(folder: &Path, script: &str) -> (bool, String) {
         .output()
         .unwrap();
     (
-        output.status.success(),
+        output.status.code().expect("no signal ends it"),
         String::from_utf8(output.stdout).unwrap(),
     )
 }

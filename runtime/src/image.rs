@@ -72,7 +72,7 @@ pub struct Site {
 }
 
 impl Site {
-    pub const HASH_FACTOR: u32 = 0x9e37_79b1;
+    pub(crate) const HASH_FACTOR: u32 = 0x9e37_79b1;
 
     /// Where the search for a site starts, before it is masked.
     pub const fn hash(return_offset: u32) -> usize {

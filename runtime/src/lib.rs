@@ -1,6 +1,7 @@
 //! What a program needs while it runs, whether `trielog-compiler` interprets it or builds an executable.
 //!
-//! This crate is a part of that one, which pins its version. It has no stable interface of its own.
+//! Do not depend on this crate. It is a part of that one, which pins its version, and it has no stable interface of
+//! its own. All that a user needs of it is [`Effect`], [`Kind`] and [`Op`], which are in `trielog_compiler::ir`.
 
 // Only `trielog-compiler` calls in, and it documents the items that it passes on.
 #![allow(missing_docs)]

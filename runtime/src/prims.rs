@@ -8,13 +8,9 @@ use crate::scalar::{self, COMPUTED_BYTES, Failure, Scalar};
 use crate::{Kind, Op, Runtime, Step, misshapen, trap};
 
 impl Heap {
-    /// The word of a scalar. A big integer or a string is held as bytes.
+    /// The word of a scalar, whose object is put on this heap if it needs one.
     pub fn encode(&mut self, scalar: &Scalar) -> u64 {
-        match scalar {
-            Scalar::Big(n) => self.string(&n.to_signed_bytes_le()),
-            Scalar::Str(text) => self.string(text.as_bytes()),
-            _ => scalar.word().unwrap_or(0),
-        }
+        scalar.encode(|bytes| self.string(bytes))
     }
 
     /// The reverse of [`Heap::encode`].

@@ -265,7 +265,8 @@ impl Schema {
         (self.0.times_joins, self.0.times_triggers) = (true, true);
     }
 
-    /// The same for joins alone, which does not slow each trigger by reading the clock.
+    /// Like [`Schema::measure_time`] for joins alone, which does not slow each trigger by reading the clock.
+    #[doc(hidden)]
     pub fn measure_join_time(&mut self) {
         self.0.times_joins = true;
     }

@@ -111,7 +111,7 @@ pub struct Diff {
 pub struct Study {
     /// The question to answer
     pub name: Experiment,
-    /// The programs, each in one file
+    /// The programs, each in one file or, for OCaml, one folder
     #[arg(required = true, value_name = "FILE")]
     pub files: Vec<PathBuf>,
     /// The form of the files, if their names do not tell

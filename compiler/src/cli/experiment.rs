@@ -67,7 +67,10 @@ fn subject(file: &Path, args: &Study) -> Result<Subject, Error> {
     let form = args
         .from
         .map_or_else(|| form_by_name(file), |form| Ok(Some(form)))?;
-    let text = read_text(file)?;
+    let text = match file.is_dir() && form == Some(Form::Ocaml) {
+        true => String::new(),
+        false => read_text(file)?,
+    };
     let source = match form {
         Some(Form::Ocaml) => Source::read(&[file.into()], form),
         _ => Source::parse(file, &text, form),

@@ -7,6 +7,7 @@ use std::path::Path;
 
 use super::args::{Emit, Opt};
 use super::source::{Form, form_by_name, is_stdin};
+use crate::destination::file_to_replace;
 use crate::ir::Program;
 use crate::{Error, bril};
 
@@ -44,22 +45,12 @@ pub fn check_stdout(outcome: io::Result<()>) -> Result<(), Error> {
 }
 
 fn replace(file: &Path, text: &str) -> io::Result<()> {
-    let existing = fs::metadata(file).ok();
-    // A device or a pipe must not be replaced by a file.
-    if existing
-        .as_ref()
-        .is_some_and(|existing| !existing.is_file())
-    {
+    let Some(file) = file_to_replace(file)? else {
         return fs::write(file, text);
-    }
-    let file = if existing.is_some() {
-        file.canonicalize()?
-    } else {
-        std::path::absolute(file)?
     };
     let create = |path: &Path| fs::File::create_new(path);
     let mut draft = tempfile::Builder::new().make_in(file.parent().unwrap_or(&file), create)?;
-    if let Some(existing) = existing {
+    if let Ok(existing) = fs::metadata(&file) {
         draft.as_file().set_permissions(existing.permissions())?;
     }
     draft.write_all(text.as_bytes())?;

@@ -88,6 +88,10 @@ pub fn form_by_name(file: &Path) -> Result<Option<Form>, Error> {
         }
         Some("json") => Ok(None),
         _ if is_stdin(file) => Ok(None),
+        Some("rules") => {
+            let cause = format!("{}: a file of rules goes after `--rules`", file.display());
+            Err(Error::new(None, cause))
+        }
         _ => Err(Error::new(
             None,
             format!(

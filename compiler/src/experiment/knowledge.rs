@@ -3,7 +3,7 @@
 use super::Lab;
 use super::judge::{Judgement, mean_ratio, worst};
 use super::table::{Cell, Table};
-use super::trial::{Goal, Product, Trial, Without};
+use super::trial::{Goal, Product, Trial, Without, notes_on_failures};
 use crate::{Error, simplify};
 
 /// The first row has the settings as they are. Totals cover the programs that compile in every row.
@@ -36,7 +36,7 @@ pub fn tables(lab: &Lab) -> Result<Table, Error> {
     )?;
     let (sources, baselines) = (&records[&source], &records[&variants[0].1]);
 
-    let (mut counted, mut notes) = (Vec::new(), Vec::new());
+    let (mut counted, mut notes) = (Vec::new(), notes_on_failures(&lab.program_names(), sources));
     for (at, subject) in lab.subjects.iter().enumerate() {
         match variants
             .iter()

@@ -3,7 +3,7 @@
 use super::Lab;
 use super::judge::{Judgement, mean_ratio, worst};
 use super::table::{Cell, Table};
-use super::trial::{Goal, Trial, Without};
+use super::trial::{Goal, Trial, Without, notes_on_failures};
 use crate::Error;
 use crate::rules::Origin;
 
@@ -37,6 +37,7 @@ pub fn rules(lab: &Lab) -> Result<Table, Error> {
             record.as_ref().err()?.message
         ))
     });
+    let notes = notes.chain(notes_on_failures(&names, sources));
     let summary = [
         "rule",
         "from",

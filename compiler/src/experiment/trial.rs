@@ -75,6 +75,22 @@ pub struct Run {
     pub allocations: u64,
 }
 
+impl Run {
+    /// The ending of a program that succeeds.
+    pub const SUCCESS: &str = "exits with 0";
+}
+
+/// A note for each program whose source fails when it runs, since its counts then cover only a part of it.
+pub fn notes_on_failures(names: &[String], sources: &[Record]) -> Vec<String> {
+    let note = |(name, source): (&String, &Record)| {
+        let (ending, _) = source.as_ref().ok()?.run.behaviour.as_ref()?;
+        (ending != Run::SUCCESS).then(|| {
+            format!("{name} {ending}, so it may be measured only in part; programs here get no standard input")
+        })
+    };
+    names.iter().zip(sources).filter_map(note).collect()
+}
+
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Observed {
     pub attributes: Accesses,

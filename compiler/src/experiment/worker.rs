@@ -257,6 +257,7 @@ fn run(program: &Program, args: &[OsString], fuel: u64) -> Run {
     let mut output = Hashing::default();
     let outcome = interp::run(program, &options, &mut output);
     let (ending, trap) = match outcome.ending {
+        Ending::Exit(0) => (Some(Run::SUCCESS.to_owned()), None),
         Ending::Exit(status) => (Some(format!("exits with {status}")), None),
         Ending::Uncaught(exception) => (Some(format!("raises {exception}")), None),
         Ending::Trap(error) => (

@@ -50,12 +50,11 @@ impl Meta {
     /// Marks a binding that may trap in general, but cannot where it stands. It may be dropped.
     pub const SAFE: &str = "safe";
     /// Marks a binding whose result is an integer and no pointer, or a store of such a value.
-    pub const INTEGER: &str = "int";
+    pub(crate) const INTEGER: &str = "int";
     /// On an `is_int`: a count. Where it stands, its operand is a block or an integer from 0 and below that.
-    pub const CONSTANTS: &str = "constants";
-
+    pub(crate) const CONSTANTS: &str = "constants";
     /// Marks a call that is not to be replaced by a copy of its callee.
-    pub const NOINLINE: &str = "noinline";
+    pub(crate) const NOINLINE: &str = "noinline";
 
     /// A location with no attributes.
     pub fn at(location: Location) -> Self {

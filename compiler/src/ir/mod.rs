@@ -7,6 +7,7 @@
 mod accesses;
 pub(crate) mod comparison;
 mod constant;
+mod data_map;
 mod dialect;
 pub(crate) mod exception;
 mod integer;
@@ -20,6 +21,7 @@ use std::sync::Arc;
 
 pub(crate) use accesses::Accesses;
 pub use constant::{Const, Data};
+pub(crate) use data_map::{DataMap, PostOrder};
 pub use dialect::Dialect;
 pub use integer::Integer;
 pub use meta::{Location, Meta};

@@ -1,14 +1,11 @@
 //! The static data of an executable. It has a fixed address, so a constant's word is known as soon as it is laid out.
 
-use std::sync::Arc;
-
 use ahash::AHashMap;
 use trielog_runtime::heap::Header;
 use trielog_runtime::image::{DATA, Image};
 
 use super::survey::Survey;
-use crate::ir::{self, Const, Kind, Meta, Prim, lets};
-use crate::prims::word;
+use crate::ir::{self, Const, DataMap, Kind, Meta, PostOrder, Prim, lets};
 
 pub(super) struct Data {
     /// They start with the [`Image`].
@@ -21,8 +18,7 @@ pub(super) struct Data {
     pub traced_globals: (u64, u64),
     /// Objects by their header, their words and their code. Fields are unique already, so equal data is found at once.
     objects: AHashMap<(u64, Vec<u64>, Option<usize>), u64>,
-    /// Each is kept alive, so that no other takes its address.
-    visited: AHashMap<usize, (Arc<ir::Data>, u64)>,
+    loaded: DataMap<u64>,
 }
 
 impl Data {
@@ -48,7 +44,7 @@ impl Data {
             traced_globals: (start, globals.partition_point(|global| global.1) as u64),
             globals: globals.into_iter().zip((start..).step_by(8)).collect(),
             objects: AHashMap::new(),
-            visited: AHashMap::new(),
+            loaded: DataMap::default(),
         }
     }
 
@@ -65,9 +61,7 @@ impl Data {
 
     /// The word of any constant but a function.
     pub fn word(&mut self, constant: &Const, survey: &Survey) -> u64 {
-        if let Const::Data(data) = constant {
-            self.load(data, survey);
-        }
+        self.load(constant, survey);
         self.loaded_word(constant)
     }
 
@@ -87,40 +81,24 @@ impl Data {
 
     fn loaded_word(&mut self, constant: &Const) -> u64 {
         match constant {
-            Const::Data(data) => self.visited[&Arc::as_ptr(data).addr()].1,
-            Const::Big(n) => self.bytes(&n.0.to_signed_bytes_le()),
-            Const::Str(text) => self.bytes(text.as_bytes()),
-            _ => word::encode(constant).unwrap_or(0),
+            Const::Data(data) => *self.loaded.get(data).expect("it is loaded"),
+            _ => (constant.scalar()).map_or(0, |it| it.encode(|bytes| self.bytes(bytes))),
         }
     }
 
-    /// Lays data out, innermost first. A long list nests deeply, so this does not recurse.
-    fn load(&mut self, data: &Arc<ir::Data>, survey: &Survey) {
-        let mut todo = vec![(data, false)];
-        while let Some((data, has_fields)) = todo.pop() {
-            if self.visited.contains_key(&Arc::as_ptr(data).addr()) {
-                continue;
-            }
-            let fields = match &**data {
-                ir::Data::Block(_, fields) => &fields[..],
-                _ => &[],
-            };
-            if !has_fields {
-                todo.push((data, true));
-                todo.extend(fields.iter().filter_map(|field| match field {
-                    Const::Data(inner) => Some((inner, false)),
-                    _ => None,
-                }));
-                continue;
-            }
-            let code = match fields.first() {
-                Some(Const::Function(name)) => Some(survey.indexes[&**name]),
+    /// Lays out the data in a constant.
+    fn load(&mut self, constant: &Const, survey: &Survey) {
+        let mut walk = PostOrder::new(constant);
+        while let Some(data) = walk.next_missing(&self.loaded) {
+            let code = match &**data {
+                ir::Data::Block(_, fields) if let Some(Const::Function(name)) = fields.first() => {
+                    Some(survey.indexes[&**name])
+                }
                 _ => None,
             };
             let layout = data.laid_out(|field| self.loaded_word(field));
             let object = self.unique(layout, code);
-            self.visited
-                .insert(Arc::as_ptr(data).addr(), (data.clone(), object));
+            self.loaded.insert(data, object);
         }
     }
 

@@ -8,19 +8,14 @@ use trielog_runtime::image::DATA;
 
 use super::elf::{DATA_SECTION, DATA_SYMBOL};
 use crate::Error;
+use crate::destination::file_to_replace;
 
 pub(super) fn link(object: &[u8], output: &Path) -> Result<(), Error> {
     let fail =
         |cause: io::Error| Error::new(None, format!("cannot write {}: {cause}", output.display()));
-    let existing = fs::metadata(output).ok();
-    // A device or a pipe must not be replaced by a file. A file is, by a rename within its own folder.
-    let is_replaced = existing.as_ref().is_none_or(fs::Metadata::is_file);
-    let output = match existing {
-        Some(_) if is_replaced => output.canonicalize(),
-        _ => std::path::absolute(output),
-    }
-    .map_err(fail)?;
-    let folder = match output.parent().filter(|_| is_replaced) {
+    let replaced = file_to_replace(output).map_err(fail)?;
+    // A rename works only within one file system.
+    let folder = match replaced.as_deref().and_then(Path::parent) {
         Some(parent) => fs::metadata(parent).and_then(|_| tempfile::tempdir_in(parent)),
         None => tempfile::tempdir(),
     }
@@ -65,10 +60,9 @@ pub(super) fn link(object: &[u8], output: &Path) -> Result<(), Error> {
         ));
     }
     let draft = folder.path().join("program");
-    if is_replaced {
-        fs::rename(draft, &output)
-    } else {
-        fs::read(draft).and_then(|bytes| fs::write(&output, bytes))
+    match replaced {
+        Some(file) => fs::rename(draft, file),
+        None => fs::read(draft).and_then(|bytes| fs::write(output, bytes)),
     }
     .map_err(fail)
 }

@@ -35,6 +35,7 @@ impl<'a> Survey<'a> {
                 indexes.insert(&function.name, target);
             }
         }
+        // `unbox` finds this set too, but then removes uncalled functions, which can shrink it.
         let closure_code = closure_code(program);
         Self {
             program,

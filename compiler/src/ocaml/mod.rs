@@ -40,7 +40,8 @@ pub fn compile(files: &[PathBuf]) -> Result<Program, Error> {
     let compiler = Compiler::find()?;
     let files = sources::gather(files)?;
     let args: Vec<String> = files.iter().map(File::argument).collect();
-    let own = read_dump(&compiler.dump(&files, &args)?)?;
+    let dump = compiler.dump(&files, &args);
+    let own = read_dump(&dump.map_err(|error| with_advice_on_order(error, &files))?)?;
     let mut needed: Vec<Name> = vec!["Stdlib".into()];
     for (place, unit) in own.iter().enumerate() {
         for import in unit
@@ -74,6 +75,26 @@ pub fn compile(files: &[PathBuf]) -> Result<Program, Error> {
     }
     callbacks::add(&mut program);
     Ok(program)
+}
+
+/// `ocamlc` does not know of the files that come later, so it calls their modules unbound.
+fn with_advice_on_order(error: Error, files: &[File]) -> Error {
+    let unbound = error.message().strip_prefix("Unbound module ");
+    let Some(module) = unbound.and_then(|rest| rest.split_whitespace().next()) else {
+        return error;
+    };
+    let is_source = |file: &&File| file.name.eq_ignore_ascii_case(&format!("{module}.ml"));
+    let Some(file) = files.iter().find(is_source) else {
+        return error;
+    };
+    let advice = format!(
+        "give {} before the files that use it, or give their folder",
+        file.name
+    );
+    Error::new(
+        error.location(),
+        format!("Unbound module {module}; {advice}"),
+    )
 }
 
 fn read_dump(dump: &str) -> Result<Vec<Unit>, Error> {

@@ -125,6 +125,19 @@ pub(super) fn of(rule: &Rule) -> Result<Vec<Instance>, RuleError> {
     }
 }
 
+/// OCaml's operations on integers, with what a rule writes for them.
+const OCAML_NAMES: [(&str, &str); 9] = [
+    ("land", "and"),
+    ("lor", "or"),
+    ("lxor", "xor"),
+    ("lnot", "xor(x, -1)"),
+    ("lsl", "shl"),
+    ("lsr", "ushr"),
+    ("asr", "shr"),
+    ("mod", "rem"),
+    ("neg", "sub(0, x)"),
+];
+
 /// What an atom's name means with the width added, and as it stands.
 type Choices = [Option<Meaning>; 2];
 
@@ -141,7 +154,10 @@ fn instance(
             [Some(sized), Some(plain)] => choose(atom, if is_bool { plain } else { sized })?,
             [Some(only), None] | [None, Some(only)] => choose(atom, only)?,
             [None, None] => {
-                let cause = format!("there is no primitive or table `{}`", atom.name);
+                let mut cause = format!("there is no primitive or table `{}`", atom.name);
+                if let Some((_, ours)) = OCAML_NAMES.iter().find(|(it, _)| atom.name == *it) {
+                    cause += &format!("; write `{ours}`");
+                }
                 return Err(atom.place.error(cause));
             }
         });

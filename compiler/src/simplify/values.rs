@@ -4,21 +4,19 @@
 //! the class has one, and otherwise the oldest. The *spelling* of an id is the constant or the new
 //! variable that stands for it. An id may have none, as an existential of a join does at first.
 
-use std::sync::Arc;
-
 use ahash::AHashMap;
 use trielog_typing::{self as typing, Env, Id};
 
 use super::{Frame, Simplifier, Value};
-use crate::ir::{Const, Data, Kind, Name, Operand, Var};
+use crate::ir::{Const, DataMap, Kind, Name, Operand, Var};
 
 /// The numbers by which the environment knows constants that are not integers.
 #[derive(Default)]
 pub(super) struct Constants {
     all: Vec<Const>,
     ids: AHashMap<Const, Id>,
-    /// A cache that saves hashing large data again. It holds the data, so that the address is not reused.
-    by_address: AHashMap<*const Data, (Id, Arc<Data>)>,
+    /// A cache that saves hashing large data again.
+    by_address: DataMap<Id>,
 }
 
 impl Constants {
@@ -30,12 +28,11 @@ impl Constants {
             })
         };
         match constant {
-            Const::Data(data) => {
-                self.by_address
-                    .entry(Arc::as_ptr(data))
-                    .or_insert_with(|| (intern(), data.clone()))
-                    .0
-            }
+            Const::Data(data) => self.by_address.get(data).copied().unwrap_or_else(|| {
+                let id = intern();
+                self.by_address.insert(data, id);
+                id
+            }),
             _ => constant.as_integer().map_or_else(intern, Id::int),
         }
     }

@@ -92,3 +92,27 @@ fn faults_in_folders_and_grammars_are_explained() {
         error: cannot read absent.mly: No such file or directory (os error 2)
     "#]].assert_eq(&runs.split(' ').map(complain).collect::<String>());
 }
+
+#[test]
+fn slips_with_files_rules_and_input_get_advice() {
+    let Some(sandbox) = Sandbox::with_ocaml() else {
+        return;
+    };
+    sandbox.write(
+        "app/main.ml",
+        "let () = print_int (Util.twice (read_int ()))",
+    );
+    sandbox.write("app/util.ml", "let twice x = x + x");
+    sandbox.write("shift.rules", "add(x, x) = lsl(x, 1).");
+    let complain = |args: &str| stderr(&sandbox.trielogc(&Vec::from_iter(args.split(' '))));
+    let runs = [
+        "run app/main.ml app/util.ml",
+        "rules shift.rules",
+        "experiment rules app --passes simplify",
+    ];
+    expect![[r#"
+        error: app/main.ml:1:21: Unbound module Util; give util.ml before the files that use it, or give their folder
+        error: shift.rules:1:13: there is no primitive or table `lsl`; write `shl`
+        note: app raises End_of_file, so it may be measured only in part; programs here get no standard input
+    "#]].assert_eq(&runs.map(complain).concat());
+}

@@ -6,7 +6,7 @@ use std::fs;
 use std::path::Path;
 use std::process::Output;
 
-use trielog_compiler::ir::{Const, IntOp, Kind, Let, Meta, Operand, Prim, Program, Stmt, Width};
+use trielog_compiler::ir::{Const, IntOp, Kind, Let, Operand, Prim, Program, Stmt, Width};
 
 use crate::sandbox::{Sandbox, stderr, stdout};
 
@@ -47,7 +47,7 @@ pub fn run_checking_integers(sandbox: &Sandbox, file: &str) -> Output {
         for cont in &mut function.conts {
             for stmt in std::mem::take(&mut cont.body) {
                 let marked = match &stmt {
-                    Stmt::Let(it) if it.meta.has(Meta::INTEGER) => {
+                    Stmt::Let(it) if it.meta.has("int") => {
                         it.var.map(Operand::Var).or(it.args.last().cloned())
                     }
                     _ => None,

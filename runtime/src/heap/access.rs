@@ -66,7 +66,7 @@ impl Heap {
 
     /// The words of an object that must have this shape.
     #[inline(always)]
-    pub fn contents(&self, value: u64, shape: Shape) -> Step<&[u64]> {
+    pub(crate) fn contents(&self, value: u64, shape: Shape) -> Step<&[u64]> {
         if self.is(value, shape) {
             Ok(self.words(value))
         } else {
@@ -92,7 +92,7 @@ impl Heap {
 
     /// The items of an array of either sort.
     #[inline(always)]
-    pub fn items(&self, array: u64) -> Step<&[u64]> {
+    pub(crate) fn items(&self, array: u64) -> Step<&[u64]> {
         match self.shape(array) {
             Some(Shape::Block | Shape::Floats) => Ok(self.words(array)),
             _ => misshapen(),
@@ -160,7 +160,13 @@ impl Heap {
 
     /// Copies words between objects of one shape, which may be one object.
     #[inline]
-    pub fn copy_words(&mut self, from: u64, range: Range<usize>, to: u64, at: usize) -> Step<()> {
+    pub(crate) fn copy_words(
+        &mut self,
+        from: u64,
+        range: Range<usize>,
+        to: u64,
+        at: usize,
+    ) -> Step<()> {
         if range.is_empty() {
             return Ok(());
         }

@@ -104,7 +104,7 @@ impl Heap {
         self.filled(Header::bytes(length), 0)
     }
 
-    pub fn string(&mut self, bytes: &[u8]) -> u64 {
+    pub(crate) fn string(&mut self, bytes: &[u8]) -> u64 {
         let object = self.zeroed_bytes(bytes.len());
         // SAFETY: the object is new, and has room for the bytes.
         unsafe { (address(object).add(1).cast::<u8>()).copy_from(bytes.as_ptr(), bytes.len()) };

@@ -24,8 +24,8 @@ mod tests;
 use std::io;
 
 use finalisers::Finalisers;
-pub use object::{ABSENT, Header, MAX_WORDS, Shape, index, is_object};
-pub(crate) use object::{DATA, FIRST_KEY};
+pub(crate) use object::{ABSENT, DATA, FIRST_KEY, MAX_WORDS};
+pub use object::{Header, Shape, index, is_object};
 pub use policy::MAX_NURSERY_BYTES;
 use spaces::{Nursery, OldSpace};
 
@@ -46,9 +46,9 @@ pub struct Statistics {
     pub allocations: u64,
     /// As OCaml would lay the objects out, with headers.
     pub allocated_words: u64,
-    pub promoted_words: u64,
-    pub minor_collections: u64,
-    pub major_collections: u64,
+    pub(crate) promoted_words: u64,
+    pub(crate) minor_collections: u64,
+    pub(crate) major_collections: u64,
 }
 
 pub struct Heap {
@@ -151,12 +151,12 @@ impl Heap {
     }
 
     /// The words that may be live, if the last collection left more than that.
-    pub fn exceeded_limit(&self) -> Option<usize> {
+    pub(crate) fn exceeded_limit(&self) -> Option<usize> {
         (self.old.used() > self.old.capacity).then_some(self.old.capacity / 8)
     }
 
     /// Whether the old space is due for a major collection.
-    pub fn is_overgrown(&self) -> bool {
+    pub(crate) fn is_overgrown(&self) -> bool {
         self.old.next > self.major_limit
     }
 

@@ -14,7 +14,7 @@ pub enum Shape {
     Block = 0,
     /// For the interpreter: a function, and its first arguments.
     Partial = 2,
-    /// One unused word, the data and the keys. Each may be [`ABSENT`].
+    /// One unused word, the data and the keys. Each may be `ABSENT`.
     Ephemeron = 4,
     /// For the interpreter: a word whose low half counts the values that follow, and then other words.
     Closure = 6,
@@ -29,14 +29,14 @@ pub enum Shape {
 }
 
 /// The most words in one object, without its header.
-pub const MAX_WORDS: usize = (1 << 31) - 1;
+pub(crate) const MAX_WORDS: usize = (1 << 31) - 1;
 
 // The places in an ephemeron.
 pub(crate) const DATA: usize = 1;
 pub(crate) const FIRST_KEY: usize = 2;
 
 /// An empty place of an ephemeron. It is odd and in no space, so it is no value, and is never followed.
-pub const ABSENT: u64 = 1;
+pub(crate) const ABSENT: u64 = 1;
 
 /// From the low byte up: the shape, the tag, nothing, the padding of bytes, and in the upper half the count of
 /// words. The last two are doubled, so that native code loads them as integers.

@@ -50,6 +50,15 @@ impl Scalar {
         })
     }
 
+    /// Its word. A big integer or a string is held in an object of bytes, which `allocate` makes.
+    pub fn encode(&self, allocate: impl FnOnce(&[u8]) -> u64) -> u64 {
+        match self {
+            Self::Big(n) => allocate(&n.to_signed_bytes_le()),
+            Self::Str(text) => allocate(text.as_bytes()),
+            _ => self.word().unwrap_or(0),
+        }
+    }
+
     /// The reverse of [`Scalar::word`].
     pub fn of_word(kind: Kind, word: u64) -> Option<Self> {
         Some(match kind {

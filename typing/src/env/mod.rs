@@ -92,6 +92,7 @@ impl Env {
     /// A hint that what follows is mostly about new names, as in the body of a local function. Their
     /// rows are then stored apart from those of older names, which makes forks cheaper to change if
     /// this environment is large. It changes no answer.
+    #[doc(hidden)]
     pub fn begin_scope(&mut self) {
         self.scope = id::MAX_SCOPE.min(self.scope + 1);
     }

@@ -117,6 +117,12 @@ impl<'a> Parser<'a> {
         }
         let left = self.term()?;
         if self.accept("=")? {
+            if self.next.token == Token::Symbol(">") {
+                return Err(self
+                    .next
+                    .place
+                    .error("a rule is an equation; write `=` for `=>`"));
+            }
             return Ok(Clause::Equation(left, self.term()?));
         } else if !self.accept("in")? {
             return Ok(Clause::Bare(left));

@@ -46,7 +46,10 @@ pub(super) fn plans(rule: &Rule) -> Result<Vec<Plan>, RuleError> {
     };
     if let Some(free) = (0..rule.variables.len()).find(|&variable| !gets_value(variable)) {
         let (name, place) = &rule.variables[free];
-        let cause = format!("`{name}` is in no term that the rule matches");
+        let mut cause = format!("`{name}` is in no term that the rule matches");
+        if atoms().next().is_none() {
+            cause += "; the left of `=` is matched, and must name a table, as in `add(x, y)`";
+        }
         return Err(place.error(cause));
     } else if atoms().next().is_none() {
         return Err(rule.place.error("this rule matches no row"));

@@ -175,6 +175,14 @@ fn a_malformed_rule_is_refused_at_its_place() {
             "1:8: this is not an integer of 64 bits",
         ),
         ("f(x) = y.", "1:8: `y` is in no term that the rule matches"),
+        (
+            "x = f(x).",
+            "1:1: `x` is in no term that the rule matches; the left of `=` is matched, and must name a table, as in `add(x, y)`",
+        ),
+        (
+            "f(x) => x.",
+            "1:7: a rule is an equation; write `=` for `=>`",
+        ),
         ("x = 1 :- x = 2.", "1:1: this rule matches no row"),
         (
             "f(x) = z :- z = f(y).",

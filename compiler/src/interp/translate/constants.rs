@@ -1,13 +1,11 @@
 //! Constants and static variables, which are the first words of the stack.
 
-use std::sync::Arc;
-
 use ahash::AHashMap;
 use trielog_runtime::heap::{Header, Shape};
 
 use super::Translator;
 use crate::interp::code::{Slot, closure_word};
-use crate::ir::{Const, Data, Kind};
+use crate::ir::{Const, DataMap, Kind, PostOrder};
 
 #[derive(Default)]
 pub(super) struct Known {
@@ -16,8 +14,7 @@ pub(super) struct Known {
     globals: AHashMap<(u32, bool), Slot>,
     /// Objects by their headers and words. Their fields are unique already, so equal data is found at once.
     objects: AHashMap<(u64, Vec<u64>), u64>,
-    /// Each is kept alive, so that no other takes its address.
-    visited: AHashMap<*const Data, (Arc<Data>, u64)>,
+    loaded: DataMap<u64>,
 }
 
 impl Translator<'_> {
@@ -38,9 +35,7 @@ impl Translator<'_> {
     }
 
     pub(super) fn constant(&mut self, constant: &Const) -> Slot {
-        if let Const::Data(data) = constant {
-            self.load(data);
-        }
+        self.load(constant);
         let word = self.word(constant);
         self.word_slot(word, word & 1 == 1 && constant.kind().is_traced())
     }
@@ -62,10 +57,9 @@ impl Translator<'_> {
         )
     }
 
-    /// Data must have been loaded.
     fn word(&mut self, constant: &Const) -> u64 {
         match constant {
-            Const::Data(data) => self.constants.visited[&Arc::as_ptr(data)].1,
+            Const::Data(data) => *self.constants.loaded.get(data).expect("it is loaded"),
             Const::Function(name) => match self.top_routines.get(name) {
                 Some(&routine) => self.static_closure(routine),
                 None => 0,
@@ -74,26 +68,13 @@ impl Translator<'_> {
         }
     }
 
-    /// Puts data on the heap, innermost first. A long list nests deeply, so this does not recurse.
-    fn load(&mut self, data: &Arc<Data>) {
-        let mut todo = vec![(data, false)];
-        while let Some((data, has_fields)) = todo.pop() {
-            if self.constants.visited.contains_key(&Arc::as_ptr(data)) {
-                continue;
-            }
-            if let (Data::Block(_, fields), false) = (&**data, has_fields) {
-                todo.push((data, true));
-                todo.extend(fields.iter().filter_map(|field| match field {
-                    Const::Data(inner) => Some((inner, false)),
-                    _ => None,
-                }));
-                continue;
-            }
+    /// Puts the data in a constant on the heap.
+    fn load(&mut self, constant: &Const) {
+        let mut walk = PostOrder::new(constant);
+        while let Some(data) = walk.next_missing(&self.constants.loaded) {
             let (header, words) = data.laid_out(|field| self.word(field));
             let object = self.unique(header, words);
-            self.constants
-                .visited
-                .insert(Arc::as_ptr(data), (data.clone(), object));
+            self.constants.loaded.insert(data, object);
         }
     }
 

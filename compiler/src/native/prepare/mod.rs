@@ -18,6 +18,7 @@ pub(super) use self::externals::C_FUNCTION;
 
 pub(super) fn run(program: &mut Program) {
     guard_unset_reads(program);
+    // `flatten` cleans before its own check, and a program that is already flat is to be left as it is.
     if program.verify_control_flow().is_err() {
         flatten::run(program);
     }

@@ -1,5 +1,5 @@
 //! `Bigarray`. An array is a view of bytes on the heap, which its slices share: a block with the tag
-//! [`tag::CUSTOM`] and the fields below. Compiled code reads those itself where it knows the kind.
+//! `tag::CUSTOM` and the fields below. Compiled code reads those itself where it knows the kind.
 
 mod element;
 pub(super) mod marshal;

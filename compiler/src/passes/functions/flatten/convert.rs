@@ -1,14 +1,14 @@
 //! Rewriting each function by the plan, so that it uses only its own variables.
 
-use std::sync::Arc;
-
 use ahash::AHashMap;
 
 use super::closures::{self, CAPTURED, CODE};
 use super::plan::{Access, Local, Plan};
 use super::support::{Helper, Support, signature};
 use crate::edit::bind;
-use crate::ir::{Const, Data, Exit, Function, Kind, Let, Operand, Prim, Stmt, Var, Vars};
+use crate::ir::{
+    Const, Data, DataMap, Exit, Function, Kind, Let, Operand, PostOrder, Prim, Stmt, Var, Vars,
+};
 
 /// The external with which `let rec` makes a closure before it can tell which function that is.
 const DUMMY_FUNCTION: &str = "caml_alloc_dummy_function";
@@ -18,8 +18,8 @@ pub(super) struct Converter<'a> {
     pub support: Support,
     pub vars: &'a mut Vars,
     pub functions: Vec<Function>,
-    /// Converted data, by the address of the old, which is held so that it keeps that address.
-    pub data: AHashMap<*const Data, (Const, Const)>,
+    /// What each piece of data has been converted to.
+    pub data: DataMap<Const>,
 }
 
 /// One function that is being converted.
@@ -156,24 +156,18 @@ impl Converter<'_> {
         var
     }
 
-    /// Replaces each function by its closure, in data too. A list is too deep for recursion.
+    /// Replaces each function by its closure, in data too.
     fn constant(&mut self, constant: &Const) -> Const {
-        let mut todo = vec![(constant, false)];
-        while let Some((old, has_fields)) = todo.pop() {
-            let Const::Data(data) = old else { continue };
-            let Data::Block(tag, fields) = &**data else {
-                continue;
+        let mut walk = PostOrder::new(constant);
+        while let Some(data) = walk.next_missing(&self.data) {
+            let new = match &**data {
+                Data::Block(tag, fields) => {
+                    let fields = fields.iter().map(|field| self.converted(field)).collect();
+                    Data::Block(*tag, fields).into()
+                }
+                _ => Const::Data(data.clone()),
             };
-            if has_fields {
-                let new: Vec<Const> = fields.iter().map(|field| self.converted(field)).collect();
-                self.data.insert(
-                    Arc::as_ptr(data),
-                    (Data::Block(*tag, new).into(), old.clone()),
-                );
-            } else if !self.data.contains_key(&Arc::as_ptr(data)) {
-                todo.push((old, true));
-                todo.extend(fields.iter().map(|field| (field, false)));
-            }
+            self.data.insert(data, new);
         }
         self.converted(constant)
     }
@@ -183,11 +177,7 @@ impl Converter<'_> {
             Const::Function(name) => self
                 .support
                 .static_closure(name, self.support.signatures[name].0.len()),
-            Const::Data(data) => self
-                .data
-                .get(&Arc::as_ptr(data))
-                .map_or(constant, |(new, _)| new)
-                .clone(),
+            Const::Data(data) => self.data.get(data).unwrap_or(constant).clone(),
             _ => constant.clone(),
         }
     }

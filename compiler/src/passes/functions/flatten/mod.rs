@@ -10,18 +10,17 @@ mod convert;
 mod plan;
 mod support;
 
-use ahash::AHashMap;
-
 #[cfg(feature = "native")]
 pub(crate) use self::closures::{ARITY, CAPTURED, CODE};
 use self::convert::Converter;
 use self::plan::Plan;
 use self::support::Support;
 use crate::clean;
-use crate::ir::Program;
+use crate::ir::{DataMap, Program};
 
 pub(crate) fn run(program: &mut Program) {
     clean::program(program);
+    // Cleaning may have removed all that was not in control-flow form.
     if program.verify_control_flow().is_ok() {
         return;
     }
@@ -32,7 +31,7 @@ pub(crate) fn run(program: &mut Program) {
         support,
         vars: &mut program.vars,
         functions: Vec::new(),
-        data: AHashMap::new(),
+        data: DataMap::default(),
     };
     program
         .functions
