@@ -1,7 +1,6 @@
 //! Timing whole processes.
 
 use std::collections::BTreeSet;
-use std::fmt;
 use std::path::Path;
 use std::process::{Command, Stdio};
 use std::time::Instant;
@@ -22,7 +21,7 @@ pub struct Engine {
     /// The flag for trielog's threads. A peer has none.
     jobs: Option<&'static str>,
     /// How the names of its workloads start.
-    suits: &'static [&'static str],
+    prefixes: &'static [&'static str],
 }
 
 const ALL: &[&str] = &[""];
@@ -35,35 +34,35 @@ pub const ENGINES: [Engine; 5] = [
         binary: "trielog",
         colour: "#0072b2",
         jobs: Some("-j1"),
-        suits: ALL,
+        prefixes: ALL,
     },
     Engine {
         title: "trielog -j2",
         binary: "trielog",
         colour: "#56b4e9",
         jobs: Some("-j2"),
-        suits: ALL,
+        prefixes: ALL,
     },
     Engine {
         title: "Ascent",
         binary: "ascent-peer",
         colour: "#d55e00",
         jobs: None,
-        suits: ALL,
+        prefixes: ALL,
     },
     Engine {
         title: "Datafrog",
         binary: "datafrog-peer",
         colour: "#009e73",
         jobs: None,
-        suits: &["tc-", "sg-", "cliques-", "skew", "rounds"],
+        prefixes: &["tc-", "sg-", "cliques-", "skew", "rounds"],
     },
     Engine {
         title: "egglog",
         binary: "egglog-peer",
         colour: "#cc79a7",
         jobs: None,
-        suits: &["tc-cti", "sg-wing"],
+        prefixes: &["tc-cti", "sg-wing"],
     },
 ];
 
@@ -74,6 +73,10 @@ pub struct Run {
 }
 
 impl Engine {
+    pub fn suits(&self, workload: &Workload) -> bool {
+        self.prefixes.iter().any(|it| workload.name.starts_with(it))
+    }
+
     fn run(&self, workload: &Workload, binaries: &Path) -> Result<Run> {
         let mut command = Command::new(binaries.join(self.binary));
         match self.jobs {
@@ -90,11 +93,8 @@ impl Engine {
         let seconds = start.elapsed().as_secs_f64();
         let sizes: BTreeSet<String> = printed.lines().map(str::to_owned).collect();
         ensure!(usage.status.success(), "{}", usage.status);
-        ensure!(
-            sizes == workload.sizes,
-            "printed {sizes:?}, not {:?}",
-            workload.sizes
-        );
+        let expected = workload.sizes.get_or_init(|| sizes.clone());
+        ensure!(sizes == *expected, "printed {sizes:?}, not {expected:?}");
         Ok(Run {
             seconds,
             mebibytes: usage.rusage.maxrss as f64 / f64::from(1 << 20),
@@ -114,11 +114,8 @@ impl Row {
         let mut all: [Vec<Run>; ENGINES.len()] = Default::default();
         for _ in 0..RUNS {
             for (engine, runs) in ENGINES.iter().zip(&mut all) {
-                let suits = engine
-                    .suits
-                    .iter()
-                    .any(|start| workload.name.starts_with(start));
-                if suits && runs.iter().map(|run| run.seconds).sum::<f64>() < ENOUGH_SECONDS {
+                let spent: f64 = runs.iter().map(|run| run.seconds).sum();
+                if engine.suits(workload) && spent < ENOUGH_SECONDS {
                     runs.push(engine.run(workload, binaries).context(engine.title)?);
                 }
             }
@@ -146,18 +143,18 @@ impl Row {
         let [ours, theirs] = self.ours_and_ascent();
         ours.mebibytes / theirs.mebibytes
     }
-}
 
-impl fmt::Display for Row {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "| `{}` |", self.name)?;
-        for run in self.runs {
+    /// A row of a table that has a column for each of `shown`.
+    pub fn to_markdown(&self, shown: &[&Engine]) -> String {
+        let mut text = format!("| `{}` |", self.name);
+        for (engine, run) in ENGINES.iter().zip(self.runs) {
             match run {
-                Some(run) => write!(f, " {:.3} |", run.seconds)?,
-                None => write!(f, " |")?,
+                Some(run) => text += &format!(" {:.3} |", run.seconds),
+                None if shown.iter().any(|it| it.title == engine.title) => text += " |",
+                None => {}
             }
         }
         let [ours, theirs] = self.ours_and_ascent().map(|run| run.mebibytes);
-        write!(f, " {:.1} | {ours:.0} | {theirs:.0} |", self.speed_up())
+        format!("{text} {:.1} | {ours:.0} | {theirs:.0} |", self.speed_up())
     }
 }

@@ -1,5 +1,6 @@
 //! The rows of a `manifest.tsv`.
 
+use std::cell::OnceCell;
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
@@ -11,8 +12,8 @@ pub struct Workload {
     pub program: String,
     pub file: PathBuf,
     pub facts: PathBuf,
-    /// The lines that an engine must print.
-    pub sizes: BTreeSet<String>,
+    /// The lines that an engine must print. Where the manifest has `-`, they are those of the first run.
+    pub sizes: OnceCell<BTreeSet<String>>,
 }
 
 impl Workload {
@@ -27,17 +28,17 @@ impl Workload {
             else {
                 bail!("{}:{number}: expected five columns", path.display());
             };
-            workloads.extend((own_group == group).then(|| {
-                Self {
-                    name: name.to_owned(),
-                    program: program.to_owned(),
-                    file: home.join(format!("programs/{program}.dl")),
-                    facts: facts.join(folder),
-                    sizes: sizes
-                        .split(' ')
-                        .map(|size| size.replace('=', "\t"))
-                        .collect(),
-                }
+            workloads.extend((own_group == group).then(|| Self {
+                name: name.to_owned(),
+                program: program.to_owned(),
+                file: home.join(format!("programs/{program}.dl")),
+                facts: facts.join(folder),
+                sizes: match sizes {
+                    "-" => OnceCell::new(),
+                    _ => {
+                        BTreeSet::from_iter(sizes.split(' ').map(|it| it.replace('=', "\t"))).into()
+                    }
+                },
             }));
         }
         Ok(workloads)
