@@ -25,6 +25,8 @@ struct Page {
     anchors: Vec<String>,
     /// The word after the opening fence of each block.
     languages: Vec<String>,
+    /// The runners see only fenced blocks.
+    has_indented_block: bool,
 }
 
 impl Page {
@@ -39,6 +41,9 @@ impl Page {
                 Event::Start(Tag::CodeBlock(CodeBlockKind::Fenced(fence))) => {
                     let language = fence.split([' ', ',']).next().unwrap_or_default();
                     page.languages.push(language.to_owned());
+                }
+                Event::Start(Tag::CodeBlock(CodeBlockKind::Indented)) => {
+                    page.has_indented_block = true;
                 }
                 Event::Start(Tag::Heading { .. }) => heading.clear(),
                 Event::Text(words) | Event::Code(words) => heading += &words,
@@ -140,10 +145,10 @@ fn each_page_with_examples_has_a_test() {
     for path in pages() {
         let (page, quoted) = (Page::parse(&read(&path)), format!("{path}\""));
         let is_doctest = doctests.contains(&quoted);
-        let is_run = match path.strip_prefix("docs/compiler/") {
-            Some(name) => compiler_pages.contains(&format!("\"{}\"", name.replace(".md", ""))),
-            None => runners.contains(&quoted),
-        };
+        let is_listed = |name: &str| compiler_pages.contains(&format!("\"{name}\""));
+        let name = path.strip_prefix("docs/compiler/");
+        let is_run = runners.contains(&quoted)
+            || name.is_some_and(|name| is_listed(name.trim_end_matches(".md")));
         assert!(
             is_doctest || !page.has_block("rust"),
             "{DOCTESTS} lacks {path}"
@@ -152,11 +157,12 @@ fn each_page_with_examples_has_a_test() {
             is_run || !page.has_block("console") && !page.has_block("sh"),
             "nothing runs the commands of {path}"
         );
-        // Only the pages for contributors may have blocks that are mere sketches.
-        let is_for_users = path.starts_with("docs/") && !path.starts_with("docs/internals/");
-        assert!(
-            is_doctest || is_run || !is_for_users || page.languages.is_empty(),
-            "nothing runs the blocks of {path}"
-        );
+        if path.starts_with("docs/") {
+            assert!(
+                is_doctest || is_run || page.languages.is_empty(),
+                "nothing runs the blocks of {path}"
+            );
+            assert!(!page.has_indented_block, "a block of {path} has no fence");
+        }
     }
 }

@@ -29,8 +29,8 @@ def test_the_manual_prints_what_it_shows(tmp_path: Path, monkeypatch: pytest.Mon
 
 def test_the_python_of_the_readme_runs(tmp_path: Path, monkeypatch: pytest.MonkeyPatch) -> None:
     monkeypatch.chdir(tmp_path)
-    if not (examples := blocks("README.md", "python")):
-        pytest.skip("the README has no Python")
+    examples = blocks("README.md", "python")
+    assert examples
     exec("".join(examples), {})
 
 

@@ -65,6 +65,13 @@ fn the_sessions_of_the_page_give_its_replies() {
 }
 
 #[test]
+fn each_block_of_the_page_is_of_a_kind_that_is_tested() {
+    let fences = read("docs/datalog/service.md").matches("\n```").count();
+    let tested = ["text", "prolog", "rs"].map(blocks).concat();
+    assert_eq!(2 * tested.len(), fences);
+}
+
+#[test]
 fn the_page_quotes_the_source() {
     assert_eq!(blocks("prolog"), [read("examples/service/service.dl")]);
     let words = |text: &str| Vec::from_iter(text.split_whitespace()).join(" ");
