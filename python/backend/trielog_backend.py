@@ -61,7 +61,7 @@ def _build_command(maturin_arguments: list[str]) -> Path:
     """Build the executable as maturin built the library, so that Cargo reuses the engine."""
     parser = argparse.ArgumentParser(allow_abbrev=False)
     parser.add_argument("--profile", default="release")
-    for option in ("--target", "--target-dir", "--jobs"):
+    for option in ("--target", "--target-dir", "--jobs", "--config"):
         parser.add_argument(option)
     shared = vars(parser.parse_known_args(maturin_arguments)[0])
     options = [f"--{key.replace('_', '-')}={value}" for key, value in shared.items() if value]
