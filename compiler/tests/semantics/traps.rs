@@ -90,6 +90,36 @@ fn the_first_of_two_traps_is_reported() {
     }
 }
 
+#[test]
+fn a_division_by_a_known_zero_still_traps() {
+    for rest in [
+        "",
+        "print q;",
+        "b: bool = eq q x; br b .a .b; .a: print x; .b:",
+    ] {
+        let source = format!(
+            "@main(x: int, d: int) {{
+              zero: int = const 0; c: bool = eq d zero; br c .divide .end;
+            .divide: print x; q: int = div x d; {rest}
+            .end: print d;
+            }}"
+        );
+        expect(&source, "5 1", "1\n");
+        expect(&source, "5 0", "5\ndivision by zero");
+    }
+}
+
+#[test]
+fn a_division_traps_before_a_later_test_of_its_divisor() {
+    let source = "@main(x: int, d: int) {
+          q: int = div x d; zero: int = const 0; c: bool = eq d zero; br c .zero .end;
+        .zero: print zero;
+        .end: print x;
+        }";
+    expect(source, "5 1", "5\n");
+    expect(source, "5 0", "division by zero");
+}
+
 /// Reads Bril's JSON as its own interpreter does, with each number rounded to a double.
 fn read_rounding(json: &str) -> Program {
     let mut root: serde_json::Value = serde_json::from_str(json).unwrap();

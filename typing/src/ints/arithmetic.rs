@@ -14,6 +14,11 @@ impl Ints {
         [x, y, z]: [Id; 3],
     ) {
         let (a, b) = (self.operand(env, x), self.operand(env, y));
+        // The bounds of a division assume a divisor other than 0. Unless 0 contradicts the row, the
+        // outcome depends on which of the two facts comes first.
+        if matches!(operation, Operation::Div | Operation::Rem) && b.range.only() == Some(0) {
+            return env.contradict();
+        }
         let constants = a.range.only().zip(b.range.only());
         if let Some(result) = constants.and_then(|(a, b)| self.width.evaluate(operation, a, b)) {
             env.equate(z, Id::int(result));

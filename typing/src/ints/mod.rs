@@ -47,7 +47,8 @@ pub struct Ints {
     pub sub: Function<2>,
     /// `x * y`.
     pub mul: Function<2>,
-    /// `x / y`, rounded towards zero. It is defined only if `y` is not 0.
+    /// `x / y`, rounded towards zero. A row says that the division had a result, so it
+    /// contradicts `y = 0`.
     pub div: Function<2>,
     /// The remainder of `div`.
     pub rem: Function<2>,
