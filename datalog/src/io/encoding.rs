@@ -5,6 +5,8 @@ use std::str::Utf8Error;
 
 use liblzma::read::XzDecoder;
 
+use crate::source::SQLITE_MAGIC;
+
 /// How many bytes decide whether a file is text.
 pub const START: usize = 4096;
 
@@ -38,9 +40,7 @@ pub fn binary_format(start: &[u8]) -> Option<(&'static str, &'static str)> {
         | [0xfe, 0xff, ..]
         | [1..=255, 0, 1..=255, 0, ..]
         | [0, 1..=255, 0, 1..=255, ..] => Some(("UTF-16 or UTF-32", "save it as UTF-8")),
-        _ if start.starts_with(b"SQLite format 3\0") => {
-            Some(("a SQLite database", "`IO=sqlite` reads it"))
-        }
+        _ if start.starts_with(SQLITE_MAGIC) => Some(("a SQLite database", "`IO=sqlite` reads it")),
         _ if start.starts_with(b"PAR1") && !is_text(start) => {
             Some(("Parquet", "`IO=parquet` reads it"))
         }

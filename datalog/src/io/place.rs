@@ -6,6 +6,7 @@ use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
 use super::{Options, Staging};
+use crate::source::SQLITE_MAGIC;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct Place {
@@ -28,9 +29,9 @@ impl Place {
 
     /// Whether the file exists and is a SQLite database.
     pub fn is_database(&self) -> bool {
-        let mut start = [0; 16];
+        let mut start = [0; SQLITE_MAGIC.len()];
         let read = File::open(&self.file).and_then(|mut file| file.read_exact(&mut start));
-        read.is_ok() && start == *b"SQLite format 3\0"
+        read.is_ok() && start == *SQLITE_MAGIC
     }
 
     /// Whether writing one would replace the other.

@@ -18,7 +18,7 @@ use crate::error::Error;
 use crate::value::Type;
 
 /// Every process reads the lines that start in so many bytes, which tell what kind of file it is.
-const HEAD_BYTES: u64 = 4096;
+const HEAD_BYTES: u64 = encoding::START as u64;
 
 /// The processes that read a file together.
 pub struct Readers<'a> {
@@ -95,8 +95,7 @@ impl Input<'_> {
             file.metadata().ok()?.len(),
             lines_from(&mut file, 0, HEAD_BYTES).ok()?,
         );
-        if size <= head.len() as u64
-            || encoding::binary_format(&head[..HEAD_BYTES as usize]).is_some()
+        if size <= head.len() as u64 || encoding::binary_format(&head[..encoding::START]).is_some()
         {
             return None;
         }

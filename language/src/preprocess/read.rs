@@ -7,7 +7,7 @@ use std::path::Path;
 
 use super::token::{Kind, Token};
 use crate::error::{Error, ErrorKind};
-use crate::source::{MAX_TEXT, Source, Text};
+use crate::source::{MAX_TEXT, SQLITE_MAGIC, Source, Text};
 
 impl Text {
     /// The contents of a file, which must be UTF-8 outside its comments.
@@ -26,7 +26,7 @@ impl Text {
                 "it is longer than the limit of {limit} MiB"
             )));
         }
-        if bytes.starts_with(b"SQLite format 3\0") {
+        if bytes.starts_with(SQLITE_MAGIC) {
             return Err(unreadable(
                 &"it is a SQLite database and no program; open a snapshot with `--open`, or `Database::open`",
             ));

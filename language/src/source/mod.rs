@@ -13,6 +13,9 @@ use self::origin::{ArgumentToken, Origin};
 /// The most bytes of program text.
 pub(crate) const MAX_TEXT: usize = 256 << 20;
 
+/// How a SQLite database starts, and so a snapshot, which may be given in place of a text.
+pub const SQLITE_MAGIC: &[u8; 16] = b"SQLite format 3\0";
+
 /// Datalog text, with the name and the line numbers that messages give it.
 ///
 /// A plain string converts to a text named `<text>`.
