@@ -39,9 +39,17 @@ fn parameters_reach_alternatives_comparisons_and_aggregates() {
 fn a_parameter_that_the_query_lacks_is_refused() {
     let program = closure(chain(3)).0.program();
     let misspelt = program.query::<i64, Pair>(&["from"], "path(form, y) // from");
-    assert_fails(misspelt, ErrorKind::Program, "has no variable `from`");
+    assert_fails(
+        misspelt,
+        ErrorKind::Program,
+        "does not use the parameter `from`",
+    );
     let misplaced = program.query::<i64, Pair>(&["path"], "path(x, y)");
-    assert_fails(misplaced, ErrorKind::Program, "has no variable `path`");
+    assert_fails(
+        misplaced,
+        ErrorKind::Program,
+        "does not use the parameter `path`",
+    );
     let quoted = program.query::<(), i64>(&[], "path('a', y)");
     assert_fails(quoted, ErrorKind::Program, "needs double quotes");
 }

@@ -127,15 +127,6 @@ pub fn check(
 pub fn query(text: &Text, parameters: &[&str], scope: &Scope) -> Result<Vec<ir::Rule>, Error> {
     let arena = Bump::new();
     let clause = syntax::parse_query(&text.0, &arena)?;
-    // A misspelt parameter would bind nothing, and let every answer through.
-    if !parameters.is_empty()
-        && let Some(name) = syntax::first_absent(&text.0, parameters)
-    {
-        let fault = clause
-            .at
-            .error(format!("the query has no variable `{name}`"));
-        return Err(program_error(fault));
-    }
     let rules = alternatives(&clause)
         .and_then(|bodies| rule::check_query(&clause, parameters, &bodies, scope));
     let (mut desugarer, mut finished) = (Desugarer::default(), Vec::new());

@@ -85,17 +85,6 @@ pub(crate) fn parse_query<'a>(
     parser(source, arena)?.alone(|parser| Ok((&[][..], Some(parser.body()?))))
 }
 
-/// The first of `names` that is no variable of the text.
-pub(crate) fn first_absent<'n>(source: &Arc<Source>, names: &[&'n str]) -> Option<&'n str> {
-    let tokens = lexer::tokens(source);
-    let is_variable = |name: &str| {
-        tokens.array_windows().any(|[token, next]| {
-            token.kind == lexer::Kind::Identifier && token.text == name && !next.is("(")
-        })
-    };
-    names.iter().copied().find(|name| !is_variable(name))
-}
-
 /// Parses a text that is one atom, as a clause without a body.
 pub(crate) fn parse_fact<'a>(
     source: &'a Arc<Source>,

@@ -52,6 +52,12 @@ pub(in crate::check) fn check_query<'a>(
         })
     };
     let rules: Vec<ir::Rule> = bodies.iter().map(check).collect::<Checked<_>>()?;
+    // A misspelt parameter would bind nothing, and let every answer through.
+    if let Some(name) = first_unused(parameters, &rules) {
+        return Err(clause
+            .at
+            .error(format!("the query does not use the parameter `{name}`")));
+    }
     for rule in &rules {
         let mut shared = rule
             .variables
@@ -66,4 +72,15 @@ pub(in crate::check) fn check_query<'a>(
         }
     }
     Ok(rules)
+}
+
+/// The parameters are the first variables of each rule.
+fn first_unused<'a>(parameters: &[&'a str], rules: &[ir::Rule]) -> Option<&'a str> {
+    if parameters.is_empty() {
+        return None;
+    }
+    let terms = rules.iter().flat_map(|rule| &rule.body);
+    let used: AHashSet<_> = terms.flat_map(ir::Term::variables).collect();
+    let mut numbered = parameters.iter().zip((0..).map(ir::Var));
+    numbered.find_map(|(&name, var)| (!used.contains(&var)).then_some(name))
 }
