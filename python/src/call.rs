@@ -9,7 +9,6 @@ use pyo3::sync::PyOnceLock;
 use trielog::Cancel;
 
 use crate::errors::{Failure, Result, guarded};
-use crate::failures::Failures;
 use crate::interrupt::{FLAG, Handler};
 use crate::strays::Strays;
 
@@ -47,7 +46,7 @@ pub fn run<T: Send>(py: Python<'_>, work: impl FnOnce(&Cancel) -> Result<T> + Se
         raised: None,
     };
     CALLS.with_borrow_mut(|calls| calls.push(call));
-    let (strays, _failures) = (Strays::listen(), Failures::keep());
+    let strays = Strays::listen();
     let outcome = py.detach(|| guarded(|| cancel.watch(|| work(&cancel))));
     let raised = CALLS.with_borrow_mut(Vec::pop).and_then(|call| call.raised);
     drop(handler);

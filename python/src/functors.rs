@@ -10,7 +10,6 @@ use trielog::{Alarm, Type, Value};
 
 use crate::call::note_exception;
 use crate::errors::{Failure, Result};
-use crate::failures::Failures;
 use crate::values;
 
 /// The functions of one version, by name.
@@ -74,7 +73,6 @@ fn link(
     move |arguments| {
         let function = function.as_ref().ok_or_else(|| unbound(signature.name()))?;
         Python::attach(|py| {
-            // This is no failure on these arguments, which other calls may pass too.
             if Alarm::rings() {
                 return Err("the call was stopped".to_owned());
             }
@@ -86,7 +84,7 @@ fn link(
                     Ok(result?)
                 })
                 .and_then(|result| Ok(values::from_python(&result)?));
-            let outcome = match result {
+            match result {
                 Ok(Ok(Value::Nil)) if signature.result() != Type::Record => Err(format!(
                     "the function returned `None`, not a `{}`",
                     signature.result()
@@ -94,8 +92,7 @@ fn link(
                 Ok(Ok(value)) => Ok(signature.convert(value)),
                 Ok(Err(found)) => Err(format!("the function returned {found}")),
                 Err(failure) => Err(note_exception(py, failure.into())),
-            };
-            Failures::settle((function.as_ptr().addr(), arguments), outcome)
+            }
         })
     }
 }

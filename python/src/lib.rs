@@ -7,7 +7,6 @@ mod call;
 mod commit;
 mod database;
 mod errors;
-mod failures;
 mod feed;
 mod functors;
 mod interrupt;

@@ -184,6 +184,14 @@ def test_a_functor_on_another_thread_does_not_wait_for_its_own_writer() -> None:
         elsewhere(lambda db: db.insert("n", [-1])).evaluate()
 
 
+def test_the_cause_is_the_exception_of_the_row_that_the_error_names() -> None:
+    program = ".functor f(x: number): number .decl n, m(x: number) n(1). n(2). m(@f(x)) :- n(x)."
+    with pytest.raises(trielog.EvaluationError) as caught:
+        Database(program, functors={"f": {}.__getitem__})["m"]
+    assert isinstance(caught.value.__cause__, KeyError)
+    assert f"KeyError: {caught.value.__cause__}" in str(caught.value)
+
+
 def test_a_functor_that_fails_only_once_loses_no_row() -> None:
     faults = [TimeoutError()]
 

@@ -26,7 +26,8 @@ pub(crate) trait RunningRule {
 /// Why work ends early.
 pub(crate) enum Interrupt {
     Failed(Error),
-    /// The steps of [`Monitor::set_budget`] ran out, perhaps on an index of some relation.
+    /// The steps of [`Monitor::set_budget`] ran out, perhaps on an index of some relation. A repair
+    /// in which a host's functor has failed also ends so, budget or none.
     OverBudget {
         unindexed: Option<RelationId>,
     },

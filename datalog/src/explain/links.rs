@@ -10,7 +10,7 @@ use super::opened::{Bindings, Opened};
 use crate::database::Rows;
 use crate::error::Error;
 use crate::ir::{self, Expr, RelationId};
-use crate::join::JoinOptions;
+use crate::join::{JoinOptions, OnFault};
 use crate::program::Prepared;
 use crate::value::Value;
 
@@ -39,7 +39,7 @@ impl Links {
                 &start,
                 run,
                 JoinOptions {
-                    ignores_faults: true,
+                    on_fault: OnFault::Ignore,
                     ..JoinOptions::default()
                 },
             )?;

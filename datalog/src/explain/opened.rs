@@ -6,7 +6,7 @@ use super::Inquiry;
 use crate::database::{Rows, Version};
 use crate::error::{Diagnostic, Error, ErrorKind};
 use crate::ir::{self, Argument, Comparison, Expr, Functor, Term, TermKind, Var};
-use crate::join::JoinOptions;
+use crate::join::{JoinOptions, OnFault};
 use crate::program::{Compiled, Prepared};
 use crate::value::Value;
 
@@ -123,7 +123,7 @@ impl Inquiry {
             &parameters,
             &mut self.run,
             JoinOptions {
-                ignores_faults: true,
+                on_fault: OnFault::Ignore,
                 wants_one,
                 ..JoinOptions::default()
             },

@@ -19,7 +19,7 @@ use super::sweep::Sweep;
 use super::volley::Shot;
 use crate::control::Interrupt;
 use crate::ir::RelationId;
-use crate::join::JoinOptions;
+use crate::join::{JoinOptions, OnFault};
 use crate::plan::{PlannedQuery, STARTING_FACTS};
 use crate::program::{CompiledRule, Relation, Stratum};
 use crate::store::{Batch, Delta, Growth, Table, Tables};
@@ -250,7 +250,10 @@ impl<'a> Fixpoint<'a> {
         // A fault on the old tables would have been raised when they were derived.
         let is_deleting = saturation.overdeleted.is_some();
         let options = JoinOptions {
-            ignores_faults: is_deleting,
+            on_fault: match is_deleting {
+                true => OnFault::DoubtRepair,
+                false => OnFault::Raise,
+            },
             ..JoinOptions::default()
         };
         self.runner.monitor.start(rule);

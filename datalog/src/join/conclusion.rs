@@ -10,7 +10,7 @@ use std::ops::ControlFlow::{self, Continue};
 use super::functor;
 use super::interpreter::{Flow, JoinInterpreter, Leave};
 use super::turns::Turn;
-use crate::plan::{Conclusion, Expr, Step};
+use crate::plan::{Conclusion, Expr, Step, TermId};
 use crate::tuning::buffers::MAX_DEFERRED_CELLS;
 use crate::tuning::steps::{EMITTED_ROW, SYMBOL_BYTES};
 use crate::value::Type;
@@ -54,7 +54,7 @@ impl<'a> JoinInterpreter<'a, '_> {
     }
 
     /// The value of an expression that may make values, or `None` if it has none.
-    pub fn make(&mut self, expr: &'a Expr) -> ControlFlow<Leave, Option<u64>> {
+    pub fn make(&mut self, term: TermId, expr: &'a Expr) -> ControlFlow<Leave, Option<u64>> {
         let tables = self.job.value_tables;
         if self.waiting.is_some() {
             match functor::find(expr, self.registers, tables) {
@@ -62,7 +62,7 @@ impl<'a> JoinInterpreter<'a, '_> {
                 None => self.take_turn()?,
             }
         }
-        Continue(functor::evaluate(expr, self.registers, tables).ok())
+        Continue(self.evaluate(term, expr))
     }
 
     /// Waits for the turn, catches up, and keeps the turn until the piece ends.
@@ -121,7 +121,7 @@ impl<'a> JoinInterpreter<'a, '_> {
                     ..
                 } => {
                     let key = match self.waiting {
-                        None => functor::evaluate(expr, self.registers, tables).ok(),
+                        None => self.evaluate(term, expr),
                         Some(_) => match functor::find(expr, self.registers, tables) {
                             None => return Continue(None),
                             key => key,
@@ -132,7 +132,7 @@ impl<'a> JoinInterpreter<'a, '_> {
                     {
                         symbol_steps += 1 + tables.text(key).len() / SYMBOL_BYTES;
                     }
-                    self.assign_or_fail(term, reg, key, is_check)
+                    key.is_some_and(|key| self.assign(reg, key, is_check))
                 }
                 _ => unreachable!("a conclusion only computes and compares"),
             };

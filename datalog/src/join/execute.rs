@@ -2,25 +2,12 @@
 
 use trielog_trie::{TupleSet, View};
 
+use super::failures::Failures;
 use super::interpreter::{Buffers, Ending, Job, RunResult};
 use super::scratch::Scratch;
 use super::turns::Turns;
 use crate::control::{Interrupt, Monitor, PieceSteps, Pool};
-use crate::plan::{Effect, TermId};
-
-/// The terms at which a functor had no value, in the runs of one join.
-#[derive(Default)]
-pub(super) struct Failures(pub Vec<TermId>);
-
-impl Failures {
-    pub fn add(&mut self, terms: Vec<TermId>) {
-        for term in terms {
-            if !self.0.contains(&term) {
-                self.0.push(term);
-            }
-        }
-    }
-}
+use crate::plan::Effect;
 
 /// Runs a job on this thread. If it is cut, returns the steps that it would have taken.
 #[inline]
@@ -35,7 +22,7 @@ pub(super) fn run_here<'a>(
     let allowance = *monitor.allowance();
     let result = job.run(registers, slots, buffers, monitor, allowance, None);
     *monitor.allowance() = result.allowance;
-    if !result.failed.is_empty() {
+    if !result.failed.terms.is_empty() {
         failures.add(result.failed);
     }
     match (result.ending, result.fault) {

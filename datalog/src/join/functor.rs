@@ -20,11 +20,23 @@ pub(super) struct Fault<'a> {
     cause: Cow<'static, str>,
 }
 
-impl Fault<'_> {
+impl<'a> Fault<'a> {
     const UNCODED: Self = Self {
         call: None,
         cause: Cow::Borrowed(""),
     };
+
+    pub fn new(call: &'a Call, cause: Cow<'static, str>) -> Self {
+        Self {
+            call: Some(call),
+            cause,
+        }
+    }
+
+    /// The cause, if it is a host's functor that has failed.
+    pub fn into_host_cause(self) -> Option<Cow<'static, str>> {
+        matches!(self.call?.linkage, Linkage::Host(_)).then_some(self.cause)
+    }
 }
 
 impl From<Fault<'_>> for Error {
@@ -79,10 +91,7 @@ fn apply<'a, const ADDS: bool>(
     value_tables: &ValueTables,
 ) -> Result<u64, Fault<'a>> {
     let argument = |expr| compute::<ADDS>(expr, registers, value_tables);
-    let fault = |cause| Fault {
-        call: Some(call),
-        cause,
-    };
+    let fault = |cause| Fault::new(call, cause);
     if call.functor.is_operator() {
         let left = argument(&call.arguments[0])?;
         let right = call.arguments.get(1).map_or(Ok(0), argument)?;

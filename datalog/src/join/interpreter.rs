@@ -10,6 +10,7 @@ use trielog_trie::{Gather, TupleSet, View};
 
 use super::aggregate::Accumulator;
 use super::conclusion::Waiting;
+use super::failures::{Failures, HostFailures};
 use super::functor::{self, Fault};
 use super::memory::Memory;
 use super::sink::Sink;
@@ -53,6 +54,8 @@ pub(super) type Flow = ControlFlow<Leave>;
 pub(super) struct Job<'a> {
     pub plan: &'a Plan,
     pub value_tables: &'a ValueTables,
+    /// The failures that a [`Step::Fails`] reports even if the call now succeeds.
+    pub known_failures: &'a HostFailures,
     pub options: JoinOptions,
     /// The steps after which a run is cut, unless it is nearly done.
     pub budget: u64,
@@ -71,8 +74,7 @@ pub(super) struct RunResult<'a> {
     pub ending: Ending,
     /// The steps that may be taken before their source is asked again.
     pub allowance: i64,
-    /// The terms at which a functor had no value.
-    pub failed: Vec<TermId>,
+    pub failed: Failures,
     /// The last fault that a [`Step::Fails`] or a user-defined aggregate found.
     pub fault: Option<Fault<'a>>,
 }
@@ -106,7 +108,7 @@ impl<'a> Job<'a> {
             total_budget: budget,
             tail: None,
             accumulator: None,
-            failed: Vec::new(),
+            failed: Failures::default(),
             fault: None,
             waiting: turn.map(Waiting::new),
             turn: None,
@@ -150,7 +152,7 @@ pub(super) struct JoinInterpreter<'a, 'm> {
     total_budget: i64,
     tail: Option<TupleSet>,
     accumulator: Option<Accumulator>,
-    failed: Vec<TermId>,
+    failed: Failures,
     fault: Option<Fault<'a>>,
     /// A piece that shares its run has one of these, as it may not yet or may now add values.
     pub waiting: Option<Waiting<'a, 'm>>,
@@ -247,17 +249,15 @@ impl<'a> JoinInterpreter<'a, '_> {
                 effect,
             } => {
                 let key = match effect {
-                    Effect::None => {
-                        functor::evaluate(expr, self.registers, self.job.value_tables).ok()
-                    }
-                    _ => self.make(expr)?,
+                    Effect::None => self.evaluate(*term, expr),
+                    _ => self.make(*term, expr)?,
                 };
                 if let (Some(key), Expr::Call(call)) = (key, expr)
                     && call.ty == Type::Symbol
                 {
                     self.charge_symbol(key)?;
                 }
-                self.assign_or_fail(*term, *reg, key, *is_check)
+                key.is_some_and(|key| self.assign(*reg, key, *is_check))
             }
             Step::Unpack(record, Packing { constructor, types }, parts) => {
                 let word = self.registers[record.0];
@@ -284,8 +284,11 @@ impl<'a> JoinInterpreter<'a, '_> {
             Step::Round { reg, is_check } => {
                 self.assign(*reg, number_key(self.job.options.round as i64), *is_check)
             }
-            Step::Fails(expr) => {
-                let fault = functor::evaluate(expr, self.registers, self.job.value_tables).err();
+            Step::Fails(term, expr) => {
+                // The call comes first, since a host may take its latest failure for the cause.
+                let fault = functor::evaluate(expr, self.registers, self.job.value_tables)
+                    .err()
+                    .or_else(|| self.job.known_failures.recall(*term, expr, self.registers));
                 fault.map(|fault| self.fault = Some(fault)).is_some()
             }
             Step::Aggregate {
@@ -408,29 +411,19 @@ impl<'a> JoinInterpreter<'a, '_> {
     }
 
     #[inline]
-    fn assign(&mut self, reg: Reg, key: u64, is_check: bool) -> bool {
+    pub fn assign(&mut self, reg: Reg, key: u64, is_check: bool) -> bool {
         if !is_check {
             self.registers[reg.0] = key;
         }
         self.registers[reg.0] == key
     }
 
-    /// Like `assign`, but notes a failure at `term` if there is no key.
+    /// The value of `expr`, the expression of `term`. If it has none, that is noted.
     #[inline]
-    pub fn assign_or_fail(
-        &mut self,
-        term: TermId,
-        reg: Reg,
-        key: Option<u64>,
-        is_check: bool,
-    ) -> bool {
-        // The list is sorted, since bindings that are put off fail out of order.
-        if key.is_none()
-            && let Err(at) = self.failed.binary_search(&term)
-        {
-            self.failed.insert(at, term);
-        }
-        key.is_some_and(|key| self.assign(reg, key, is_check))
+    pub fn evaluate(&mut self, term: TermId, expr: &'a Expr) -> Option<u64> {
+        functor::evaluate(expr, self.registers, self.job.value_tables)
+            .map_err(|fault| self.failed.note(term, expr, self.registers, fault))
+            .ok()
     }
 
     #[inline(always)]

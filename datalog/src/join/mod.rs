@@ -7,6 +7,7 @@
 mod aggregate;
 mod conclusion;
 mod execute;
+mod failures;
 mod functor;
 mod indexes;
 mod interpreter;
@@ -20,4 +21,4 @@ mod scratch;
 mod sink;
 mod turns;
 
-pub(crate) use runner::{JoinOptions, JoinRunner};
+pub(crate) use runner::{JoinOptions, JoinRunner, OnFault};

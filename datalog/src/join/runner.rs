@@ -4,7 +4,8 @@ use std::sync::Arc;
 
 use trielog_trie::{TupleSet, View};
 
-use super::execute::{self, Failures};
+use super::execute;
+use super::failures::{Failures, HostFailures};
 use super::indexes;
 use super::interpreter::Job;
 use super::pieces;
@@ -12,9 +13,10 @@ use super::race::{Contender, delta_index_steps};
 use super::scratch::Scratch;
 use super::sink::Sink;
 use crate::control::{Interrupt, Monitor};
+use crate::error::ErrorKind;
 use crate::ir::RelationId;
 use crate::keys::ValueTables;
-use crate::plan::{self, Atom, Plan, PlanRecord, PlannedQuery, Query, Source, Term, TermId};
+use crate::plan::{self, Atom, Plan, PlanRecord, PlannedQuery, Query, Source, Term};
 use crate::store::{Delta, Table, Tables};
 use crate::tuning::race::{BUDGET_FACTOR, MIN_BUDGET};
 use crate::tuning::replan::{DRIFT, DRIFT_SLACK, MIN_RECURSIVE_RUNS};
@@ -26,6 +28,8 @@ pub(crate) struct JoinRunner<'a> {
     pub tables: &'a mut Tables,
     pub monitor: Monitor<'a>,
     scratch: Box<Scratch>,
+    /// The failures that are being confirmed.
+    known_failures: HostFailures,
     /// Whether the tables will never be repaired or forked, so that indexes may be partial.
     pub(super) is_final: bool,
     /// Whether other tasks read copies of the tables meanwhile, and must not see its indexes.
@@ -35,8 +39,7 @@ pub(crate) struct JoinRunner<'a> {
 /// How to run one join.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct JoinOptions {
-    /// Whether a functor without a value only drops its binding.
-    pub ignores_faults: bool,
+    pub on_fault: OnFault,
     /// Whether the join may end once it has an answer.
     pub wants_one: bool,
     /// Whether each member of a set counts as a step before the set is gathered, so that a large
@@ -44,6 +47,18 @@ pub(crate) struct JoinOptions {
     pub charges_sets_first: bool,
     /// The value of `recursive_iteration_cnt()`.
     pub round: u64,
+}
+
+/// What follows if a functor has no value, and the rest of its rule holds.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub(crate) enum OnFault {
+    #[default]
+    Raise,
+    /// The binding is dropped.
+    Ignore,
+    /// Likewise for a built-in. A host's functor may once have had a value there, so the repair that
+    /// runs the join gives way to a fresh run.
+    DoubtRepair,
 }
 
 /// What a join tells beside its answers.
@@ -83,6 +98,7 @@ impl<'a> JoinRunner<'a> {
             is_task: false,
             monitor,
             scratch: Scratch::borrow(),
+            known_failures: HostFailures::default(),
         }
     }
 
@@ -232,30 +248,43 @@ impl<'a> JoinRunner<'a> {
         if record.steps_until_review() == 0 && !options.wants_one {
             self.review_after_run(record, &mut request, &plan, steps)?;
         }
-        for term in request.failures.0 {
-            self.confirm(join, term, delta, options)?;
+        if !request.failures.terms.is_empty() {
+            self.confirm(join, request.failures, delta, options)?;
         }
         Ok(JoinOutcome {
             overhead: plan.overhead,
         })
     }
 
-    /// Raises the fault at `term` if the rest of the rule does not guard against it.
+    /// Raises a failure that the rest of the rule does not guard against, if there is one.
     #[cold]
     fn confirm(
         &mut self,
         join: &PlannedQuery,
-        term: TermId,
+        Failures { terms, of_hosts }: Failures,
         delta: &Delta<'_>,
         options: JoinOptions,
     ) -> Result<(), Interrupt> {
-        if options.ignores_faults {
+        let is_repair = options.on_fault == OnFault::DoubtRepair;
+        if options.on_fault == OnFault::Ignore || is_repair && of_hosts.is_empty() {
             return Ok(());
         }
+        // These joins may have failures of their own to confirm.
+        let is_outermost = self.known_failures.is_empty();
+        self.known_failures.add(of_hosts);
         let answers = std::mem::take(&mut self.scratch.buffers.sink);
-        let outcome = self.join(&join.failing_at(term), delta, options);
+        let outcome = (terms.into_iter())
+            .try_for_each(|term| self.join(&join.failing_at(term), delta, options).map(drop));
         self.scratch.buffers.sink = answers;
-        outcome.map(drop)
+        if is_outermost {
+            self.known_failures = HostFailures::default();
+        }
+        match outcome {
+            Err(Interrupt::Failed(error)) if is_repair && error.kind() == ErrorKind::Evaluation => {
+                Err(Interrupt::OverBudget { unindexed: None })
+            }
+            _ => outcome,
+        }
     }
 
     /// Runs a plan whole on this thread, for about `budget` steps at most.
@@ -293,6 +322,7 @@ impl<'a> JoinRunner<'a> {
         let job = Job {
             plan,
             value_tables: self.value_tables,
+            known_failures: &self.known_failures,
             options: request.options,
             budget,
             cut_slot: None,
@@ -338,6 +368,7 @@ impl<'a> JoinRunner<'a> {
         let job = Job {
             plan,
             value_tables: self.value_tables,
+            known_failures: &self.known_failures,
             options: request.options,
             budget,
             cut_slot: Some(plan.sources[leader].slot),

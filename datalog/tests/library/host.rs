@@ -1,5 +1,8 @@
 //! Functors and rule heads that are closures.
 
+use std::sync::Arc;
+use std::sync::atomic::{AtomicI64, Ordering::Relaxed};
+
 use trielog::build::Builder;
 use trielog::{Database, Error, ErrorKind, Limits};
 
@@ -50,6 +53,84 @@ fn a_guard_protects_a_functor_that_fails() {
         sorted(db.query::<(i64, String)>(r#"n = @parse(t), text(t), t != "x""#)),
         [(12, "12".to_owned())]
     );
+}
+
+/// A database in which `@f` is the identity, but fails on the call that takes the counter from 1 to 0.
+fn with_unreliable_functor(rule: &str) -> (Database, Arc<AtomicI64>) {
+    let (countdown, mut builder) = (Arc::new(AtomicI64::new(0)), Builder::new());
+    let shared = countdown.clone();
+    builder
+        .text(".decl n, m(x: number) n(range(0, 5)).")
+        .text(rule)
+        .try_functor("f", move |x: i64| match shared.fetch_sub(1, Relaxed) {
+            1 => Err("timed out"),
+            _ => Ok(x),
+        });
+    (Database::new(&builder.build().unwrap()), countdown)
+}
+
+const RULES_WITH_F: [&str; 4] = [
+    "m(@f(x)) :- n(x).",
+    "m(x) :- n(x), @f(x) + 1 > 0.",
+    "m(x) :- n(x), @f(x) = @f(x + 1) - 1.",
+    "m(x) :- n(x), 1 = count : { n(y), @f(y) = x }.",
+];
+
+#[test]
+fn a_functor_that_fails_once_loses_no_row() {
+    for (rule, call) in RULES_WITH_F
+        .into_iter()
+        .flat_map(|it| (1..=5).map(move |n| (it, n)))
+    {
+        let (db, countdown) = with_unreliable_functor(rule);
+        let m = relation::<i64>(&db, "m");
+        countdown.store(call, Relaxed);
+        assert_fails(db.rows(&m), ErrorKind::Evaluation, "timed out");
+        assert_eq!(sorted(db.rows(&m)), [0, 1, 2, 3, 4], "{rule}");
+    }
+}
+
+#[test]
+fn a_functor_that_fails_once_misleads_no_repair() {
+    for (rule, call) in RULES_WITH_F
+        .into_iter()
+        .flat_map(|it| (1..=8).map(move |n| (it, n)))
+    {
+        let (mut db, countdown) = with_unreliable_functor(rule);
+        let (n, m) = (relation::<i64>(&db, "n"), relation::<i64>(&db, "m"));
+        db.insert(&n, 7).unwrap();
+        db.insert(&n, 8).unwrap();
+        assert_eq!(sorted(db.rows(&m)), [0, 1, 2, 3, 4, 7, 8]);
+        db.remove(&n, 7).unwrap();
+        countdown.store(call, Relaxed);
+        let rows = db.rows(&m).or_else(|_| db.rows(&m));
+        assert_eq!(sorted(rows), [0, 1, 2, 3, 4, 8], "{rule} {call}");
+    }
+}
+
+#[test]
+fn a_functor_that_fails_once_spoils_no_preimages() {
+    let (mut db, countdown) =
+        with_unreliable_functor(".decl pair(x: number, y: number) m(@f(x) * y) :- pair(x, y).");
+    let (pair, m) = (relation::<Pair>(&db, "pair"), relation::<i64>(&db, "m"));
+    (0..2000).for_each(|x| _ = db.insert(&pair, (x, 3)).unwrap());
+    // These repairs scan so much that the rule gets its preimages.
+    for x in 0..40 {
+        assert!(db.contains(&m, x * 3).unwrap());
+        db.remove(&pair, (x, 3)).unwrap();
+    }
+    db.evaluate().unwrap();
+    for call in 1..=12 {
+        let mut fork = db.clone();
+        fork.remove(&pair, (500, 3)).unwrap();
+        fork.insert(&pair, (900, 2)).unwrap();
+        countdown.store(call, Relaxed);
+        fork.evaluate().or_else(|_| fork.evaluate()).unwrap();
+        countdown.store(0, Relaxed);
+        // 1800 now rests on the new pair alone.
+        fork.remove(&pair, (600, 3)).unwrap();
+        assert!(fork.contains(&m, 1800).unwrap() && !fork.contains(&m, 1500).unwrap());
+    }
 }
 
 #[test]

@@ -31,7 +31,7 @@ use super::{Fixpoint, underived};
 use crate::control::Interrupt;
 use crate::error::Error;
 use crate::ir::RelationId;
-use crate::join::JoinOptions;
+use crate::join::{JoinOptions, OnFault};
 use crate::plan::{PlannedQuery, Term, TermId};
 use crate::program::{CompiledRule, Merges, StratumId};
 use crate::store::{Change, Delta, Tables};
@@ -264,15 +264,15 @@ impl<'a> Fixpoint<'a> {
         let variant = rule.variant(term);
         if let Some(groups) = &variant.groups {
             let shrunk = self.with_tables(old, |fixpoint| {
-                fixpoint.answers_ignoring_faults(rule, groups, &harmful)
+                fixpoint.tentative_answers(rule, groups, &harmful)
             })?;
             harmful = self
-                .answers_ignoring_faults(rule, groups, &helpful)?
+                .tentative_answers(rule, groups, &helpful)?
                 .union(&shrunk);
             helpful = harmful.clone();
         }
         let lost = self.with_tables(old, |fixpoint| {
-            fixpoint.answers_ignoring_faults(rule, &variant.answers, &harmful)
+            fixpoint.tentative_answers(rule, &variant.answers, &harmful)
         })?;
         Ok((lost, (rule, &variant.answers, helpful)))
     }
@@ -310,9 +310,9 @@ impl<'a> Fixpoint<'a> {
         Ok(restored)
     }
 
-    /// Runs a join whose answers are only looked at. It ignores faults, since a new one will show in
+    /// Runs a join whose answers are only looked at. It raises no fault, since a new one will show in
     /// a join that derives.
-    fn answers_ignoring_faults(
+    fn tentative_answers(
         &mut self,
         rule: &'a CompiledRule,
         join: &PlannedQuery,
@@ -323,7 +323,7 @@ impl<'a> Fixpoint<'a> {
         }
         self.runner.monitor.start(rule);
         let options = JoinOptions {
-            ignores_faults: true,
+            on_fault: OnFault::DoubtRepair,
             ..JoinOptions::default()
         };
         let answers = self.runner.answers(join, &Delta::of(delta), options);

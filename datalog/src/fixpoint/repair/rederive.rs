@@ -12,8 +12,9 @@ use trielog_trie::{TupleBuilder, TupleSet};
 use super::ChangedAtom;
 use super::merged::{Merging, with_keys};
 use crate::control::Interrupt;
+use crate::error::Error;
 use crate::fixpoint::Fixpoint;
-use crate::join::JoinOptions;
+use crate::join::{JoinOptions, OnFault};
 use crate::program::{CompiledRule, Inverse, Merges};
 use crate::store::{Delta, Tables};
 use crate::tuning::repair::{BUDGET_SHARE, MIN_BUDGET, PREIMAGE_SHARE, STEPS_PER_REDERIVATION};
@@ -34,16 +35,16 @@ impl<'a> Fixpoint<'a> {
             false => rule.for_heads(),
         };
         let Some(inverse) = rule.inverse(is_merged).filter(|_| !keys.is_empty()) else {
-            return self.answers_ignoring_faults(rule, join, keys);
+            return self.tentative_answers(rule, join, keys);
         };
         match self.preimages(inverse, old)? {
             Some(preimages) if is_merged => {
-                self.answers_ignoring_faults(rule, &inverse.answers, &with_keys(&preimages, keys))
+                self.tentative_answers(rule, &inverse.answers, &with_keys(&preimages, keys))
             }
             Some(preimages) => self.try_preimages(inverse, &preimages, keys.clone()),
             None => {
                 let start = self.runner.monitor.steps();
-                let answers = self.answers_ignoring_faults(rule, join, keys);
+                let answers = self.tentative_answers(rule, join, keys);
                 let steps = self.runner.monitor.steps() - start;
                 let waste = steps.saturating_sub(keys.len() * STEPS_PER_REDERIVATION);
                 // A scan that exhausts the budget also costs the fresh run that follows.
@@ -69,7 +70,7 @@ impl<'a> Fixpoint<'a> {
         self.runner.monitor.end_budget();
         self.runner.monitor.start(view);
         let options = JoinOptions {
-            ignores_faults: true,
+            on_fault: OnFault::DoubtRepair,
             ..JoinOptions::default()
         };
         let preimages = self.with_tables(old, |fixpoint| {
@@ -104,7 +105,7 @@ impl<'a> Fixpoint<'a> {
                 }
             });
             let answers =
-                self.answers_ignoring_faults(&inverse.view, &inverse.answers, &batch.finish())?;
+                self.tentative_answers(&inverse.view, &inverse.answers, &batch.finish())?;
             facts = unfinished.finish().difference(&answers);
             found.add_all(&[], &answers);
             positions = positions.end..positions.end * 2;
@@ -119,7 +120,7 @@ impl<'a> Fixpoint<'a> {
         atoms: &[ChangedAtom<'a>],
         merges: Option<&Arc<Merges>>,
         old: &mut Tables,
-    ) -> Result<(), Interrupt> {
+    ) -> Result<(), Error> {
         for &(rule, term, ref change) in atoms {
             let head = rule.head.id();
             let is_merged = merges.is_some_and(|merges| merges.of(head).is_some());
@@ -133,12 +134,20 @@ impl<'a> Fixpoint<'a> {
             else {
                 continue;
             };
-            let (lost, (_, join, delta)) = self.effect(view, term, change, old)?;
-            tuples.remove_all(&lost);
-            for (join, delta) in [(view.for_heads(), lost), (join, delta)] {
-                tuples.add_all(&[], &self.answers_ignoring_faults(view, join, &delta)?);
+            let mut repair = || {
+                let (lost, (_, join, delta)) = self.effect(view, term, change, old)?;
+                tuples.remove_all(&lost);
+                for (join, delta) in [(view.for_heads(), lost), (join, delta)] {
+                    tuples.add_all(&[], &self.tentative_answers(view, join, &delta)?);
+                }
+                Ok(())
+            };
+            match repair() {
+                Ok(()) => self.runner.tables[head].preimages.set(*id, tuples),
+                // A host's functor has failed, so the preimages stay dropped.
+                Err(Interrupt::OverBudget { .. }) => _ = self.runner.take_answers(),
+                Err(Interrupt::Failed(error)) => return Err(error),
             }
-            self.runner.tables[head].preimages.set(*id, tuples);
         }
         Ok(())
     }

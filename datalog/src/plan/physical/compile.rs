@@ -339,7 +339,7 @@ impl Compiler<'_> {
                 ),
                 None => (*result, expr.clone()),
             },
-            Term::Fails(expr) => return Step::Fails(expr.clone()),
+            Term::Fails(expr) => return Step::Fails(id, expr.clone()),
             Term::Absent(_) => {
                 let (slot, prefix) = self.absent(id);
                 return Step::Absent(slot, prefix);

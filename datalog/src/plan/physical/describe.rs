@@ -205,7 +205,7 @@ impl Words<'_> {
                 format!("{}; {}", self.steps(&conclusion.steps), self.step(&last)?)
             }
             Step::Enter(..)
-            | Step::Fails(_)
+            | Step::Fails(..)
             | Step::Forget(_)
             | Step::FixTail
             | Step::Found

@@ -130,7 +130,7 @@ pub(crate) enum Step {
         reg: Reg,
         is_check: bool,
     },
-    Fails(Expr),
+    Fails(TermId, Expr),
     Aggregate {
         result: Reg,
         is_check: bool,
@@ -224,7 +224,7 @@ impl Step {
     pub(super) fn is_shareable(&self) -> bool {
         !matches!(
             self,
-            Self::Fails(_)
+            Self::Fails(..)
                 | Self::Aggregate {
                     reducer: Some(_),
                     ..
