@@ -16,8 +16,9 @@ use super::Inquiry;
 use super::links::Links;
 use super::opened::{Bindings, Matcher, Opened};
 use super::proof::{Derivation, Goal, Graph, Proof, Reason};
+use super::words;
 use crate::error::{Error, ErrorKind};
-use crate::ir::{Argument, Effect, RelationId, TermKind};
+use crate::ir::{Argument, Effect, Functor, RelationId, TermKind};
 use crate::program::{Compiled, CompiledRule};
 use crate::value::{Record, Value};
 
@@ -181,6 +182,9 @@ impl Prover<'_> {
                 }
             }
         }
+        if !self.is_proved(root) {
+            self.blame_functors(root)?;
+        }
         // Only a merge or a subsumption can hide a derivation, by replacing one of its facts.
         for goal in merged.into_iter().rev().chain([root]) {
             if !self.is_proved(root) {
@@ -188,6 +192,25 @@ impl Prover<'_> {
             }
         }
         Ok(())
+    }
+
+    /// Fails if only a host's functor can be why `goal`, which holds, has no derivation.
+    fn blame_functors(&self, goal: usize) -> Result<(), Error> {
+        let Goal {
+            relation, values, ..
+        } = &self.goals[goal];
+        let node = &self.program[*relation];
+        let stratum = &self.program[node.stratum];
+        let mut rules = (stratum.relations.iter()).flat_map(|&id| &self.program[id].rules);
+        let calls_host = rules.any(|rule| rule.source.calls(|it| matches!(it, Functor::Host(_))));
+        if !calls_host || stratum.has_merge || stratum.has_rounds {
+            return Ok(());
+        }
+        let message = format!(
+            "`{}` cannot be derived again, as a functor now fails or gives another result",
+            words::fact(node.relation.name(), values)
+        );
+        Err(Error::plain(ErrorKind::Evaluation, message))
     }
 
     /// Gives a goal its reason, and so each goal that waited for nothing else.

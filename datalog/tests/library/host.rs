@@ -134,6 +134,20 @@ fn a_functor_that_fails_once_spoils_no_preimages() {
 }
 
 #[test]
+fn a_functor_that_fails_once_falsifies_no_proof() {
+    let (db, countdown) = with_unreliable_functor("m(@f(x)) :- n(x), x = 3.");
+    let m = relation::<i64>(&db, "m");
+    assert_eq!(sorted(db.rows(&m)), [3]);
+    countdown.store(1, Relaxed);
+    assert_fails(
+        db.explain(&m, 3),
+        ErrorKind::Evaluation,
+        "`m(3)` cannot be derived again",
+    );
+    assert_eq!(db.explain(&m, 3).unwrap().premises().count(), 1);
+}
+
+#[test]
 fn a_functor_must_fit_its_uses() {
     let refused = |text: &str, words| {
         let mut builder = Builder::new();
