@@ -72,7 +72,9 @@ def test_a_prepared_query_serves_every_fork(db: Database) -> None:
         db.query(query, q="http")
     with pytest.raises(trielog.FactError, match="has type `symbol`"):
         db.query(query, p=1)
-    with pytest.raises(trielog.ProgramError, match="the query does not use the parameter `package`"):
+    with pytest.raises(
+        trielog.ProgramError, match="the query does not use the parameter `package`"
+    ):
         db.query('needs(p, d), d != "package" // package', package="http")
 
 
