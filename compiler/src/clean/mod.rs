@@ -8,7 +8,7 @@ mod returns;
 pub(crate) use self::control::passes_on;
 pub(crate) use self::parameters::fixed_signatures;
 use crate::analysis::{Calls, VarTable};
-use crate::edit::{print_as_integer, remove_unreachable};
+use crate::edit::{hide_mistyped_calls, print_as_integer, remove_unreachable};
 use crate::ir::{Cont, Function, Let, Operand, Prim, Program, Stmt, Var, Vars, lets};
 
 /// Each step makes work for the others, but less each time.
@@ -89,6 +89,8 @@ impl Renaming {
 
 /// Removes unreachable and empty continuations, dead bindings, and dead and invariant parameters of
 /// continuations, in a function and those inside it. The continuations that stay keep their order.
+///
+/// It knows no top-level function, so a pass that uses it ends with [`hide_mistyped_calls`].
 pub(crate) fn function(function: &mut Function, vars: &mut Vars) {
     let mut size = function.size();
     for _ in 0..MAX_ROUNDS {
@@ -104,6 +106,7 @@ pub(crate) fn function(function: &mut Function, vars: &mut Vars) {
 /// Does the same for a program, and also removes unused functions, parameters and harmless calls, and
 /// what follows a call that never returns.
 pub(crate) fn program(program: &mut Program) {
+    hide_mistyped_calls(program);
     returns::cut(program);
     let mut size = program.size();
     for _ in 0..MAX_ROUNDS {
@@ -112,6 +115,9 @@ pub(crate) fn program(program: &mut Program) {
             .functions
             .iter_mut()
             .for_each(|function| has_changed |= tidy(function, &mut program.vars));
+        if has_changed {
+            hide_mistyped_calls(program);
+        }
         let calls = Calls::new(program);
         if !(liveness::sweep_program(program, &calls) | has_changed)
             || !pays_again(&mut size, || program.size())

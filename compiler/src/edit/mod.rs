@@ -3,12 +3,14 @@
 mod call_copies;
 mod copies;
 mod merges;
+mod mistyped_calls;
 mod ssa;
 mod tails;
 mod unset;
 
 pub(crate) use call_copies::call_copies;
 pub(crate) use copies::insert_copies;
+pub(crate) use mistyped_calls::{Signature, hide_mistyped_calls};
 pub(crate) use ssa::Versions;
 pub(crate) use tails::{Tail, copy_tails};
 pub(crate) use unset::guard_unset_reads;

@@ -15,7 +15,8 @@ use super::walk::Walk;
 use super::{Arrival, Frame, Point, Simplifier, Target, Value, higher_order};
 use crate::Error;
 use crate::analysis::Callee;
-use crate::ir::{Cont, ContId, Exit, Kind, Name, Operand, Stmt};
+use crate::edit::{Signature, bind};
+use crate::ir::{Cont, ContId, Exit, Kind, Name, Op, Operand, Prim, Stmt};
 
 /// Where a call returns and raises to, and the kinds and names of its results.
 struct Continuations<'a> {
@@ -78,7 +79,13 @@ impl Simplifier<'_> {
         next: &Continuations<'_>,
     ) -> Result<(), Error> {
         let id = point.env.preferred(callee.id);
-        match self.functions.get(&id).map(|known| known.arity) {
+        let signature = self.functions.get(&id).map(|known| &known.signature);
+        let (given, taken) = (args.iter(), next.results.iter());
+        if signature.is_some_and(|it| !it.admits(given.map(|arg| arg.kind), taken.map(|it| it.0))) {
+            self.write_mistyped_call(point, callee, args, next);
+            return Ok(());
+        }
+        match signature.map(Signature::arity) {
             Some(arity) if arity == args.len() => {
                 if let Some(body) = self.choose_to_inline(&point, id, args) {
                     return self.inline(
@@ -96,7 +103,7 @@ impl Simplifier<'_> {
             }
             Some(arity)
                 if (1..arity).contains(&args.len())
-                    && self.functions[&id].is_curried
+                    && self.functions[&id].signature.is_curried
                     && self.options.inline_budget > 0
                     && matches!(next.results, [(Kind::VALUE, _)]) =>
             {
@@ -181,6 +188,21 @@ impl Simplifier<'_> {
         }
     }
 
+    /// Writes a call that does not fit its callee. It stays indirect, and so is checked only if it runs.
+    fn write_mistyped_call(
+        &mut self,
+        mut point: Point,
+        callee: Value,
+        args: &[Value],
+        next: &Continuations<'_>,
+    ) {
+        let (plain, id) = (self.operand(&point.env, callee), point.env.declare());
+        let hidden = self.name(id, Kind::VALUE, None);
+        let binding = bind(hidden, Prim::Op(Op::Opaque), vec![plain]);
+        self.out.function[point.at].body.push(binding);
+        self.write_call(point, Value { id, ..callee }, args, next);
+    }
+
     /// Writes a call that stays. Unless it returns or raises straight out of the function, each of its
     /// continuations gets a new handler, which arrives at the old one with what is known of the results.
     fn write_call(
@@ -193,7 +215,7 @@ impl Simplifier<'_> {
         let is_exact = |id: &Id| {
             self.functions
                 .get(id)
-                .is_some_and(|it| it.arity == args.len())
+                .is_some_and(|it| it.signature.arity() == args.len())
         };
         let known = Some(point.env.preferred(callee.id)).filter(is_exact);
         for (target, callee) in next.targets.into_iter().zip([known, None]) {

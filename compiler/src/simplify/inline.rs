@@ -19,6 +19,7 @@ use trielog_typing::Id;
 use super::{Frame, Point, Simplifier, Target, Value, higher_order};
 use crate::Error;
 use crate::analysis::Callee;
+use crate::edit::Signature;
 use crate::ir::{ContId, Exit, Function, Meta, Operand, Vars, lets};
 
 /// How deep inlined calls may nest.
@@ -37,12 +38,11 @@ const MODULE_FIELDS: u64 = 4;
 
 /// What is known of a function.
 pub(super) struct Known {
-    pub arity: usize,
+    pub signature: Signature,
     /// Its simplified form, if that may be inlined.
     body: Option<Rc<Function>>,
     size: usize,
     is_used_once: bool,
-    pub is_curried: bool,
     /// If it is recursive, its [static function parameters](higher_order::steady_functions). `body` is
     /// then a [wrapper](higher_order::wrapper).
     steady: Vec<usize>,
@@ -64,11 +64,10 @@ impl Known {
     /// A function that can be called directly, but not inlined.
     pub fn opaque(function: &Function, vars: &Vars) -> Self {
         Self {
-            arity: function.params().len(),
+            signature: Signature::of(function, vars),
             body: None,
             size: 0,
             is_used_once: false,
-            is_curried: function.is_curried(vars),
             steady: Vec::new(),
             decisive: None,
             is_functor: false,

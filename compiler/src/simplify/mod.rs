@@ -68,6 +68,7 @@ use self::theory::Theory;
 pub(crate) use self::theory::{OFF_BY_DEFAULT, TABLES};
 use self::values::Constants;
 use crate::analysis::{Callee, Calls};
+use crate::edit::hide_mistyped_calls;
 use crate::ir::{Const, ContId, Function, Kind, Program, Var, Vars};
 use crate::{Error, Options, clean};
 
@@ -127,6 +128,7 @@ pub(crate) fn run(
                 lift::run(function, &mut program.vars, options.lift_budget);
             });
         }
+        hide_mistyped_calls(program);
         let calls = Calls::new(program);
         let mut simplifier = Simplifier {
             options,

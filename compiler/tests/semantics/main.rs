@@ -2,6 +2,7 @@
 
 mod bril;
 mod folding;
+mod indirect_calls;
 mod random;
 mod runtime;
 mod traps;

@@ -1,7 +1,7 @@
 //! Saves jumps for the interpreter, where no jump falls through but the edge of a switch is free.
 
 use crate::analysis::{Analyses, Cache};
-use crate::edit::{Tail, copy_tails, each_function};
+use crate::edit::{Tail, copy_tails, each_function, hide_mistyped_calls};
 use crate::ir::{
     ContId, Exit, Function, IntOp, Let, Meta, Operand, Prim, Program, Stmt, Width, lets,
 };
@@ -28,6 +28,7 @@ pub(crate) fn run(program: &mut Program, cache: &mut Cache) {
             .filter(|cont| !cont.body.is_empty())
             .for_each(|cont| cont.exit_meta.remove(Meta::FREE))
     });
+    hide_mistyped_calls(program);
 }
 
 /// Steps a loop's counter before the switch that tests it, whose edge can then go straight back.

@@ -5,7 +5,7 @@
 
 use crate::analysis::{Analyses, Cache};
 use crate::clean;
-use crate::edit::{Versions, copy_conts, copy_size, entries, redirect};
+use crate::edit::{Versions, copy_conts, copy_size, entries, hide_mistyped_calls, redirect};
 use crate::ir::{ContId, Exit, Function, IntOp, Prim, Program, Vars, lets};
 
 /// The size of the largest header that is copied.
@@ -25,6 +25,7 @@ pub(crate) fn checks(program: &mut Program, cache: &mut Cache) {
             rotate(function, vars, analyses, true);
         }
     });
+    hide_mistyped_calls(program);
 }
 
 fn rotate(function: &mut Function, vars: &mut Vars, analyses: &mut Analyses, wants_checks: bool) {

@@ -17,11 +17,12 @@ use self::rewrite::{Rewriter, Unboxed};
 use self::shape::{Allocations, Shape};
 use crate::analysis::{Analyses, Cache};
 use crate::clean;
-use crate::edit::{Versions, remove_unreachable, split_edges_if};
+use crate::edit::{Versions, hide_mistyped_calls, remove_unreachable, split_edges_if};
 use crate::ir::{Function, Meta, Program, Var, Vars};
 
 pub(crate) fn run(program: &mut Program, cache: &mut Cache) {
     cache.each_function(program, unbox);
+    hide_mistyped_calls(program);
 }
 
 fn unbox(function: &mut Function, vars: &mut Vars, analyses: &mut Analyses) {
