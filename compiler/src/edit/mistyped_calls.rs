@@ -2,7 +2,7 @@
 //!
 //! An indirect call is checked only when it runs, and it may never run. A direct call is checked by the
 //! verifier, and passes rely on that. So where propagating a copy has made a direct call that does not
-//! fit, its callee goes behind `opaque`, and the call traps as it did before.
+//! fit, its callee goes behind `opaque`, and the call behaves as it did before.
 
 use ahash::AHashMap;
 use smallvec::SmallVec;
@@ -34,6 +34,7 @@ impl Signature {
     }
 
     /// Whether a direct call may pass `args`, and return to a continuation that takes `taken`.
+    /// A curried function takes any number of values.
     pub fn admits(
         &self,
         args: impl Iterator<Item = Kind>,
@@ -48,6 +49,7 @@ impl Signature {
     }
 }
 
+/// Hides each callee that does not fit its call, or that has been replaced by a bool.
 pub(crate) fn hide_mistyped_calls(program: &mut Program) {
     let signatures: AHashMap<Callee, Signature> = Callee::all(program)
         .into_iter()

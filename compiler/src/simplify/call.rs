@@ -2,7 +2,8 @@
 //!
 //! Functions on values are curried, so a known function may be given any number of arguments. With exactly
 //! its arity, the call may be inlined. With more, it is split into an exact call and a call of the result.
-//! With fewer, it becomes a local function that takes the rest. Any other call is written as it is.
+//! With fewer, it becomes a local function that takes the rest. A call that does not fit its function stays
+//! indirect, and any other is written as it is.
 
 use std::rc::Rc;
 

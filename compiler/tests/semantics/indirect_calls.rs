@@ -26,6 +26,10 @@ const ROUTES: &[&str] = &[
     "let b = block.0.mut(F) let g = field.0.mut(b)",
     "jump pass(F) pass(g: value):",
     "let b = block.0(F) jump pass(b) pass(p: value): let g = field.0(p)",
+    "jump scan(F, 0) scan(g: value, i: value):
+       let next = add.i63(i, 1) let within = ult.i63(i, n)
+       switch within { true -> scan(g, next), false -> scanned }
+     scanned:",
     "call @identity(F; pass, exn) pass(g: value):",
     "set_global.0(F) let g = get_global.0<value>()",
 ];
@@ -96,9 +100,7 @@ fn a_call_that_does_not_fit_survives_every_pass() {
         for names in &pipelines {
             let mut compilation = Compilation::new(plain.clone(), &registry, &options);
             for pass in registry.expand(names).unwrap() {
-                if let Err(error) = compilation.run_verified(pass) {
-                    assert!(error.message().contains("` requires `"), "{error}\n{text}");
-                }
+                (compilation.run_verified(pass)).unwrap_or_else(|error| panic!("{error}\n{text}"));
             }
             let found = transcripts(&compilation.finish());
             assert_eq!(found, expected, "{names:?}\n{text}");
